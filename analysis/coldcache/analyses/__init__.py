@@ -1,0 +1,1 @@
+"""Analyses, which turn measurements into answers."""

@@ -1,0 +1,1 @@
+"""The engines, which run a plan and return measurements."""

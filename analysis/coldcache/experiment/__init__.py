@@ -1,0 +1,1 @@
+"""Experiments: a workload on a machine in a scenario, lowered to a plan for an engine."""

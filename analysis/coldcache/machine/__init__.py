@@ -1,0 +1,1 @@
+"""Machines: the core, the caches and the memory that code runs on."""

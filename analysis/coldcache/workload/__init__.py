@@ -1,0 +1,1 @@
+"""Workloads: from a workload file to a loaded ARM image."""

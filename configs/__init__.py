@@ -1,0 +1,1 @@
+"""Machine files, example studies and the gem5 system."""
