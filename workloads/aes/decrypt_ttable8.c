@@ -1,0 +1,23 @@
+// Decryption with four 1 KiB tables, and four more for the last round. Leaks their lines.
+#include "rounds.h"
+#include "ttable.h"
+
+_Alignas(4096) const uint32_t dec_table[FOUR_TABLES] = {
+#include "aes_dec_tables.inc"
+};
+
+_Alignas(4096) const uint32_t dec_last_table[FOUR_TABLES] = {
+#include "aes_dec_last_tables.inc"
+};
+
+INLINE State middle_round(State state, const uint32_t* round_key) {
+    return add_round_key(INV_SHIFT_ROWS(four_table_column, dec_table, state), round_key);
+}
+
+INLINE State last_round(State state, const uint32_t* round_key) {
+    return add_round_key(INV_SHIFT_ROWS(four_table_column, dec_last_table, state), round_key);
+}
+
+void aes_decrypt(const Schedule* schedule, const uint32_t* input, uint32_t* output) {
+    store_state(output, decrypt_rounds(load_state(input), schedule));
+}

@@ -1,0 +1,19 @@
+// Encryption with four 1 KiB tables in every round. Leaks the table lines that it reads.
+#include "rounds.h"
+#include "ttable.h"
+
+_Alignas(4096) const uint32_t enc_table[FOUR_TABLES] = {
+#include "aes_enc_tables.inc"
+};
+
+INLINE State middle_round(State state, const uint32_t* round_key) {
+    return add_round_key(SHIFT_ROWS(four_table_column, enc_table, state), round_key);
+}
+
+INLINE State last_round(State state, const uint32_t* round_key) {
+    return add_round_key(SHIFT_ROWS(masked_table_column, enc_table, state), round_key);
+}
+
+void aes_encrypt(const Schedule* schedule, const uint32_t* input, uint32_t* output) {
+    store_state(output, encrypt_rounds(load_state(input), schedule));
+}
