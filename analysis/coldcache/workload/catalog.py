@@ -1,0 +1,59 @@
+"""Finding a workload by its built-in name or by the path of its file."""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+
+from coldcache.errors import InputError
+from coldcache.support.files import PathLike
+from coldcache.support.names import suggestion
+from coldcache.workload.spec import Workload
+from coldcache.workload.workload_file import read_workload
+
+BUILTIN_FOLDER = Path(str(files("coldcache.workloads"))).resolve()
+
+_CODE_SUFFIXES = (".c", ".s")
+
+
+def _builtin_files() -> dict[str, Path]:
+    paths = sorted(BUILTIN_FOLDER.glob("*/*.toml"), key=lambda path: path.stem)
+    return {path.stem: path for path in paths}
+
+
+def builtin_workloads() -> list[Workload]:
+    return [load_workload(name) for name in _builtin_files()]
+
+
+def load_workload(name_or_path: PathLike | Workload) -> Workload:
+    if isinstance(name_or_path, Workload):
+        return name_or_path
+    text = os.fspath(name_or_path)
+    builtins = _builtin_files()
+    name = text.strip().lower().replace("_", "-")
+    if isinstance(name_or_path, str) and name in builtins:
+        return read_workload(builtins[name], name=name, reference=name)
+    path = Path(text)
+    if not (path.suffix or os.sep in text or os.access(path, os.F_OK)) or not text:
+        hint = suggestion(name, builtins) or "`coldcache list` shows the built-in ones."
+        raise InputError(f"Unknown workload '{text}'. {hint}")
+    _refuse_code(path)
+    return read_workload(path, name=path.stem, reference=text)
+
+
+def _refuse_code(path: Path) -> None:
+    if path.suffix.lower() in _CODE_SUFFIXES:
+        raise InputError(
+            f"{path} is source code. Name it under `sources` in a workload file, and pass that."
+        )
+    if _is_elf(path):
+        raise InputError(f"{path} is an ELF, not a workload file. `coldcache inspect` drafts one.")
+
+
+def _is_elf(path: Path) -> bool:
+    try:
+        if not path.is_file():  # Reading a pipe would use it up.
+            return False
+        with path.open("rb") as file:
+            return file.read(4) == b"\x7fELF"
+    except OSError:
+        return False

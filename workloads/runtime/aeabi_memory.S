@@ -1,0 +1,28 @@
+@ The memory helpers of ARM's run-time ABI, which Clang calls to copy and clear structures.
+#include "aeabi.h"
+
+function __aeabi_memcpy
+function __aeabi_memcpy4
+function __aeabi_memcpy8
+        b       memcpy
+
+function __aeabi_memmove
+function __aeabi_memmove4
+function __aeabi_memmove8
+        b       memmove
+
+function __aeabi_memclr
+function __aeabi_memclr4
+function __aeabi_memclr8
+        mov     r2, r1
+        mov     r1, #0
+        b       memset
+
+@ These take the size before the value.
+function __aeabi_memset
+function __aeabi_memset4
+function __aeabi_memset8
+        mov     r3, r1
+        mov     r1, r2
+        mov     r2, r3
+        b       memset
