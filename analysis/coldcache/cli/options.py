@@ -1,0 +1,99 @@
+"""The flags that commands share, declared once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from coldcache.experiments.options import Options
+
+Command = Callable[..., None]
+
+WorkloadArgument = Annotated[
+    str, typer.Argument(help="A built-in workload (see `coldcache list`) or a workload file.")
+]
+Seed = Annotated[int, typer.Option(help="Seeds the keys, inputs and every other chance.")]
+Jobs = Annotated[int | None, typer.Option(help="Cores to use. Default: all.", show_default=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
+
+# For each panel of the help: option -> (type, placeholder, help).
+_FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
+    "Machine": {
+        "machine": (str, "NAME|FILE", "A built-in machine or a machine file. Default: sa1110."),
+        "set": (list[str], "KEY=VALUE", "Override a machine field, such as dcache.size=4k."),
+    },
+    "Workload": {
+        "op": (str, "encrypt|decrypt", "Default: encrypt."),
+        "key_bits": (int, "BITS", "Default: the workload's first size, 128 for built-in ones."),
+        "cc": (str, "COMPILER", "Another compiler, such as arm-none-eabi-gcc."),
+        "cflags": (str, "FLAGS", "More compiler flags, such as -Os."),
+    },
+    "Scenario": {
+        "start": (str, "STATE", "warm, cold, flushed or polluted caches. Default: cold."),
+        "phase": (str, "PHASE", "Measure all, setup or block. Default: all; block for leakage."),
+        "route": (list[str], "SYM", "Send a symbol through the mini-cache too."),
+        "no_route": (bool, None, "Do not route the workload's default symbols."),
+        "lock": (list[str], "SYM", "Lock a symbol's lines, on machines that can."),
+        "preload": (list[str], "SYM", "Touch a symbol's lines at the start of each call."),
+    },
+    "Context switches": {
+        "switch_every": (int, "N", "Switch after every N blocks."),
+        "quantum": (int, "CYCLES", "Switch by timer, also in mid-block."),
+        "pollute_code": (str, "SIZE", "The other task's code footprint."),
+        "pollute_data": (str, "SIZE", "Its data footprint. With neither: the caches' sizes."),
+        "pollute_writes": (float, "SHARE", "Its share of writes, from 0 to 1. Default: 0."),
+        "pollute_pattern": (str, "PATTERN", "streaming or random. Default: streaming."),
+        "os": (str, "KERNEL", "What flushes the caches: none, fcse or linux. Default: none."),
+    },
+    "Engine": {
+        "engine": (str, "builtin|gem5", "Default: builtin."),
+        "gem5": (str, "PATH", "The gem5 binary. Default: $GEM5, or gem5.opt on PATH."),
+        "cpu": (str, "minor|timing", "gem5's CPU. Default: minor."),
+        "timeout": (float, "SECONDS", "Stop a gem5 process that takes longer."),
+        "max_instructions": (int, "N", "Stop a call that runs longer. Default: 100 million."),
+    },
+}
+
+
+def with_options(
+    *, only: tuple[str, ...] = (), omit: tuple[str, ...] = ()
+) -> Callable[[Command], Command]:
+    """Adds the shared flags to a command, which receives those that were given as `options`."""
+    shared = {
+        name: _parameter(name, panel, *flag)
+        for panel, flags in _FLAGS.items()
+        for name, flag in flags.items()
+        if name in (only or Options.__annotations__) and name not in omit
+    }
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**arguments: Any) -> None:
+            values = {name: arguments.pop(name) for name in shared}
+            given = {name: v for name, v in values.items() if v is not None and v is not False}
+            command(options=given, **arguments)
+
+        own = inspect.signature(command, eval_str=True).parameters
+        parameters = [*(own[name] for name in own if name != "options"), *shared.values()]
+        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {item.name: item.annotation for item in parameters}
+        return wrapper
+
+    return decorate
+
+
+def _parameter(
+    name: str, panel: str, kind: Any, metavar: str | None, text: str
+) -> inspect.Parameter:
+    flag = "--" + name.replace("_", "-")
+    option = typer.Option(
+        flag, metavar=metavar, help=text, rich_help_panel=panel, show_default=False
+    )
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[kind | None, option],
+    )

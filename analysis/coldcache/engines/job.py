@@ -1,0 +1,32 @@
+"""What an engine is given, and what it must offer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from coldcache.engines.measurements import Measurements
+from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.guest import Guest
+from coldcache.experiments.steps import Plan
+from coldcache.experiments.trials import Bytes, Words
+
+
+@dataclass(frozen=True)
+class Job:
+    experiment: Experiment
+    guest: Guest
+    plan: Plan
+    data: Bytes  # what `Feed` steps read, one trial a row
+    seeds: Words
+    events: bool  # fill in Measurements.events
+    fills: bool  # fill in Measurements.fills, if the engine can
+
+
+class Engine(Protocol):
+    """A module that runs jobs. It refuses by name, with InputError, what it cannot do."""
+
+    def run(self, job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
+        """Runs every trial on up to `jobs` cores, and tells `advance` of each batch that ends.
+
+        The result is the same at any `jobs`, and a trial's does not depend on the other trials.
+        """

@@ -1,0 +1,89 @@
+"""What every engine returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coldcache.experiments.guest import Guest
+from coldcache.experiments.trials import Bytes
+
+# Fields of `Measurements.counts`. Every engine gives COUNTS, ACCESSES and APART.
+COUNTS = ("cycles", "instructions", "icache_misses", "dcache_misses", "minicache_misses")
+ACCESSES = ("dcache_accesses", "minicache_accesses")
+APART = ("switches", "polluter_cycles", "kernel_cycles")
+# These add up to `cycles`. Only the built-in engine gives them, and `writebacks`.
+CAUSES = (
+    "issue_cycles",
+    "interlock_cycles",
+    "branch_cycles",
+    "fetch_miss_cycles",
+    "data_miss_cycles",
+    "write_stall_cycles",
+)
+
+
+class EventKind(IntEnum):
+    """Each instruction gives EXECUTE or SKIP, and then its other events in order."""
+
+    EXECUTE = 0  # `address` is the pc, `miss` is the fetch's, `cycles` is all that it took
+    SKIP = 1  # the same, for an instruction whose condition failed
+    LOAD = 2  # `cycles` is the stall
+    STORE = 3
+    MULTIPLY = 4  # `cycles` is how long the multiplier ran; `address` is 0
+
+
+class CacheId(IntEnum):
+    """Which cache an event went to."""
+
+    NONE = 0
+    ICACHE = 1
+    DCACHE = 2
+    MINICACHE = 3
+
+
+@dataclass(frozen=True)
+class Events:
+    """All that the measured calls did, in order, for one trial after another.
+
+    `log` has the fields pc, address, cycles, kind, size, cache and miss. `miss` says that the
+    line was absent, even for a store that then does not fill it. Trial `i` is
+    `log[offsets[i]:offsets[i + 1]]`.
+    """
+
+    log: NDArray[np.void]
+    offsets: NDArray[np.int64]
+
+    def __getitem__(self, trial: int) -> NDArray[np.void]:
+        return self.log[self.offsets[trial] : self.offsets[trial + 1]]
+
+    @staticmethod
+    def join(parts: Sequence["Events"]) -> "Events":
+        lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
+        return Events(np.concatenate([part.log for part in parts]), np.cumsum(lengths))
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """The result of a batch of trials. The first axis of each array is the trial."""
+
+    guest: Guest
+    # Named int64 fields, shaped (trials, rows). Row 0 is the key set-up, and is zero where that
+    # is not measured. The other rows are the blocks, or one row for them all. A switch counts in
+    # the row of the call that it interrupts or precedes.
+    counts: NDArray[np.void]
+    outputs: Bytes  # (trials, blocks, block bytes)
+    engine_version: str
+    notes: tuple[str, ...]  # the guest's, and how the engine departs from the machine file
+    events: Events | None = None
+    # Prime+Probe: (trials, sets), the instruction cache's sets and then the main data cache's.
+    lost_lines: NDArray[np.uint32] | None = None
+    # Line fills in all trials, by the cache and by the address whose access caused them.
+    fills: dict[tuple[CacheId, int], int] | None = None
+
+    def total(self, field: str = "cycles") -> NDArray[np.int64]:
+        """One count for each trial, over all that was measured."""
+        totals: NDArray[np.int64] = self.counts[field].sum(axis=1)
+        return totals

@@ -1,0 +1,149 @@
+"""An experiment: one workload on one machine in one scenario, as an immutable value."""
+
+import operator
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, Self, Unpack
+
+from pydantic import Field, model_validator
+
+from coldcache.errors import InputError
+from coldcache.experiments.options import Options, as_flags
+from coldcache.experiments.scenario import Scenario
+from coldcache.machine.load import DEFAULT_MACHINE, load_machine, parse_overrides
+from coldcache.machine.model import Machine
+from coldcache.support.files import PathLike
+from coldcache.support.names import choose
+from coldcache.support.schema import AnyCase, Integer, Schema
+from coldcache.workload.catalog import load_workload
+from coldcache.workload.compiler import Compiler
+from coldcache.workload.spec import Operation, Workload
+
+DEFAULT_MAX_INSTRUCTIONS = 100_000_000
+
+
+class EngineChoice(Schema):
+    engine: Annotated[Literal["builtin", "gem5"], AnyCase] = "builtin"
+    gem5: str | None = None
+    cpu: Annotated[Literal["minor", "timing"], AnyCase] = "minor"
+    timeout: Annotated[float, Field(gt=0)] | None = None
+    max_instructions: Annotated[Integer, Field(ge=1, le=1 << 60)] = DEFAULT_MAX_INSTRUCTIONS
+
+    @model_validator(mode="after")
+    def _gem5_options_need_gem5(self) -> Self:
+        for name in ("gem5", "cpu", "timeout"):
+            if name in self.model_fields_set and self.engine != "gem5":
+                raise ValueError(f"--{name} applies to gem5 only. Add --engine gem5")
+        return self
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Made by `experiment()`. Any analysis takes one in place of a workload."""
+
+    workload: Workload
+    machine: Machine
+    scenario: Scenario
+    op: str
+    key_bytes: int
+    compiler: Compiler
+    engine: EngineChoice
+    options: Mapping[str, Any] = field(compare=False, repr=False)  # as given, without defaults
+
+    @property
+    def operation(self) -> Operation:
+        operation: Operation = getattr(self.workload, self.op)
+        return operation
+
+    def arguments(self) -> list[str]:
+        """The workload and flags that give this experiment on the command line."""
+        return [self.workload.reference, *as_flags(self.options)]
+
+    def to_dict(self) -> dict[str, Any]:
+        engine_fields = {"engine", "cpu"} if self.engine.engine == "gem5" else {"engine"}
+        return {
+            "workload": self.workload.reference,
+            "op": self.op,
+            "key_bits": 8 * self.key_bytes,
+            "cc": self.compiler.cc,
+            "cflags": self.compiler.cflags,
+            **self.engine.model_dump(include=engine_fields),
+            "scenario": self.scenario.model_dump(mode="json"),
+            "machine": self.machine.model_dump(mode="json"),
+        }
+
+
+Subject = PathLike | Workload | Experiment
+
+
+def experiment(workload: Subject, **options: Unpack[Options]) -> Experiment:
+    """Checks `options` and binds them to a workload's name or file.
+
+    Given an experiment, it returns a copy with those options changed: None puts one back to its
+    default, and `set` adds to the earlier overrides.
+    """
+    if not isinstance(workload, Experiment):
+        loaded, given = load_workload(workload), _combine({}, options)
+    elif options:
+        loaded, given = workload.workload, _combine(workload.options, options)
+    else:
+        return workload
+    machine = load_machine(given.get("machine", DEFAULT_MACHINE), set=given.get("set", ()))
+    result = Experiment(
+        workload=loaded,
+        machine=machine,
+        scenario=Scenario.parse(_pick(given, Scenario), "Bad option"),
+        op=choose("operation", given.get("op", "encrypt"), ("encrypt", "decrypt")),
+        key_bytes=_key_bytes(loaded, given.get("key_bits")),
+        compiler=Compiler(given.get("cc"), given.get("cflags")),
+        engine=EngineChoice.parse(_pick(given, EngineChoice), "Bad option"),
+        options=given,
+    )
+    _check_workload_fits(result)
+    return result
+
+
+def _combine(earlier: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    given = dict(earlier)
+    for name, value in options.items():
+        name = choose("option", name, Options.__annotations__)
+        if value is None:
+            given.pop(name, None)
+        elif name == "set":
+            given[name] = {**given.get(name, {}), **parse_overrides(value)}
+        elif isinstance(value, os.PathLike):
+            given[name] = os.fspath(value)
+        else:
+            given[name] = tuple(value) if isinstance(value, list) else value
+    return given
+
+
+def _pick(given: Mapping[str, Any], schema: type[Schema]) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if name in schema.model_fields}
+
+
+def _key_bytes(workload: Workload, key_bits: int | None) -> int:
+    if key_bits is None:
+        return workload.key_bytes[0]
+    offered = [8 * size for size in workload.key_bytes]
+    if key_bits not in offered:
+        sizes = ", ".join(map(str, offered))
+        raise InputError(f"{workload.name} has no {key_bits}-bit key. Its key bits: {sizes}.")
+    return int(key_bits) // 8
+
+
+def _check_workload_fits(result: Experiment) -> None:
+    workload = result.workload
+    if getattr(workload, result.op) is None:
+        other = "decrypt" if result.op == "encrypt" else "encrypt"
+        raise InputError(f"{workload.name} cannot {result.op}. Use --op {other}.")
+    if result.scenario.phase == "setup" and result.operation.setup is None:
+        raise InputError(f"{workload.name} has no setup call for --phase setup to measure.")
+    for required in workload.requires:
+        path = choose("machine field", required, Machine.field_paths())
+        if not operator.attrgetter(path)(result.machine):
+            raise InputError(
+                f"{workload.name} needs the machine field {path}, which {result.machine.name} "
+                f"lacks. Add --set {path}=true, on the built-in engine."
+            )

@@ -1,0 +1,87 @@
+"""The guest: a workload's image with its stack, buffers and harness, at their final addresses."""
+
+from dataclasses import dataclass
+
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.harness import Preloader, add_polluter, add_preloader, polluter_notes
+from coldcache.experiments.layout import Layout
+from coldcache.experiments.placement import Placement, place
+from coldcache.experiments.steps import Call
+from coldcache.workload.image import Image, load_image
+from coldcache.workload.segment import Segment
+from coldcache.workload.symbols import Symbol, SymbolTable
+
+STACK_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Guest:
+    image: Image
+    segments: tuple[Segment, ...]  # the image's, then those added here
+    symbols: SymbolTable  # the image's and those added here, for naming addresses
+    stack: Symbol
+    buffers: dict[str, Symbol]
+    placement: Placement
+    preloader: Preloader | None
+    polluter: Call | None
+    notes: tuple[str, ...]  # assumptions and warnings that belong beside any result
+
+    def resolve(self, name: str) -> Symbol:
+        return _resolve(name, self.buffers, self.image)
+
+
+def build_guest(experiment: Experiment) -> Guest:
+    workload, machine = experiment.workload, experiment.machine
+    image = load_image(workload, experiment.compiler)
+    layout = Layout(image.segments, machine.line_bytes)
+    stack = layout.add("stack", STACK_BYTES)
+    sizes = {"key": experiment.key_bytes, "input": workload.block_bytes}
+    sizes |= {"output": workload.block_bytes, **dict(workload.buffers)}
+    buffers = {name: layout.add(name, size) for name, size in sizes.items()}
+
+    def resolve_sized(name: str) -> Symbol:
+        symbol = _resolve(name, buffers, image)
+        if not symbol.size:
+            raise InputError(f"The symbol '{name}' has no size. Give its address range instead.")
+        return symbol
+
+    placement = place(experiment, resolve_sized, image.symbols)
+    preloader = add_preloader(layout, machine, placement.preloaded)
+    polluter = add_polluter(layout, machine, experiment.scenario)
+    notes = (
+        *placement.notes,
+        *polluter_notes(machine, experiment.scenario),
+        *_machine_notes(experiment, placement),
+    )
+    symbols = image.symbols.with_symbols(layout.symbols)
+    return Guest(
+        image,
+        tuple(layout.segments),
+        symbols,
+        stack,
+        buffers,
+        placement,
+        preloader,
+        polluter,
+        notes,
+    )
+
+
+def _resolve(name: str, buffers: dict[str, Symbol], image: Image) -> Symbol:
+    return buffers[name] if name in buffers else image.symbols.resolve(name)
+
+
+def _machine_notes(experiment: Experiment, placement: Placement) -> list[str]:
+    machine = experiment.machine
+    notes = []
+    if machine.icache.write_allocate:
+        notes.append("icache.write_allocate does nothing: no store goes through that cache.")
+    if placement.routed and machine.minicache.locked:
+        notes.append("A locked mini-cache is hypothetical: no real core here can lock it.")
+    elif placement.routed and experiment.scenario.os == "linux" and machine.linux.flushes_minicache:
+        notes.append(
+            f"On {machine.name}, Linux empties the mini-cache too at every switch, so routed tables "
+            "do not stay resident. Compare --os fcse, or --machine sa1110-locked."
+        )
+    return notes

@@ -1,0 +1,101 @@
+"""The preloader and the polluter: placing their guest code, and the registers that start it."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from coldcache.experiments.layout import Layout
+from coldcache.experiments.scenario import MAX_POLLUTER_CODE, Scenario
+from coldcache.experiments.steps import Call
+from coldcache.machine.model import Machine
+from coldcache.support.units import format_size
+from coldcache.workload.image import build_image
+from coldcache.workload.symbols import Symbol
+
+_BRANCH = 0xEA00_0000  # b, plus a distance in words from two instructions on
+_RETURN = 0xE1A0_F00E  # mov pc, lr
+
+
+@dataclass(frozen=True)
+class Preloader:
+    entry: int
+    line_list: int
+    line_bytes: int
+
+    def wrap(self, call: Call) -> Call:
+        """The same call, entered through the preloader."""
+        arguments = (*call.registers, 0, 0, 0, 0)[:4]
+        registers = (*arguments, self.line_list, self.line_bytes, call.entry)
+        return Call(self.entry, registers, call.stack_pointer, call.role)
+
+
+def add_preloader(layout: Layout, machine: Machine, tables: Sequence[Symbol]) -> Preloader | None:
+    if not tables:
+        return None
+    spans = [machine.lines(table.address, table.size) for table in tables]
+    pairs = b"".join(struct.pack("<II", span.start, len(span)) for span in spans) + bytes(8)
+    line_list = layout.add("preload_list", len(pairs), pairs)
+    return Preloader(_add_routine(layout, "preload"), line_list.address, machine.line_bytes)
+
+
+def polluter_footprint(machine: Machine, scenario: Scenario) -> tuple[int, int]:
+    """Bytes of code and of data. With neither chosen, they are as large as the caches."""
+    if not scenario.has_switches:
+        return 0, 0
+    if scenario.pollute_code is None and scenario.pollute_data is None:
+        return min(machine.icache.size, MAX_POLLUTER_CODE), machine.dcache.size
+    return scenario.pollute_code or 0, scenario.pollute_data or 0
+
+
+def polluter_notes(machine: Machine, scenario: Scenario) -> list[str]:
+    code, data = polluter_footprint(machine, scenario)
+    notes = []
+    if scenario.has_switches and scenario.pollute_code is None and scenario.pollute_data is None:
+        notes.append(
+            f"At a switch the polluter runs {format_size(code)} of code over {format_size(data)} "
+            "of data, the sizes of the caches. --pollute-code and --pollute-data change that."
+        )
+    if not data and (scenario.pollute_writes or scenario.pollute_pattern != "streaming"):
+        notes.append("The polluter has no data, so its pattern and share of writes do nothing.")
+    return notes
+
+
+def add_polluter(layout: Layout, machine: Machine, scenario: Scenario) -> Call | None:
+    line = machine.line_bytes
+    code_lines, data_lines = (-(-size // line) for size in polluter_footprint(machine, scenario))
+    if not code_lines and not data_lines:
+        return None
+    footprint = _code_footprint(code_lines, line)
+    code = layout.add("polluter_code", len(footprint), footprint, is_code=True)
+    if not data_lines:
+        return Call(code.address, (), 0, "polluter")
+    data = layout.add("polluter_data", data_lines * line)
+    write_share = min(round(scenario.pollute_writes * 2**32), 2**32 - 1)
+    registers = (0, data.address, data_lines, line, write_share, line - 4, code.address, 1 << 31)
+    entry = _add_routine(layout, f"pollute_{scenario.pollute_pattern}")
+    return Call(entry, registers, 0, "polluter")
+
+
+def _code_footprint(lines: int, line_bytes: int) -> bytes:
+    """Code that executes one instruction in each line: a branch to the next, or the return."""
+    to_next_line = _BRANCH | (line_bytes - 8) // 4 & 0xFF_FFFF
+    hop = struct.pack("<I", to_next_line).ljust(line_bytes, b"\0")
+    return hop * (lines - 1) + struct.pack("<I", _RETURN)
+
+
+def _add_routine(layout: Layout, name: str) -> int:
+    code = _routine(name)
+    return layout.add(name, len(code), code, is_code=True).address
+
+
+@cache
+def _routine(name: str) -> bytes:
+    image = build_image([Path(str(files("coldcache.workloads"))) / "harness" / "harness.S"])
+    symbol = image.symbols.resolve(name)
+    segment = next(
+        part for part in image.segments if 0 <= symbol.address - part.address < part.size
+    )
+    return segment.data[symbol.address - segment.address :][: symbol.size]

@@ -1,0 +1,54 @@
+"""Finding room in the guest's address space for what the workload's image does not bring."""
+
+from collections.abc import Sequence
+
+from coldcache.errors import InputError
+from coldcache.workload.segment import Segment
+from coldcache.workload.symbols import Symbol
+
+PAGE_BYTES = 4096
+
+_AREA_BYTES = 0x1000_0000
+_AREAS = (0x7000_0000, 0x5000_0000, 0x9000_0000, 0x3000_0000, 0xB000_0000)
+# Linkers start images low in a megabyte. Starting halfway up keeps clear of them in tables that
+# are indexed by low address bits.
+_AREA_OFFSET = 0x8_0000
+
+
+class Layout:
+    """Gives each object pages of its own, with an unmapped page after them.
+
+    So an overrun is harmless or faults, and never corrupts a neighbour. Within its page an object
+    sits where it would if all were packed line by line, so they do not crowd the first cache sets.
+    """
+
+    def __init__(self, image_segments: Sequence[Segment], line_bytes: int) -> None:
+        self.segments = list(image_segments)
+        self.symbols: list[Symbol] = []
+        self._alignment = max(line_bytes, 16)
+        self._area = _free_area(image_segments)
+        self._next_page = self._area + _AREA_OFFSET
+        self._page_offset = 0
+
+    def add(self, name: str, size: int, data: bytes = b"", *, is_code: bool = False) -> Symbol:
+        address = self._next_page + self._page_offset
+        end = _round_up(address + size, self._alignment)
+        if end > self._area + _AREA_BYTES:
+            raise InputError(f"'{name}' passes the limit of {_AREA_BYTES >> 20} MiB of buffers.")
+        self._page_offset = end % PAGE_BYTES
+        self._next_page = _round_up(end, PAGE_BYTES) + PAGE_BYTES
+        self.segments.append(Segment(address, size, data, not is_code, is_code))
+        self.symbols.append(Symbol(name, address, size, is_code))
+        return self.symbols[-1]
+
+
+def _round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+def _free_area(segments: Sequence[Segment]) -> int:
+    for start in _AREAS:
+        end = start + _AREA_BYTES
+        if all(part.address >= end or part.address + part.size <= start for part in segments):
+            return start
+    raise InputError("The ELF leaves no free 256 MiB of address space for a stack and buffers.")

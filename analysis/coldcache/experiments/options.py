@@ -1,0 +1,59 @@
+"""The options that every analysis shares. Each is a keyword in Python and a flag in the CLI."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
+
+from coldcache.machine.load import Overrides
+from coldcache.support.files import PathLike
+
+
+class Options(TypedDict, total=False):
+    """An option that is left out, or is None, takes its default. See docs/commands.md."""
+
+    machine: PathLike | None
+    set: Overrides | None
+    engine: str | None
+    gem5: PathLike | None
+    cpu: str | None
+    timeout: float | None
+    max_instructions: int | None
+    cc: str | None
+    cflags: str | None
+    op: str | None
+    key_bits: int | None
+    start: str | None
+    phase: str | None
+    route: str | Sequence[str] | None
+    no_route: bool | None
+    lock: str | Sequence[str] | None
+    preload: str | Sequence[str] | None
+    switch_every: int | None
+    quantum: int | None
+    pollute_code: int | str | None
+    pollute_data: int | str | None
+    pollute_writes: float | None
+    pollute_pattern: str | None
+    os: str | None
+
+
+def as_flags(options: Mapping[str, Any]) -> list[str]:
+    """Options as the command-line arguments that mean the same, not yet quoted for a shell."""
+    arguments: list[str] = []
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            arguments.append(flag)
+        elif value is not False and value is not None:
+            for text in _texts(value):
+                arguments += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+    return arguments
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, Mapping):
+        return [
+            f"{key}={item if isinstance(item, str) else json.dumps(item, default=str)}"
+            for key, item in value.items()
+        ]
+    return [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]

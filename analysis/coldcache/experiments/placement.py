@@ -1,0 +1,149 @@
+"""Routing, locking and preloading: from symbol names to cache lines, with their limits."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.layout import PAGE_BYTES
+from coldcache.machine.model import Cache, Machine, MainCache
+from coldcache.workload.symbols import Symbol
+
+
+@dataclass(frozen=True)
+class Lock:
+    lines: tuple[int, ...] = ()
+    whole_ways: int = 0  # taken from every set, where locking goes a way at a time
+
+
+@dataclass(frozen=True)
+class Placement:
+    routed: tuple[Symbol, ...]
+    routed_lines: tuple[int, ...]
+    locked: tuple[Symbol, ...]
+    icache_lock: Lock
+    dcache_lock: Lock
+    preloaded: tuple[Symbol, ...]
+    notes: tuple[str, ...]
+
+
+def place(
+    experiment: Experiment, resolve: Callable[[str], Symbol], neighbours: Iterable[Symbol]
+) -> Placement:
+    machine, scenario = experiment.machine, experiment.scenario
+
+    def resolve_all(names: Iterable[str]) -> tuple[Symbol, ...]:
+        return tuple(dict.fromkeys(resolve(name) for name in names))
+
+    routed, locked, preloaded = map(resolve_all, (scenario.route, scenario.lock, scenario.preload))
+    _refuse_code("--route", routed)
+    _refuse_code("--preload", preloaded)
+    if routed and not machine.minicache.size:
+        can_lock = ", or use --lock" if machine.dcache.lockable_ways else ""
+        raise InputError(
+            f"{machine.name} has no mini-cache to route {_names(routed)} through. "
+            f"Use a machine that has one, such as sa1110{can_lock}."
+        )
+    locked_data = [symbol for symbol in locked if not symbol.is_function]
+    icache_lock = _lock(machine, "icache", [symbol for symbol in locked if symbol.is_function])
+    dcache_lock = _lock(machine, "dcache", locked_data)
+
+    def is_locked(symbol: Symbol) -> bool:
+        return not set(dcache_lock.lines).isdisjoint(_lines(machine, [symbol]))
+
+    if both := [symbol for symbol in routed if is_locked(symbol)]:
+        raise InputError(
+            f"{_names(both)} is routed, but has a line that is locked. A line lives in one cache: "
+            "drop --route or --lock."
+        )
+    if machine.minicache.size and not scenario.no_route:
+        defaults = [item for item in resolve_all(experiment.workload.route) if not is_locked(item)]
+        routed = tuple(dict.fromkeys([*defaults, *routed]))
+    routed_lines = _lines(machine, routed)
+    notes = (*_overflow_notes(machine, routed, routed_lines), *_page_notes(routed, neighbours))
+    return Placement(routed, routed_lines, locked, icache_lock, dcache_lock, preloaded, notes)
+
+
+def _names(symbols: Iterable[Symbol]) -> str:
+    return ", ".join(symbol.name for symbol in symbols)
+
+
+def _lines(machine: Machine, symbols: Iterable[Symbol]) -> tuple[int, ...]:
+    covered = {line for symbol in symbols for line in machine.lines(symbol.address, symbol.size)}
+    return tuple(sorted(covered))
+
+
+def _ways_needed(machine: Machine, cache: Cache, lines: Iterable[int]) -> int:
+    in_each_set = Counter(line // machine.line_bytes % machine.sets(cache) for line in lines)
+    return max(in_each_set.values(), default=0)
+
+
+def _refuse_code(option: str, symbols: Iterable[Symbol]) -> None:
+    if functions := [symbol for symbol in symbols if symbol.is_function]:
+        raise InputError(
+            f"{option} acts on the data caches, but {_names(functions)} is code. "
+            "Name a table, or an address range for one that sits among code."
+        )
+
+
+def _lock(machine: Machine, cache_name: str, symbols: Sequence[Symbol]) -> Lock:
+    if not symbols:
+        return Lock()
+    cache: MainCache = getattr(machine, cache_name)
+    if not cache.lockable_ways:
+        instead = "--machine xscale or arm920t"
+        if machine.minicache.size and cache_name == "dcache":
+            instead = (
+                "--route to send it through the mini-cache, --machine sa1110-locked for a "
+                f"hypothetical mini-cache that no flush empties, or {instead}"
+            )
+        raise InputError(f"{machine.name} cannot lock {_names(symbols)} in a cache. Use {instead}.")
+    lines = _lines(machine, symbols)
+    ways = _ways_needed(machine, cache, lines)
+    if ways > cache.lockable_ways:
+        raise InputError(
+            f"Locking {_names(symbols)} ({len(lines)} lines) takes {ways} ways of a set, but the "
+            f"{cache_name} of {machine.name} can lock {cache.lockable_ways}. Lock less, use "
+            f"--preload, or raise {cache_name}.size."
+        )
+    return Lock(lines, ways if cache.lock_step == "way" else 0)
+
+
+def _overflow_notes(machine: Machine, routed: Sequence[Symbol], lines: Sequence[int]) -> list[str]:
+    cache = machine.minicache
+    ways = _ways_needed(machine, cache, lines)
+    if ways <= cache.ways:
+        return []
+    return [
+        f"Routing {_names(routed)} covers {len(lines)} lines, {ways} of them in one set, but the "
+        f"mini-cache holds {cache.size // machine.line_bytes}, {cache.ways} a set: it will thrash."
+    ]
+
+
+def _page_notes(routed: Sequence[Symbol], neighbours: Iterable[Symbol]) -> list[str]:
+    def pages(symbol: Symbol) -> range:
+        last = symbol.address + symbol.size - 1
+        return range(symbol.address // PAGE_BYTES, last // PAGE_BYTES + 1)
+
+    def is_routed(symbol: Symbol) -> bool:
+        return any(
+            item.address <= symbol.address
+            and symbol.address + symbol.size <= item.address + item.size
+            for item in routed
+        )
+
+    routed_pages = {page for symbol in routed for page in pages(symbol)}
+    sharing = [
+        symbol
+        for symbol in neighbours
+        if symbol.size and not routed_pages.isdisjoint(pages(symbol)) and not is_routed(symbol)
+    ]
+    if not sharing:
+        return []
+    more = f" and {len(sharing) - 3} more" if len(sharing) > 3 else ""
+    return [
+        f"The hardware routes whole 4 KiB pages, and the routed data ({_names(routed)}) shares a "
+        f"page with {_names(sharing[:3])}{more}. Only its own lines are routed here, as if it had "
+        "been linked onto a page of its own."
+    ]

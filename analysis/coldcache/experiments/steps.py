@@ -1,0 +1,126 @@
+"""The steps of a plan. This is the whole contract between an experiment and an engine.
+
+Only `Call` and `KernelFlush` take simulated time. Data goes in and out of guest memory at no cost
+in cycles or cache state.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# Added to a trial's seed for each earlier switch, to give the polluter its next seed.
+SWITCH_SEED_STEP = 0x9E3779B9
+
+
+@dataclass(frozen=True)
+class Store:
+    """Puts constant bytes in guest memory."""
+
+    address: int
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Puts the next `size` bytes of the trial's data in guest memory."""
+
+    address: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Collect:
+    """Appends guest memory to the trial's output."""
+
+    address: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Call:
+    """Runs guest code from `entry` until it returns to `lr`, which the engine chooses.
+
+    `registers` starts at r0; the others, and the flags, are zero. A `measured` call adds to the
+    current row of counts, and is the only kind that the timer interrupts or an observer sees. A
+    `polluter` adds only to `polluter_cycles`, and gets in r0 the low 32 bits of the trial's seed
+    plus SWITCH_SEED_STEP for each earlier switch of the trial.
+    """
+
+    entry: int
+    registers: tuple[int, ...]
+    stack_pointer: int
+    role: Literal["measured", "unmeasured", "polluter"]
+
+
+@dataclass(frozen=True)
+class NextRow:
+    """Moves on to the next row of counts."""
+
+
+@dataclass(frozen=True)
+class Reset:
+    """Empties every cache but for its locked lines, the write buffer and the branch predictor."""
+
+
+@dataclass(frozen=True)
+class Touch:
+    """Loads each of these lines into the data cache that owns it, in order."""
+
+    lines: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Remembers guest memory and the place in the trial's data."""
+
+
+@dataclass(frozen=True)
+class Rewind:
+    """Returns to the mark. The caches stay as they are, and the write buffer drains."""
+
+
+@dataclass(frozen=True)
+class Switch:
+    """Runs the plan's `switch` steps and counts one switch."""
+
+
+@dataclass(frozen=True)
+class KernelFlush:
+    """As `Reset`, but spares the mini-cache unless told, and adds to `kernel_cycles`."""
+
+    minicache: bool
+    cycles: int
+    dirty_line_cycles: int
+
+
+@dataclass(frozen=True)
+class Prime:
+    """Fills each unlocked way of the instruction and main data cache with a clean foreign line."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Records how many foreign lines each set has lost since `Prime`."""
+
+
+@dataclass(frozen=True)
+class Repeat:
+    count: int
+    steps: tuple["Step", ...]
+
+
+Step = (
+    Store | Feed | Collect | Call | NextRow | Reset | Touch | Mark | Rewind | Switch | KernelFlush
+    | Prime | Probe | Repeat
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`prologue` runs once. Each trial then runs `trial`, from the memory that it left."""
+
+    prologue: tuple[Step, ...]
+    trial: tuple[Step, ...]
+    switch: tuple[Step, ...]
+    quantum: int | None  # measured cycles between timer switches; the first falls at a seeded point
+    rows: int  # of counts, for each trial
+    output_bytes: int  # for each trial

@@ -1,0 +1,113 @@
+"""Trials: the keys, inputs and seeds that an experiment runs on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment
+from coldcache.support.units import parse_bytes
+
+DEFAULT_SEED = 2004
+MAX_SEED = (1 << 53) - 1  # the largest integer that every JSON reader keeps exactly
+MAX_INPUT_BYTES = 1 << 30
+
+Bytes = NDArray[np.uint8]
+Words = NDArray[np.uint64]
+
+_TRIAL_STREAM, _KEY_STREAM, _INPUT_STREAM = 1, 2, 3
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Row `i` of each array is trial `i`.
+
+    `keys` is (trials, key bytes) and `inputs` is (trials, blocks, block bytes). A trial's seed
+    drives its polluter, timer and random replacement, so two trials with the same seed meet the
+    same chances. `coldcache run --seed` with a drawn trial's seed repeats that trial.
+    """
+
+    keys: Bytes
+    inputs: Bytes
+    seeds: Words
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Trials":
+        return Trials(self.keys[rows], self.inputs[rows], self.seeds[rows])
+
+    @property
+    def blocks(self) -> int:
+        return int(self.inputs.shape[1])
+
+
+def draw_trials(
+    experiment: Experiment,
+    count: int,
+    *,
+    blocks: int = 1,
+    seed: int = DEFAULT_SEED,
+    first: int = 0,
+    key: bytes | str | None = None,
+    input: bytes | str | None = None,
+) -> Trials:
+    """Trials `first` to `first + count` of the endless series that `seed` names.
+
+    A trial does not depend on how many are drawn with it, and a longer message starts with the
+    shorter one. `key` fixes every key, and `input` every first block.
+    """
+    block_bytes = experiment.workload.block_bytes
+    _check_sizes(count, blocks, block_bytes, seed)
+    numbers = np.arange(first, first + count, dtype=np.uint64)
+    derived = _stream(np.array([seed], np.uint64), _TRIAL_STREAM, numbers)[0] & np.uint64(MAX_SEED)
+    seeds = np.where(numbers == 0, np.uint64(seed), derived)
+    keys = _draw_bytes(seeds, _KEY_STREAM, experiment.key_bytes)
+    inputs = _draw_bytes(seeds, _INPUT_STREAM, blocks * block_bytes).reshape(count, blocks, -1)
+    if key is not None:
+        keys[:] = _fixed("key", key, experiment.key_bytes, "Fix the key, or --key-bits.")
+    if input is not None:
+        inputs[:, 0] = _fixed("input", input, block_bytes, "Give exactly one block.")
+    return Trials(keys, inputs, seeds)
+
+
+def _check_sizes(count: int, blocks: int, block_bytes: int, seed: int) -> None:
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
+    for name, number in (("trials", count), ("blocks", blocks)):
+        if number < 1:
+            raise InputError(f"The number of {name} must be at least 1, not {number}.")
+    if count * blocks * block_bytes > MAX_INPUT_BYTES:
+        raise InputError(
+            f"{count * blocks:,} blocks at once is over the limit of "
+            f"{MAX_INPUT_BYTES // block_bytes:,}. Ask for fewer blocks or trials."
+        )
+
+
+def _fixed(what: str, data: bytes | str, size: int, fix: str) -> Bytes:
+    parsed = parse_bytes(what, data)
+    if len(parsed) != size:
+        raise InputError(
+            f"The {what} has {len(parsed)} bytes, but needs {size} ({2 * size} hex digits). {fix}"
+        )
+    return np.frombuffer(parsed, np.uint8)
+
+
+def _draw_bytes(seeds: Words, stream: int, size: int) -> Bytes:
+    words = _stream(seeds, stream, np.arange(-(-size // 8), dtype=np.uint64))
+    return np.ascontiguousarray(words.astype("<u8", copy=False).view(np.uint8)[:, :size])
+
+
+def _stream(seeds: Words, stream: int, positions: Words) -> Words:
+    """SplitMix64 at any position. NumPy's generators cannot be seeded a million at a time."""
+    origins = _mix(_mix(seeds.copy()) + np.uint64(stream))
+    return _mix(origins[:, None] + (positions + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15))
+
+
+def _mix(words: Words) -> Words:
+    for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        words ^= words >> np.uint64(shift)
+        words *= np.uint64(multiplier)
+    words ^= words >> np.uint64(31)
+    return words

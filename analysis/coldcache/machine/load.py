@@ -1,0 +1,121 @@
+"""Finding a machine by name or path, following `extends`, and applying overrides."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from coldcache.errors import InputError
+from coldcache.machine.model import CACHE_NAMES, Machine
+from coldcache.support.files import PathLike, read_toml
+from coldcache.support.names import choose
+from coldcache.support.schema import field_name, fold_keys
+
+DEFAULT_MACHINE = "sa1110"
+
+# Dotted fields with their values, or `KEY=VALUE` texts as `--set` takes them.
+Overrides = Mapping[str, object] | Iterable[str]
+
+
+def load_machine(
+    machine: PathLike = DEFAULT_MACHINE,
+    *,
+    set: Overrides = (),
+) -> Machine:
+    """A built-in machine or a machine file, with the fields in `set` overridden."""
+    path = _locate(machine, Path())
+    fields = _read(path, visited=())
+    origin = path.stem if path in _builtin_paths().values() else str(path)
+    changes = parse_overrides(set)
+    if changes:
+        Machine.parse(fields, origin)  # so that a fault in the file is not blamed on --set
+        origin += " with --set"
+    for dotted, value in changes.items():
+        fields = _merge(fields, _nest(dotted, value))
+    result = Machine.parse(fields, origin)
+    _refuse_changes_to_absent_caches(result, changes)
+    return result
+
+
+def builtin_machines() -> list[Machine]:
+    return [load_machine(name) for name in _builtin_paths()]
+
+
+def parse_overrides(overrides: Overrides) -> dict[str, object]:
+    """Overrides as a mapping from known, normalised field paths to values. The last one wins."""
+    if isinstance(overrides, Mapping):
+        pairs = list(overrides.items())
+    else:
+        pairs = [
+            _split(text) for text in ([overrides] if isinstance(overrides, str) else overrides)
+        ]
+    known = Machine.field_paths()
+    return {choose("machine field", field_name(key), known): value for key, value in pairs}
+
+
+def _split(assignment: str) -> tuple[str, object]:
+    key, equals, text = assignment.partition("=")
+    if not equals or not text.strip():
+        raise InputError(f"--set '{assignment}' has no value. Write it like dcache.size=4k.")
+    try:
+        return key, tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, text.strip()
+
+
+def _builtin_paths() -> dict[str, Path]:
+    folder = Path(str(files("coldcache.configs"))) / "machines"
+    return dict(sorted((path.stem, path) for path in folder.glob("*.toml")))
+
+
+def _locate(machine: PathLike, relative_to: Path) -> Path:
+    text = os.fspath(machine)
+    builtin = _builtin_paths()
+    path = relative_to / Path(text).expanduser()
+    if text.strip().lower() not in builtin and (
+        path.is_file() or os.sep in text or path.suffix.lower() == ".toml"
+    ):
+        return path
+    return builtin[choose("machine", text, builtin)]
+
+
+def _read(path: Path, visited: tuple[Path, ...]) -> dict[str, Any]:
+    if path.resolve() in visited:
+        raise InputError(f"{path}: 'extends' leads back to this file.")
+    document = read_toml(path)
+    try:
+        own = _merge({"name": path.stem, "description": ""}, document)
+        if "extends" not in own:
+            return own
+        parent = _locate(str(own.pop("extends")), path.parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return _merge(_read(parent, (*visited, path.resolve())), own)
+
+
+def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in fold_keys(changes).items():
+        below = merged.get(key)
+        if isinstance(value, Mapping):
+            value = _merge(below if isinstance(below, Mapping) else {}, value)
+        merged[key] = value
+    return merged
+
+
+def _nest(dotted: str, value: object) -> dict[str, object]:
+    head, _, rest = dotted.partition(".")
+    return {head: _nest(rest, value) if rest else value}
+
+
+def _refuse_changes_to_absent_caches(machine: Machine, changes: Mapping[str, object]) -> None:
+    for dotted in changes:
+        cache, _, field = dotted.partition(".")
+        absent = cache in CACHE_NAMES and cache not in machine.caches
+        if absent and field and f"{cache}.size" not in changes:
+            raise InputError(
+                f"--set {dotted} would do nothing: {machine.name} has no {cache}. "
+                f"Set {cache}.size too."
+            )
