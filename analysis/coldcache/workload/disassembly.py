@@ -5,7 +5,7 @@ from coldcache.workload.image import Image
 
 def disassemble(image: Image, address: int) -> str:
     """The instruction at `address`, which is Thumb if it is odd or in a Thumb function."""
-    import capstone
+    import capstone  # type: ignore[import-untyped]
 
     symbol = image.symbols.at(address & ~1)
     is_thumb = address & 1 or (symbol is not None and symbol.is_thumb)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from elftools.elf.constants import P_FLAGS, SH_FLAGS
+from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 
 from coldcache.errors import InputError
@@ -96,12 +97,16 @@ def _check_linkage(elf: ELFFile) -> None:
         raise InputError(f"is a relocatable object, not a linked program. {_RELINK}")
     if elf["e_type"] not in ("ET_EXEC", "ET_DYN"):
         raise InputError("is not an executable. Give the linker's output.")
-    for dynamic in elf.iter_segments("PT_DYNAMIC"):
+    for dynamic in _dynamic_segments(elf):
         tags = {tag["d_tag"] for tag in dynamic.iter_tags()}
         if "DT_NEEDED" in tags:
             raise InputError(f"is dynamically linked. {_RELINK}")
         if "DT_SONAME" in tags:
             raise InputError(f"is a dynamic library. Call it from a program. {_RELINK}")
+
+
+def _dynamic_segments(elf: ELFFile) -> list[DynamicSegment]:
+    return [segment for segment in elf.iter_segments() if isinstance(segment, DynamicSegment)]
 
 
 def _read_segments(elf: ELFFile, content: bytes, bias: int) -> tuple[Segment, ...]:
@@ -132,9 +137,9 @@ def _read_segments(elf: ELFFile, content: bytes, bias: int) -> tuple[Segment, ..
 def _relocate(elf: ELFFile, segments: tuple[Segment, ...], bias: int) -> tuple[Segment, ...]:
     """Does what the start-up code of a static position-independent program would."""
     memory = {segment: bytearray(segment.data) for segment in segments}
-    for dynamic in elf.iter_segments("PT_DYNAMIC"):
+    for dynamic in _dynamic_segments(elf):
         for table in dynamic.get_relocation_tables().values():
-            for relocation in table.iter_relocations():
+            for relocation in table.iter_relocations():  # type: ignore[attr-defined]
                 address = relocation["r_offset"] + bias
                 kind = relocation.entry.get("r_info_type", _RELOCATION_RELATIVE)
                 if kind == _RELOCATION_NONE:

@@ -1,0 +1,165 @@
+"""From an instruction's address to its source line, and the calls it was inlined through."""
+
+import bisect
+import io
+import itertools
+import os
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from elftools.dwarf.descriptions import describe_form_class
+from elftools.dwarf.ranges import BaseAddressEntry
+from elftools.elf.elffile import ELFFile
+
+from coldcache.workload.image import Image
+
+_INLINED = "DW_TAG_inlined_subroutine"
+_ORIGINS = ("DW_AT_abstract_origin", "DW_AT_specification")
+
+_Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Frame:
+    function: str  # `function+0x1c` where there is no source line.
+    file: str | None
+    line: int | None
+
+
+def source_frames(image: Image, address: int) -> list[Frame]:
+    """Innermost first, like `addr2line -i`. Without debug information, function and offset."""
+    symbol = image.symbols.at(address)
+    function = symbol.name if symbol else f"{address:#x}"
+    try:
+        frames = _debug_frames(image, address - image.bias, function)
+    except Exception:  # Debug information that pyelftools cannot read is as good as none.
+        frames = []
+    return frames or [Frame(image.symbols.describe(address), None, None)]
+
+
+def _debug_frames(image: Image, address: int, function: str) -> list[Frame]:
+    # Code that the linker dropped keeps its debug information, at address zero. So of the
+    # spans that cover an address, here and below, the one that starts last is the real one.
+    covering = [(start, unit) for start, end, unit in _units(image) if start <= address < end]
+    if not covering:
+        return []
+    return max(covering, key=lambda pair: pair[0])[1].frames(address, function)
+
+
+@lru_cache(maxsize=8)
+def _units(image: Image) -> list[tuple[int, int, "_Unit"]]:
+    elf = ELFFile(io.BytesIO(image.content))
+    if not elf.has_dwarf_info(strict=True):
+        return []
+    dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
+    units = [_Unit(unit) for unit in dwarf.iter_CUs()]
+    return [(start, end, unit) for unit in units for start, end in unit.spans(unit.top)]
+
+
+class _Unit:
+    """One compilation unit, parsed no further than the questions need."""
+
+    def __init__(self, unit: Any) -> None:
+        self._unit = unit
+        self.top = unit.get_top_DIE()
+
+    def frames(self, address: int, function: str) -> list[Frame]:
+        place = self._line_at(address)
+        if place is None:
+            return []
+        file, line = place
+        frames = []
+        for scope in reversed(self._scopes_at(address)):
+            frames.append(Frame(_function_name(scope) or function, self._file(file), line or None))
+            file, line = _value(scope, "DW_AT_call_file"), _value(scope, "DW_AT_call_line")
+        return frames or [Frame(function, self._file(file), line or None)]
+
+    def spans(self, entry: Any) -> Iterator[_Span]:
+        attributes = entry.attributes
+        if "DW_AT_ranges" in attributes:
+            base = _value(self.top, "DW_AT_low_pc") or 0
+            lists = self._unit.dwarfinfo.range_lists()
+            for span in lists.get_range_list_at_offset(_value(entry, "DW_AT_ranges"), self._unit):
+                if isinstance(span, BaseAddressEntry):
+                    base = span.base_address
+                else:
+                    offset = 0 if span.is_absolute else base
+                    yield span.begin_offset + offset, span.end_offset + offset
+        elif "DW_AT_low_pc" in attributes and "DW_AT_high_pc" in attributes:
+            start, high = _value(entry, "DW_AT_low_pc"), attributes["DW_AT_high_pc"]
+            is_length = describe_form_class(high.form) == "constant"
+            yield start, start + high.value if is_length else high.value
+
+    def _scopes_at(self, address: int) -> list[Any]:
+        """The function that holds `address`, then each call inlined into it that does."""
+        covering = [
+            (start, function) for start, end, function in self._functions if start <= address < end
+        ]
+        if not covering:
+            return []
+        scopes = [max(covering, key=lambda pair: pair[0])[1]]
+        while inner := self._inlined_at(scopes[-1], address):
+            scopes.append(inner)
+        return scopes
+
+    def _inlined_at(self, scope: Any, address: int) -> Any:
+        for child in scope.iter_children():
+            if child.tag == _INLINED:
+                if any(start <= address < end for start, end in self.spans(child)):
+                    return child
+            elif child.tag == "DW_TAG_lexical_block" and (
+                inner := self._inlined_at(child, address)
+            ):
+                return inner
+        return None
+
+    @cached_property
+    def _functions(self) -> list[tuple[int, int, Any]]:
+        functions = [entry for entry in self._unit.iter_DIEs() if entry.tag == "DW_TAG_subprogram"]
+        return [(start, end, entry) for entry in functions for start, end in self.spans(entry)]
+
+    @cached_property
+    def _program(self) -> Any:
+        return self._unit.dwarfinfo.line_program_for_CU(self._unit)
+
+    @cached_property
+    def _sequences(self) -> list[list[Any]]:
+        """The line table as runs of rows in address order, the run that starts last first."""
+        rows = [entry.state for entry in self._program.get_entries() if entry.state]
+        ends = [index + 1 for index, row in enumerate(rows) if row.end_sequence]
+        sequences = [rows[start:end] for start, end in itertools.pairwise([0, *ends])]
+        return sorted(sequences, key=lambda sequence: -sequence[0].address)
+
+    def _line_at(self, address: int) -> tuple[int, int] | None:
+        for rows in self._sequences:
+            if rows[0].address <= address < rows[-1].address:
+                row = rows[bisect.bisect_right(rows, address, key=lambda row: row.address) - 1]
+                return row.file, row.line
+        return None
+
+    def _file(self, number: int | None) -> str | None:
+        # DWARF 5 lists the unit's own folder and file first; DWARF 4 leaves that place implied.
+        header = self._program.header
+        folders, files = list(header["include_directory"]), list(header["file_entry"])
+        if header["version"] < 5:
+            folders, files = [b"", *folders], [None, *files]
+        if number is None or files[number] is None:
+            return None
+        root = _value(self.top, "DW_AT_comp_dir") or b""
+        folder = folders[files[number].dir_index]
+        path = posixpath.join(root, b"" if folder == root else folder, files[number].name)
+        return os.path.normpath(path.decode(errors="replace"))
+
+
+def _value(entry: Any, attribute: str) -> Any:
+    return entry.attributes[attribute].value if attribute in entry.attributes else None
+
+
+def _function_name(entry: Any) -> str | None:
+    if name := _value(entry, "DW_AT_name"):
+        return str(name.decode(errors="replace"))
+    origin = next((key for key in _ORIGINS if key in entry.attributes), None)
+    return _function_name(entry.get_DIE_from_attribute(origin)) if origin else None
