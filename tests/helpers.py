@@ -1,0 +1,71 @@
+"""Shared by all tests: the command line in this process, and one-file workloads."""
+
+import contextlib
+import io
+import json
+from dataclasses import dataclass
+
+from coldcache.cli.app import main
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def cli(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code or 0
+    assert "A bug in coldcache" not in err.getvalue(), err.getvalue()
+    return Outcome(code, out.getvalue(), err.getvalue())
+
+
+def refusal(*arguments):
+    """The message of a command that must fail with exit code 2 and print no result."""
+    outcome = cli(*arguments)
+    assert (outcome.code, outcome.out) == (2, ""), outcome
+    return outcome.err
+
+
+def c_workload(folder, source, *, name="probe.c", setup=None, block=None, extra=""):
+    """A workload file for `source`, which by default defines `block(key, input, output)`."""
+    (folder / name).write_text(source)
+    calls = f'block = "{block or "block(key, input, output)"}"\n'
+    if setup:
+        calls += f'setup = "{setup}"\n'
+    path = (folder / name).with_suffix(".toml")
+    path.write_text(
+        f'sources = ["{name}"]\nkey_bytes = 16\nblock_bytes = 16\n{extra}\n[encrypt]\n{calls}'
+    )
+    return path
+
+
+def assembly_workload(folder, body, *, data="", **options):
+    """A workload whose block is `body`, then a return. r0-r2 point to key, input and output."""
+    source = f"""
+    .syntax unified
+    .arch armv5te
+    .text
+    .balign 32
+    .global block
+    .type block, %function
+block:
+    {body}
+    mov pc, lr
+    .size block, . - block
+    .ltorg
+    .data
+    .balign 4096
+    {data}
+"""
+    return c_workload(folder, source, **{"name": "probe.S", **options})
