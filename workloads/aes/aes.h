@@ -13,6 +13,10 @@ typedef struct {
     uint32_t round_keys[BLOCK_WORDS * (MAX_ROUNDS + 1)];
 } Schedule;
 
+INLINE const uint32_t* last_round_key(const Schedule* schedule) {
+    return schedule->round_keys + BLOCK_WORDS * schedule->rounds;
+}
+
 // Keys and blocks are FIPS 197's byte strings, word-aligned and read as little-endian words: a word
 // is a column, with row 0 in its low byte. `key_bytes` is 16, 24 or 32.
 

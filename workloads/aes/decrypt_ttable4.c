@@ -2,9 +2,7 @@
 #include "rounds.h"
 #include "ttable.h"
 
-_Alignas(4096) const uint32_t dec_table[FOUR_TABLES] = {
-#include "aes_dec_tables.inc"
-};
+extern const uint32_t dec_table[FOUR_TABLES];
 
 INLINE State middle_round(State state, const uint32_t* round_key) {
     return add_round_key(INV_SHIFT_ROWS(four_table_column, dec_table, state), round_key);

@@ -2,9 +2,7 @@
 #include "rounds.h"
 #include "ttable.h"
 
-_Alignas(4096) const uint32_t dec_table[FOUR_TABLES] = {
-#include "aes_dec_tables.inc"
-};
+extern const uint32_t dec_table[FOUR_TABLES];
 
 _Alignas(4096) const uint32_t dec_last_table[FOUR_TABLES] = {
 #include "aes_dec_last_tables.inc"

@@ -2,9 +2,7 @@
 #include "rounds.h"
 #include "ttable.h"
 
-_Alignas(4096) const uint32_t enc_table[FOUR_TABLES] = {
-#include "aes_enc_tables.inc"
-};
+extern const uint32_t enc_table[FOUR_TABLES];
 
 INLINE State middle_round(State state, const uint32_t* round_key) {
     return add_round_key(SHIFT_ROWS(four_table_column, enc_table, state), round_key);

@@ -2,9 +2,7 @@
 #include "rounds.h"
 #include "ttable.h"
 
-_Alignas(4096) const uint32_t enc_table[FOUR_TABLES] = {
-#include "aes_enc_tables.inc"
-};
+extern const uint32_t enc_table[FOUR_TABLES];
 
 _Alignas(4096) const uint32_t enc_last_table[FOUR_TABLES] = {
 #include "aes_enc_last_tables.inc"

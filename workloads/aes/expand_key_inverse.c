@@ -4,7 +4,7 @@
 
 void aes_expand_key_inverse(Schedule* schedule, const uint32_t* key, unsigned key_bytes) {
     aes_expand_key(schedule, key, key_bytes);
-    const uint32_t* last_key = schedule->round_keys + BLOCK_WORDS * schedule->rounds;
+    const uint32_t* last_key = last_round_key(schedule);
     for (uint32_t* word = schedule->round_keys + BLOCK_WORDS; word != last_key; word++) {
         *word = inv_mix_column(*word);
     }

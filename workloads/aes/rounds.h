@@ -13,6 +13,7 @@ INLINE State run_rounds(State state, const uint32_t* key, const uint32_t* last_k
     for (;;) {
         state = middle_round(state, key + step);
         key += 2 * step;
+        HIDE(key); // or the loop gains a counter and a base, and spills
         if (key == last_key) {
             return last_round(state, key);
         }
@@ -21,11 +22,9 @@ INLINE State run_rounds(State state, const uint32_t* key, const uint32_t* last_k
 }
 
 INLINE State encrypt_rounds(State state, const Schedule* schedule) {
-    const uint32_t* keys = schedule->round_keys;
-    return run_rounds(state, keys, keys + BLOCK_WORDS * schedule->rounds, BLOCK_WORDS);
+    return run_rounds(state, schedule->round_keys, last_round_key(schedule), BLOCK_WORDS);
 }
 
 INLINE State decrypt_rounds(State state, const Schedule* schedule) {
-    const uint32_t* keys = schedule->round_keys;
-    return run_rounds(state, keys + BLOCK_WORDS * schedule->rounds, keys, -BLOCK_WORDS);
+    return run_rounds(state, last_round_key(schedule), schedule->round_keys, -BLOCK_WORDS);
 }

@@ -10,6 +10,14 @@ typedef struct {
 #define EACH_WORD(function, s)                                                                     \
     ((State){function((s).a), function((s).b), function((s).c), function((s).d)})
 
+// Hides from the optimiser how a value was made. It costs no instruction.
+#define HIDE(variable) __asm__("" : "+r"(variable))
+
+INLINE uint32_t opaque(uint32_t value) {
+    HIDE(value);
+    return value;
+}
+
 INLINE State load_state(const uint32_t* words) {
     return (State){words[0], words[1], words[2], words[3]};
 }
@@ -26,6 +34,8 @@ INLINE State xor_states(State x, State y) {
 }
 
 INLINE State add_round_key(State state, const uint32_t* round_key) {
+    // No instruction, only a fence: loading the key any earlier pushes the state out of registers.
+    __asm__ volatile("" : "+r"(state.a), "+r"(state.b), "+r"(state.c), "+r"(state.d) : : "memory");
     return xor_states(state, load_state(round_key));
 }
 
@@ -49,12 +59,13 @@ INLINE void swap_bits(uint32_t* high, uint32_t* low, uint32_t mask, unsigned dis
     *high ^= difference << distance;
 }
 
-// Four bytes times {02} in GF(2^8). The usual `carries * 0x1b` lets a compiler put the secret into
-// the operand on which the multiplier ends early, so 0x1b is built from shifts, as 3 * 9.
+// Four bytes times {02} in GF(2^8), in five instructions. Left to itself a compiler makes the
+// reduction `carries * 0x1b`, and may put the secret where the multiplier ends early.
 INLINE uint32_t xtime(uint32_t bytes) {
     uint32_t carries = (bytes >> 7) & 0x01010101;
-    uint32_t times_3 = carries ^ carries << 1;
-    return (times_3 ^ times_3 << 3) ^ (bytes ^ carries << 7) << 1;
+    uint32_t times_3 = opaque(carries | carries << 1);
+    uint32_t reduction = opaque(times_3 | times_3 << 3);
+    return opaque(reduction ^ opaque(bytes ^ carries << 7) << 1);
 }
 
 // Byte i of the result is the substitute of byte i of the i-th word.
