@@ -9,12 +9,11 @@ INLINE void substitute_and_shift(Matrix* matrix) {
     }
 }
 
-// A row gains the sum of all rows, and twice its sum with the next. The white paper counts fifteen
-// XORs; taking the sum from two of the pairs leaves thirteen.
+// A row gains the sum of all rows, and twice its sum with the next: fifteen XORs.
 INLINE void mix_columns(Matrix* matrix) {
     const State rows = load_state(matrix->words);
     const State pairs = xor_states(rows, (State){rows.b, rows.c, rows.d, rows.a});
-    const uint32_t sum = pairs.a ^ pairs.c;
+    const uint32_t sum = rows.a ^ rows.b ^ rows.c ^ rows.d;
     const State others = xor_states(rows, (State){sum, sum, sum, sum});
     store_state(matrix->words, xor_states(others, EACH_WORD(xtime, pairs)));
 }

@@ -18,8 +18,7 @@ __asm__(".irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12\n"
     ".inst 0xee000700 | (" #opc1 " << 20) | (" #opc2 " << 5) | (.Lnumber_" rd                      \
     " << 12) | (.Lnumber_" rn " << 16) | .Lnumber_" rm
 
-// Substitutes all four bytes of `word` in place, then rotates it right by a literal number of
-// bytes.
+// Substitutes the four bytes of `word` in place and rotates it right. `bytes` must be a literal.
 #define SUBSTITUTE_AND_ROTATE(word, bytes)                                                         \
     __asm__(CDP(0, bytes, "%0", "%1", "r0") : "=r"(word) : "r"(word))
 

@@ -1,0 +1,56 @@
+"""Published tables beside simulated ones.
+
+A paper is a module here whose `measure(bench)` returns `Findings`, a file of its figures under
+configs/papers/ with the same name, and that name in `PAPERS`.
+"""
+
+from importlib import import_module
+from typing import Unpack
+
+from coldcache.analyses.document import versions
+from coldcache.analyses.reproduce.bench import Bench, Findings
+from coldcache.analyses.reproduce.published import load_paper
+from coldcache.analyses.reproduce.result import Reproduction
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.names import choose
+from coldcache.support.progress import Progress
+
+PAPERS = ("atasu", "ensilica")
+
+
+def reproduce(
+    paper: str = "atasu",
+    *,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Reproduction:
+    """Simulates a paper's experiments, and sets each result beside the published figure.
+
+    `options` choose the machine, the compiler and the engine. The paper fixes the rest.
+    """
+    name = choose("paper", paper, PAPERS)
+    bench = Bench(options, seed, jobs, progress)
+    findings: Findings = import_module(f"{__name__}.{name}").measure(bench)
+    published = load_paper(name)
+    measured = bench.measurements
+    return Reproduction(
+        paper=name,
+        title=published.title,
+        source=published.source,
+        caveat=published.caveat,
+        tables={
+            table.name: table.beside(findings.tables[table.name]) for table in published.tables
+        },
+        summaries=published.summaries,
+        claims=findings.claims,
+        experiments=bench.experiments,
+        trials=max(len(part.counts) for part in measured),
+        seed=seed,
+        versions=versions(measured),
+        notes=tuple(
+            dict.fromkeys([*findings.notes, *(note for part in measured for note in part.notes)])
+        ),
+    )

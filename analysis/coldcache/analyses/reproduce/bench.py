@@ -1,0 +1,85 @@
+"""What a paper's module runs its experiments on, and what it hands back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Unpack
+
+from coldcache.engines.measurements import Measurements
+from coldcache.engines.simulate import simulate
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment, experiment
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import draw_trials
+from coldcache.machine.load import parse_overrides
+from coldcache.support.names import choose
+from coldcache.support.progress import Progress
+
+# The options that are the user's to choose. A paper fixes the others.
+OPEN_OPTIONS = (
+    *("machine", "set", "cc", "cflags"),
+    *("engine", "gem5", "cpu", "timeout", "max_instructions"),
+)
+
+# Keys change a cold cell by about 1%, so even gem5's few trials put its mean within that.
+_TRIALS = {"builtin": 200, "gem5": 4}
+
+# A table's simulated figures: for each row's label, one for each column.
+Rows = Mapping[str, Sequence[float | None]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    tables: Mapping[str, Rows]
+    claims: Mapping[str, bool]  # what the paper concludes, and whether the simulation agrees
+    notes: tuple[str, ...] = ()
+
+
+class Bench:
+    """Runs a paper's experiments under the user's options, each once, and keeps a record."""
+
+    def __init__(
+        self, options: Options, seed: int, jobs: int | None, progress: Progress | None
+    ) -> None:
+        for name, value in options.items():
+            is_open = choose("option", name, Options.__annotations__) in OPEN_OPTIONS
+            if not is_open and value is not None:
+                raise InputError(
+                    f"The paper fixes --{name.replace('_', '-')} for each of its figures. "
+                    "Leave it out, or use `run` or `breakeven` for an experiment of your own."
+                )
+        self.options = options
+        self.seed = seed
+        self._jobs = jobs
+        self._progress = progress
+        self._measured: dict[tuple[Experiment, int], Measurements] = {}
+
+    @property
+    def experiments(self) -> tuple[Experiment, ...]:
+        return tuple(dict.fromkeys(subject for subject, _ in self._measured))
+
+    @property
+    def measurements(self) -> tuple[Measurements, ...]:
+        return tuple(self._measured.values())
+
+    def experiment(self, workload: str, **fixed: Unpack[Options]) -> Experiment:
+        """`fixed` are the paper's conditions. The user's `set` goes on top of the paper's."""
+        overrides = parse_overrides(fixed.get("set") or ())
+        overrides |= parse_overrides(self.options.get("set") or ())
+        combined: Options = {**self.options, **fixed, "set": overrides or None}
+        return experiment(workload, **combined)
+
+    def measure(self, workload: str, *, blocks: int = 1, **fixed: Unpack[Options]) -> Measurements:
+        """Seeded random keys and data, with a row of counts for each block."""
+        subject = self.experiment(workload, **fixed)
+        if (subject, blocks) not in self._measured:
+            count = _TRIALS[subject.engine.engine]
+            trials = draw_trials(subject, count, blocks=blocks, seed=self.seed)
+            self._measured[subject, blocks] = simulate(
+                subject, trials, per_block=True, jobs=self._jobs, progress=self._progress
+            )
+        return self._measured[subject, blocks]
+
+    def warm_cycles(self, workload: str, **fixed: Unpack[Options]) -> float:
+        """The mean cycles of one block call when nothing misses."""
+        warm: Options = {**fixed, "start": "warm", "phase": "block"}
+        return float(self.measure(workload, **warm).total().mean())

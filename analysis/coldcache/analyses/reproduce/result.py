@@ -1,0 +1,106 @@
+"""What `reproduce` returns."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+from coldcache.analyses.document import header
+from coldcache.experiments.experiment import Experiment
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Cell:
+    row: str
+    column: str
+    paper: float
+    simulated: float | None  # None where the simulation has no such figure
+    calibration: bool  # a model parameter was taken from this figure, so it validates nothing
+
+    @property
+    def error(self) -> float | None:
+        """Relative to the paper's figure: -0.05 is 5% below it."""
+        return None if self.simulated is None else self.simulated / self.paper - 1
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**asdict(self), "error": self.error}
+
+
+def _mean_error(cells: Iterable[Cell]) -> float | None:
+    errors = [abs(cell.error) for cell in cells if cell.error is not None]
+    return fmean(errors) if errors else None
+
+
+@dataclass(frozen=True)
+class Table:
+    """`table[row, column]` is a cell."""
+
+    name: str
+    title: str
+    cells: tuple[Cell, ...]
+
+    def __getitem__(self, place: tuple[str, str]) -> Cell:
+        return {(cell.row, cell.column): cell for cell in self.cells}[place]
+
+    @property
+    def mean_error(self) -> float | None:
+        """The mean of the cells' absolute errors."""
+        return _mean_error(self.cells)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "title": self.title,
+            "cells": [cell.to_dict() for cell in self.cells],
+            "mean_error": self.mean_error,
+        }
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    paper: str
+    title: str
+    source: str
+    caveat: str
+    tables: Mapping[str, Table] = field(repr=False)
+    summaries: Mapping[str, tuple[str, ...]] = field(repr=False)
+    claims: Mapping[str, bool]  # the paper's conclusions, and whether the simulation agrees
+    experiments: tuple[Experiment, ...] = field(repr=False)
+    trials: int
+    seed: int
+    versions: Mapping[str, str] = field(repr=False)
+    notes: tuple[str, ...]
+
+    @property
+    def mean_errors(self) -> dict[str, float | None]:
+        """The mean absolute error over each group of tables that belong together."""
+        return {
+            label: _mean_error(cell for name in names for cell in self.tables[name].cells)
+            for label, names in self.summaries.items()
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each cell of each table."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {"table": table.name, **cell.to_dict()}
+            for table in self.tables.values()
+            for cell in table.cells
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        experiments = [subject.to_dict() for subject in self.experiments]
+        return {
+            **header(experiments, self.seed, self.versions, self.notes),
+            "paper": self.paper,
+            "title": self.title,
+            "source": self.source,
+            "caveat": self.caveat,
+            "trials": self.trials,
+            "tables": {name: table.to_dict() for name, table in self.tables.items()},
+            "mean_errors": self.mean_errors,
+            "claims": dict(self.claims),
+        }

@@ -1,0 +1,77 @@
+from itertools import groupby
+from typing import Annotated
+
+import typer
+
+from coldcache.analyses.reproduce import PAPERS, reproduce
+from coldcache.analyses.reproduce.bench import OPEN_OPTIONS
+from coldcache.analyses.reproduce.result import Cell, Reproduction, Table
+from coldcache.cli.options import AsJson, Jobs, Seed, with_options
+from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED
+
+_SMALL_FIGURE = 100  # below this, a fraction is worth showing
+
+
+@with_options(only=OPEN_OPTIONS)
+def command(
+    *,
+    paper: Annotated[
+        str, typer.Option(metavar="|".join(PAPERS), help="Whose tables to reproduce.")
+    ] = PAPERS[0],
+    seed: Seed = DEFAULT_SEED,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    options: Options,
+) -> None:
+    """Set a paper's published tables beside simulated ones."""
+    with progress_bar() as progress:
+        result = reproduce(paper, seed=seed, jobs=jobs, progress=progress, **options)
+    print_notes(result.notes)
+    if as_json:
+        print_json(result.to_dict())
+        return
+    say(f"{result.title} ({result.source})", bold=True)
+    say(f"Each figure is the paper's, ours, and our error. Ours are means of {result.trials} keys.")
+    if result.caveat:
+        say(result.caveat)
+    for table in result.tables.values():
+        _print_comparison(table)
+    _print_summary(result)
+
+
+def _print_comparison(table: Table) -> None:
+    say()
+    say(f"{table.name}: {table.title}", bold=True)
+    rows = [
+        (f"{label} *" if cells[0].calibration else label, *map(_format_cell, cells))
+        for label, group in groupby(table.cells, lambda cell: cell.row)
+        for cells in [list(group)]
+    ]
+    print_table(["", *dict.fromkeys(cell.column for cell in table.cells)], rows)
+
+
+def _format_cell(cell: Cell) -> str:
+    error = "" if cell.error is None else f"{cell.error:+.1%}"
+    return f"{_format_figure(cell.paper)} {_format_figure(cell.simulated):>6} {error:>6}"
+
+
+def _format_figure(figure: float | None) -> str:
+    if figure is None:
+        return "none"
+    return f"{figure:,.0f}" if abs(figure) >= _SMALL_FIGURE else f"{round(figure, 2):g}"
+
+
+def _print_summary(result: Reproduction) -> None:
+    if any(cell.calibration for table in result.tables.values() for cell in table.cells):
+        say()
+        say("* Calibration: the line-fill cost comes from these figures, so they do not test it.")
+    if result.mean_errors:
+        say()
+        errors = result.mean_errors.items()
+        print_table(["", "Mean error"], [(label, f"{error:.1%}") for label, error in errors])
+    if result.claims:
+        say()
+        claims = [(claim, "yes" if holds else "no") for claim, holds in result.claims.items()]
+        print_table(["The paper finds", "We agree"], claims, text_columns=2)
