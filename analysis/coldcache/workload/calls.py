@@ -22,11 +22,16 @@ class Call:
         return f"{self.function}({', '.join(map(str, self.arguments))})"
 
 
+def is_name(text: str) -> bool:
+    """Whether a call can hold this text as a function or an argument."""
+    return bool(_NAME.fullmatch(text))
+
+
 def parse_call(text: str) -> Call:
     if len(text) > MAX_CALL_CHARACTERS:
         raise InputError(f"The call is over the limit of {MAX_CALL_CHARACTERS} characters.")
     match = _CALL.fullmatch(text.strip())
-    if not match or not _NAME.fullmatch(match[1].strip()):
+    if not match or not is_name(match[1].strip()):
         raise InputError(f"{text!r} is not a call. Write it like encrypt(ctx, input, output, 16).")
     words = match[2].split(",") if match[2].strip() else []
     if len(words) > MAX_ARGUMENTS:
@@ -41,7 +46,7 @@ def _parse_argument(text: str) -> int | str:
         return 0
     if integer := _INTEGER.fullmatch(word):
         return _parse_word(integer[1])
-    if not _NAME.fullmatch(word):
+    if not is_name(word):
         raise InputError(f"The argument {text.strip()!r} is not an integer, a buffer or a symbol.")
     return word
 

@@ -5,16 +5,26 @@ import itertools
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import cast
 
 from elftools.elf.constants import P_FLAGS, SH_FLAGS
 from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
+from elftools.elf.enums import ENUM_DT_FLAGS_1
+from elftools.elf.relocation import RelocationSection, RelrRelocationSection
 
 from coldcache.errors import InputError
 from coldcache.support.units import format_size
 from coldcache.workload.elf_symbols import Section, read_symbols
-from coldcache.workload.segment import Segment
+from coldcache.workload.segment import Segment, read_memory
+from coldcache.workload.start_up import (
+    Relocation,
+    ThreadStorage,
+    bind_indirect_functions,
+    relocate,
+    thread_storage,
+)
 from coldcache.workload.symbols import Symbol
 
 MAX_IMAGE_BYTES = 128 << 20
@@ -23,7 +33,6 @@ PIE_BASE = 0x40_0000
 _HEADER_BYTES = 52
 _ARM = 40
 _OTHER_MACHINES = {3: "x86", 8: "MIPS", 20: "PowerPC", 62: "x86-64", 183: "AArch64", 243: "RISC-V"}
-_RELOCATION_NONE, _RELOCATION_RELATIVE = 0, 23
 _RELINK = "Link it with -static."
 
 
@@ -32,6 +41,8 @@ class Program:
     segments: tuple[Segment, ...]
     symbols: tuple[Symbol, ...]
     bias: int  # Added to every address of a position-independent file.
+    thread_pointer: int | None
+    constructors: tuple[int, ...]  # Entries of the functions that start-up code would call.
     compiler_version: str
 
 
@@ -53,9 +64,17 @@ def read_program(content: bytes, origin: str) -> Program:
         _check_linkage(elf)
         bias = PIE_BASE if elf["e_type"] == "ET_DYN" else 0
         segments = _read_segments(elf, content, bias)
-        if bias:
-            segments = _relocate(elf, segments, bias)
-        return Program(segments, _read_symbols(elf, content, bias), bias, _compilers(elf, content))
+        symbols, bound = bind_indirect_functions(_read_symbols(elf, content, bias))
+        segments = relocate(segments, _relocations(elf), bias, bound)
+        thread = _thread_storage(elf, segments, bias)
+        return Program(
+            segments=segments + (thread.segments if thread else ()),
+            symbols=symbols + (thread.symbols if thread else ()),
+            bias=bias,
+            thread_pointer=thread.pointer if thread else None,
+            constructors=_constructors(elf, segments, bias),
+            compiler_version=_compilers(elf, content),
+        )
 
 
 def _check_identity(content: bytes) -> None:
@@ -97,26 +116,26 @@ def _check_linkage(elf: ELFFile) -> None:
         raise InputError(f"is a relocatable object, not a linked program. {_RELINK}")
     if elf["e_type"] not in ("ET_EXEC", "ET_DYN"):
         raise InputError("is not an executable. Give the linker's output.")
-    for dynamic in _dynamic_segments(elf):
-        tags = {tag["d_tag"] for tag in dynamic.iter_tags()}
+    for segment in elf.iter_segments("PT_DYNAMIC"):
+        tags = {tag["d_tag"]: tag["d_val"] for tag in cast(DynamicSegment, segment).iter_tags()}
+        is_program = "DT_DEBUG" in tags or tags.get("DT_FLAGS_1", 0) & ENUM_DT_FLAGS_1["DF_1_PIE"]
+        if elf["e_type"] == "ET_DYN" and not is_program:
+            raise InputError(f"is a dynamic library. Call it from a program. {_RELINK}")
         if "DT_NEEDED" in tags:
             raise InputError(f"is dynamically linked. {_RELINK}")
-        if "DT_SONAME" in tags:
-            raise InputError(f"is a dynamic library. Call it from a program. {_RELINK}")
 
 
-def _dynamic_segments(elf: ELFFile) -> list[DynamicSegment]:
-    return [segment for segment in elf.iter_segments() if isinstance(segment, DynamicSegment)]
-
-
-def _read_segments(elf: ELFFile, content: bytes, bias: int) -> tuple[Segment, ...]:
-    headers = [header for header in elf.iter_segments("PT_LOAD") if header["p_memsz"]]
-    total = sum(header["p_memsz"] for header in headers)
+def _check_memory(total: int) -> None:
     if total > MAX_IMAGE_BYTES:
         raise InputError(
             f"claims {total:,} bytes of memory; the limit is {format_size(MAX_IMAGE_BYTES)}. "
             "Shrink its largest arrays, heap or stack."
         )
+
+
+def _read_segments(elf: ELFFile, content: bytes, bias: int) -> tuple[Segment, ...]:
+    headers = [header for header in elf.iter_segments("PT_LOAD") if header["p_memsz"]]
+    _check_memory(sum(header["p_memsz"] for header in headers))
     segments = []
     for header in sorted(headers, key=lambda header: header["p_vaddr"]):
         address, size = header["p_vaddr"] + bias, header["p_memsz"]
@@ -134,28 +153,41 @@ def _read_segments(elf: ELFFile, content: bytes, bias: int) -> tuple[Segment, ..
     return tuple(segments)
 
 
-def _relocate(elf: ELFFile, segments: tuple[Segment, ...], bias: int) -> tuple[Segment, ...]:
-    """Does what the start-up code of a static position-independent program would."""
-    memory = {segment: bytearray(segment.data) for segment in segments}
-    for dynamic in _dynamic_segments(elf):
-        for table in dynamic.get_relocation_tables().values():
-            for relocation in table.iter_relocations():  # type: ignore[attr-defined]
-                address = relocation["r_offset"] + bias
-                kind = relocation.entry.get("r_info_type", _RELOCATION_RELATIVE)
-                if kind == _RELOCATION_NONE:
-                    continue
-                if kind != _RELOCATION_RELATIVE:
-                    raise InputError(f"needs a dynamic linker at {address:#x}. {_RELINK}")
-                segment = next(s for s in segments if s.address <= address < s.end)
-                (word,) = struct.unpack_from("<I", memory[segment], address - segment.address)
-                word = (relocation.entry.get("r_addend", word) + bias) & 0xFFFF_FFFF
-                struct.pack_into("<I", memory[segment], address - segment.address, word)
-    return tuple(replace(segment, data=bytes(data)) for segment, data in memory.items())
+def _relocations(elf: ELFFile) -> list[Relocation]:
+    """Those meant for load time. `--emit-relocs` leaves others, which are applied already."""
+    relocations = []
+    for section in elf.iter_sections():
+        is_table = isinstance(section, RelocationSection | RelrRelocationSection)
+        if is_table and section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
+            for item in cast(RelocationSection, section).iter_relocations():
+                kind, addend = item.entry.get("r_info_type"), item.entry.get("r_addend")
+                address = item["r_offset"]
+                relocations.append(
+                    Relocation(address) if kind is None else Relocation(address, kind, addend)
+                )
+    return relocations
+
+
+def _thread_storage(elf: ELFFile, segments: tuple[Segment, ...], bias: int) -> ThreadStorage | None:
+    for header in elf.iter_segments("PT_TLS"):
+        size, alignment = header["p_memsz"], max(header["p_align"], 1)
+        _check_memory(size + 2 * alignment + sum(segment.size for segment in segments))
+        template = read_memory(segments, header["p_vaddr"] + bias, min(header["p_filesz"], size))
+        return thread_storage(template, size, alignment, above=segments[-1].end)
+    return None
+
+
+def _constructors(elf: ELFFile, segments: tuple[Segment, ...], bias: int) -> tuple[int, ...]:
+    arrays = [*elf.iter_sections("SHT_PREINIT_ARRAY"), *elf.iter_sections("SHT_INIT_ARRAY")]
+    words = b"".join(read_memory(segments, a["sh_addr"] + bias, a["sh_size"]) for a in arrays)
+    return tuple(dict.fromkeys(entry for (entry,) in struct.iter_unpack("<I", words)))
 
 
 def _read_symbols(elf: ELFFile, content: bytes, bias: int) -> tuple[Symbol, ...]:
     loaded = {
-        index: Section(s["sh_addr"], s["sh_size"], bool(s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR))
+        index: Section(
+            s.name, s["sh_addr"], s["sh_size"], bool(s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR)
+        )
         for index, s in enumerate(elf.iter_sections())
         if s["sh_flags"] & SH_FLAGS.SHF_ALLOC
     }

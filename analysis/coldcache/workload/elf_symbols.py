@@ -22,6 +22,7 @@ _MAX_NAME_BYTES = 4096
 class Section:
     """Where a loaded section is, before any load bias."""
 
+    name: str
     address: int
     size: int
     executable: bool
@@ -114,6 +115,8 @@ def _tidy(entries: Sequence[_Entry], section: Section, bias: int) -> Iterator[Sy
             is_function=code,
             is_thumb=bool(is_thumb),
             is_local=entry.is_local,
+            is_indirect=entry.kind == _INDIRECT_FUNCTION,
+            section=section.name or "?",
             file=entry.file,
             size_is_inferred=not entry.size,
         )

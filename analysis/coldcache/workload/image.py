@@ -12,13 +12,15 @@ from coldcache.support.units import format_size
 from coldcache.workload.build import DEFAULT_BASE, build_elf
 from coldcache.workload.compiler import Compiler
 from coldcache.workload.elf import read_program
-from coldcache.workload.segment import Segment
+from coldcache.workload.segment import Segment, read_memory
 from coldcache.workload.spec import Workload
-from coldcache.workload.symbols import SymbolTable
+from coldcache.workload.symbols import Symbol, SymbolTable
 
 MAX_ELF_BYTES = 512 << 20
 
 _DEFAULT_COMPILER = Compiler()
+# GCC adds these to every program, to set up exception handling.
+_TOOLCHAIN_CONSTRUCTORS = ("frame_dummy", "register_fini")
 
 
 @dataclass(frozen=True)
@@ -27,17 +29,14 @@ class Image:
     digest: str  # Of what is loaded, so the same on any machine.
     compiler_version: str
     segments: tuple[Segment, ...]  # Relocated, in address order.
-    symbols: SymbolTable
+    symbols: SymbolTable = field(hash=False)
     bias: int = 0  # A guest address less the address in the file.
+    thread_pointer: int | None = None
+    constructors: tuple[Symbol, ...] = ()  # What start-up code would call, and we do not.
     content: bytes = field(default=b"", repr=False)  # The file as it was when loaded.
 
     def read(self, address: int, size: int) -> bytes:
-        """Initial memory from `address`: fewer than `size` bytes where its segment ends first."""
-        for segment in self.segments:
-            if segment.address <= address < segment.end:
-                offset, size = address - segment.address, min(size, segment.end - address)
-                return segment.data[offset : offset + size].ljust(size, b"\0")
-        return b""
+        return read_memory(self.segments, address, size)
 
 
 def load_image(workload: Workload, compiler: Compiler = _DEFAULT_COMPILER) -> Image:
@@ -50,6 +49,18 @@ def load_image(workload: Workload, compiler: Compiler = _DEFAULT_COMPILER) -> Im
             "cannot change it. Leave them out."
         )
     return read_image(workload.elf)
+
+
+def start_up_notes(workload: Workload, image: Image) -> list[str]:
+    """A table that a constructor fills stays zero, which without `cipher` nothing would show."""
+    called = {image.symbols.resolve(call.function).address for call in workload.init}
+    skipped = [image.symbols.spelling(s) for s in image.constructors if s.address not in called]
+    if not skipped or workload.cipher:
+        return []
+    return [
+        f"Start-up code does not run, so neither did the constructors {', '.join(skipped)}. "
+        f"If the cipher needs one, add it to `init` in {workload.reference}."
+    ]
 
 
 def build_image(
@@ -94,12 +105,16 @@ def _parse(path: Path, content: bytes, origin: str) -> Image:
             struct.pack("<III??", segment.address, segment.size, len(segment.data), *access)
         )
         digest.update(segment.data)
+    symbols = SymbolTable(program.symbols, origin)
+    constructors = (symbols.at(entry & ~1) for entry in program.constructors)
     return Image(
         path=path,
         digest=digest.hexdigest(),
         compiler_version=program.compiler_version,
         segments=program.segments,
-        symbols=SymbolTable(program.symbols, origin),
+        symbols=symbols,
         bias=program.bias,
+        thread_pointer=program.thread_pointer,
+        constructors=tuple(s for s in constructors if s and s.name not in _TOOLCHAIN_CONSTRUCTORS),
         content=content,
     )

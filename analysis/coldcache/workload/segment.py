@@ -1,5 +1,6 @@
 """A run of guest memory."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -14,3 +15,12 @@ class Segment:
     @property
     def end(self) -> int:
         return self.address + self.size
+
+
+def read_memory(segments: Iterable[Segment], address: int, size: int) -> bytes:
+    """Memory from `address`: fewer than `size` bytes where its segment ends first."""
+    for segment in segments:
+        if segment.address <= address < segment.end:
+            offset, size = address - segment.address, min(size, segment.end - address)
+            return segment.data[offset : offset + size].ljust(size, b"\0")
+    return b""

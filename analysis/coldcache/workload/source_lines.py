@@ -1,7 +1,6 @@
 """From an instruction's address to its source line, and the calls it was inlined through."""
 
 import bisect
-import io
 import itertools
 import os
 import posixpath
@@ -12,12 +11,11 @@ from typing import Any
 
 from elftools.dwarf.descriptions import describe_form_class
 from elftools.dwarf.ranges import BaseAddressEntry
-from elftools.elf.elffile import ELFFile
 
+from coldcache.workload.dwarf import attribute, compilation_units, name_of
 from coldcache.workload.image import Image
 
 _INLINED = "DW_TAG_inlined_subroutine"
-_ORIGINS = ("DW_AT_abstract_origin", "DW_AT_specification")
 
 _Span = tuple[int, int]
 
@@ -34,28 +32,29 @@ def source_frames(image: Image, address: int) -> list[Frame]:
     symbol = image.symbols.at(address)
     function = symbol.name if symbol else f"{address:#x}"
     try:
-        frames = _debug_frames(image, address - image.bias, function)
+        unit = _unit_at(image, address - image.bias)
+        frames = unit.frames(address - image.bias, function) if unit else []
     except Exception:  # Debug information that pyelftools cannot read is as good as none.
         frames = []
     return frames or [Frame(image.symbols.describe(address), None, None)]
 
 
-def _debug_frames(image: Image, address: int, function: str) -> list[Frame]:
+def function_entry(image: Image, address: int) -> Any:
+    """The debug information of the function that holds `address`, or None."""
+    unit = _unit_at(image, address - image.bias)
+    return next(iter(unit.scopes_at(address - image.bias)), None) if unit else None
+
+
+def _unit_at(image: Image, address: int) -> "_Unit | None":
     # Code that the linker dropped keeps its debug information, at address zero. So of the
     # spans that cover an address, here and below, the one that starts last is the real one.
     covering = [(start, unit) for start, end, unit in _units(image) if start <= address < end]
-    if not covering:
-        return []
-    return max(covering, key=lambda pair: pair[0])[1].frames(address, function)
+    return max(covering, key=lambda pair: pair[0])[1] if covering else None
 
 
 @lru_cache(maxsize=8)
 def _units(image: Image) -> list[tuple[int, int, "_Unit"]]:
-    elf = ELFFile(io.BytesIO(image.content))
-    if not elf.has_dwarf_info(strict=True):
-        return []
-    dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
-    units = [_Unit(unit) for unit in dwarf.iter_CUs()]
+    units = [_Unit(unit) for unit in compilation_units(image)]
     return [(start, end, unit) for unit in units for start, end in unit.spans(unit.top)]
 
 
@@ -72,28 +71,30 @@ class _Unit:
             return []
         file, line = place
         frames = []
-        for scope in reversed(self._scopes_at(address)):
-            frames.append(Frame(_function_name(scope) or function, self._file(file), line or None))
-            file, line = _value(scope, "DW_AT_call_file"), _value(scope, "DW_AT_call_line")
+        for scope in reversed(self.scopes_at(address)):
+            frames.append(Frame(name_of(scope) or function, self._file(file), line or None))
+            file, line = attribute(scope, "DW_AT_call_file"), attribute(scope, "DW_AT_call_line")
         return frames or [Frame(function, self._file(file), line or None)]
 
     def spans(self, entry: Any) -> Iterator[_Span]:
         attributes = entry.attributes
         if "DW_AT_ranges" in attributes:
-            base = _value(self.top, "DW_AT_low_pc") or 0
+            base = attribute(self.top, "DW_AT_low_pc") or 0
             lists = self._unit.dwarfinfo.range_lists()
-            for span in lists.get_range_list_at_offset(_value(entry, "DW_AT_ranges"), self._unit):
+            for span in lists.get_range_list_at_offset(
+                attribute(entry, "DW_AT_ranges"), self._unit
+            ):
                 if isinstance(span, BaseAddressEntry):
                     base = span.base_address
                 else:
                     offset = 0 if span.is_absolute else base
                     yield span.begin_offset + offset, span.end_offset + offset
         elif "DW_AT_low_pc" in attributes and "DW_AT_high_pc" in attributes:
-            start, high = _value(entry, "DW_AT_low_pc"), attributes["DW_AT_high_pc"]
+            start, high = attribute(entry, "DW_AT_low_pc"), attributes["DW_AT_high_pc"]
             is_length = describe_form_class(high.form) == "constant"
             yield start, start + high.value if is_length else high.value
 
-    def _scopes_at(self, address: int) -> list[Any]:
+    def scopes_at(self, address: int) -> list[Any]:
         """The function that holds `address`, then each call inlined into it that does."""
         covering = [
             (start, function) for start, end, function in self._functions if start <= address < end
@@ -148,18 +149,7 @@ class _Unit:
             folders, files = [b"", *folders], [None, *files]
         if number is None or files[number] is None:
             return None
-        root = _value(self.top, "DW_AT_comp_dir") or b""
+        root = attribute(self.top, "DW_AT_comp_dir") or b""
         folder = folders[files[number].dir_index]
         path = posixpath.join(root, b"" if folder == root else folder, files[number].name)
         return os.path.normpath(path.decode(errors="replace"))
-
-
-def _value(entry: Any, attribute: str) -> Any:
-    return entry.attributes[attribute].value if attribute in entry.attributes else None
-
-
-def _function_name(entry: Any) -> str | None:
-    if name := _value(entry, "DW_AT_name"):
-        return str(name.decode(errors="replace"))
-    origin = next((key for key in _ORIGINS if key in entry.attributes), None)
-    return _function_name(entry.get_DIE_from_attribute(origin)) if origin else None

@@ -24,6 +24,8 @@ class Symbol:
     is_function: bool
     is_thumb: bool = False
     is_local: bool = False
+    is_indirect: bool = False  # GNU's IFUNC: start-up code picks one of several versions.
+    section: str = ""  # Empty if the symbol is not from the ELF.
     file: str | None = None  # The source file of a local symbol.
     size_is_inferred: bool = False  # The ELF gave none, so it runs up to the next symbol.
 

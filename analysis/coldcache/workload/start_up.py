@@ -1,0 +1,135 @@
+"""The part of a program's start-up that its functions cannot do without.
+
+We call functions without running `_start`. Relocations, indirect functions and thread-local
+storage would then be wrong, some of them silently, so the loader sets them up.
+"""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from coldcache.errors import InputError
+from coldcache.workload.segment import Segment
+from coldcache.workload.symbols import Symbol
+
+KERNEL_PAGE = 0xFFFF_0000
+
+_PAGE_BYTES = 4096
+_R_ARM_NONE, _R_ARM_RELATIVE, _R_ARM_IRELATIVE = 0, 23, 160
+
+# glibc names the versions of an indirect function `__memcpy_arm` and so on. Plainest first.
+_PLAIN_VERSIONS = ("arm", "generic", "noneon", "vfp")
+# Nothing is mapped here. A call to an indirect function with no known version faults, by name.
+_UNCHOSEN_FUNCTIONS = 0xFFFE_0000
+
+# ARM's thread pointer has the C library's thread record below it, and two words above it.
+_THREAD_RECORD_BYTES = 2048
+_CONTROL_BLOCK_BYTES = 8
+
+# Before ARMv6, Linux offers these at fixed addresses (Documentation/arch/arm/kernel_user_helpers).
+_HELPERS_START = KERNEL_PAGE + 0xFA0
+_HELPER_BYTES = 32
+_RETURN = 0xE1A0_F00E  # mov pc, lr
+_HELPERS = {
+    "__kuser_memory_barrier": (_RETURN,),
+    "__kuser_cmpxchg": (
+        0xE592_3000,  # ldr   r3, [r2]
+        0xE053_3000,  # subs  r3, r3, r0
+        0x0582_1000,  # streq r1, [r2]
+        0xE273_0000,  # rsbs  r0, r3, #0
+        _RETURN,
+    ),
+    "__kuser_get_tls": (0xE59F_0008, _RETURN),  # ldr r0, [pc, #8]
+}
+_THREAD_POINTER_SLOT = KERNEL_PAGE + 0xFF0
+_VERSION_SLOT = KERNEL_PAGE + 0xFFC
+
+
+class Relocation(NamedTuple):
+    address: int
+    kind: int = _R_ARM_RELATIVE
+    addend: int | None = None  # None: it is the word at `address`.
+
+
+class ThreadStorage(NamedTuple):
+    pointer: int
+    segments: tuple[Segment, ...]
+    symbols: tuple[Symbol, ...]
+
+
+def bind_indirect_functions(symbols: Sequence[Symbol]) -> tuple[tuple[Symbol, ...], dict[int, int]]:
+    """Symbols with each indirect function bound, and the entry that replaces each resolver's.
+
+    An indirect function's own code only picks a version for the processor. Called in place of
+    `memcpy`, it would return at once, having copied nothing.
+    """
+    functions = {symbol.name: symbol for symbol in symbols if symbol.is_function}
+    indirect = [symbol for symbol in symbols if symbol.is_indirect]
+    chosen: dict[int, Symbol] = {}
+    for symbol in indirect:
+        names = [f"__{symbol.name}_{version}" for version in _PLAIN_VERSIONS]
+        if plain := next((functions[name] for name in names if name in functions), None):
+            chosen[symbol.entry] = plain
+    traps = []
+    for symbol in indirect:
+        if symbol.entry not in chosen:
+            name = f"{symbol.name} (an indirect function: call one of its versions instead)"
+            traps.append(Symbol(name, _UNCHOSEN_FUNCTIONS + 4 * len(traps), 4, is_function=True))
+            chosen[symbol.entry] = traps[-1]
+
+    def bind(symbol: Symbol) -> Symbol:
+        target = chosen[symbol.entry]
+        return replace(symbol, address=target.address, size=0, is_thumb=target.is_thumb)
+
+    bound = [bind(symbol) if symbol.is_indirect else symbol for symbol in symbols]
+    return (*bound, *traps), {resolver: target.entry for resolver, target in chosen.items()}
+
+
+def relocate(
+    segments: Sequence[Segment], relocations: Sequence[Relocation], bias: int, bound: dict[int, int]
+) -> tuple[Segment, ...]:
+    memory = [bytearray(segment.data) for segment in segments]
+    for file_address, kind, addend in relocations:
+        address = file_address + bias
+        if kind == _R_ARM_NONE:
+            continue
+        if kind not in (_R_ARM_RELATIVE, _R_ARM_IRELATIVE):
+            raise InputError(f"needs a dynamic linker at {address:#x}. Link it with -static.")
+        index = next((i for i, s in enumerate(segments) if s.address <= address < s.end), None)
+        if index is None:
+            raise InputError(f"is damaged: it relocates {address:#x}, which it does not load.")
+        data, offset = memory[index], address - segments[index].address
+        (word,) = struct.unpack_from("<I", data, offset) if addend is None else (addend,)
+        word = (word + bias) & 0xFFFF_FFFF
+        if kind == _R_ARM_IRELATIVE:
+            word = bound.get(word, _UNCHOSEN_FUNCTIONS - 4)
+        struct.pack_into("<I", data, offset, word)
+    return tuple(replace(s, data=bytes(data)) for s, data in zip(segments, memory, strict=True))
+
+
+def thread_storage(template: bytes, size: int, alignment: int, above: int) -> ThreadStorage:
+    """One thread's variables, past the address `above`, and the helpers that lead to them."""
+    start = _round_up(above, _PAGE_BYTES) + _PAGE_BYTES
+    pointer = _round_up(start + _THREAD_RECORD_BYTES, alignment)
+    variables = pointer + _round_up(_CONTROL_BLOCK_BYTES, alignment)
+    if variables + size > _UNCHOSEN_FUNCTIONS - _PAGE_BYTES:
+        raise InputError("leaves no room above it for its thread-local variables. Link it lower.")
+    storage = Segment(
+        start, variables + size - start, bytes(variables - start) + template, True, False
+    )
+
+    code = bytearray(KERNEL_PAGE + _PAGE_BYTES - _HELPERS_START)
+    symbols = [Symbol("thread_local_storage", storage.address, storage.size, is_function=False)]
+    for index, (name, words) in enumerate(_HELPERS.items()):
+        offset = index * _HELPER_BYTES
+        struct.pack_into(f"<{len(words)}I", code, offset, *words)
+        symbols.append(Symbol(name, _HELPERS_START + offset, _HELPER_BYTES, is_function=True))
+    struct.pack_into("<I", code, _THREAD_POINTER_SLOT - _HELPERS_START, pointer)
+    struct.pack_into("<I", code, _VERSION_SLOT - _HELPERS_START, len(_HELPERS))
+    helpers = Segment(_HELPERS_START, len(code), bytes(code), False, True)
+    return ThreadStorage(pointer, (storage, helpers), tuple(symbols))
+
+
+def _round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
