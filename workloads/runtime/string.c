@@ -1,4 +1,4 @@
-/* Memory functions. They are weak, so a workload may bring its own of any of them. */
+/* Memory and string functions. They are weak, so a workload may bring its own. */
 #include <stdint.h>
 #include <string.h>
 
@@ -76,4 +76,12 @@ WEAK size_t strlen(const char* text) {
         length++;
     }
     return length;
+}
+
+WEAK int strcmp(const char* left, const char* right) {
+    return memcmp(left, right, strlen(left) + 1);
+}
+
+WEAK char* strcpy(char* destination, const char* source) {
+    return memcpy(destination, source, strlen(source) + 1);
 }

@@ -9,7 +9,13 @@ from pathlib import Path
 from coldcache.errors import BuildError, InputError
 from coldcache.workload.build_cache import Product, cached
 from coldcache.workload.catalog import BUILTIN_FOLDER
-from coldcache.workload.compiler import Compiler, run_tool, target_flags, zig_tool
+from coldcache.workload.compiler import (
+    Compiler,
+    library_header_flags,
+    run_tool,
+    target_flags,
+    zig_tool,
+)
 
 DEFAULT_BASE = 0x1_0000
 
@@ -62,7 +68,8 @@ def _compile(
     command = [
         *compiler.command(),
         *flags,
-        *("-I.", "-idirafter", str(_RUNTIME / "include")),
+        "-I.",
+        *library_header_flags(),
         # Neither the image nor the source lines of built-ins depend on where things are installed.
         f"-fdebug-prefix-map={scratch}=.",
         f"-fdebug-prefix-map={BUILTIN_FOLDER}=workloads",

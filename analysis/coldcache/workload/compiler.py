@@ -70,6 +70,12 @@ def target_flags(version: str, extra: Sequence[str]) -> list[str]:
     ]
 
 
+def library_header_flags() -> list[str]:
+    """Searched last, so that sources which include <string.h> or <stdio.h> compile as they are."""
+    folder = _zig_folder() / "lib/libc/include"
+    return [f"-idirafter{folder / name}" for name in ("arm-linux-musl", "generic-musl")]
+
+
 def zig_tool(name: str) -> list[str]:
     return [str(_zig_folder() / "zig"), name]
 

@@ -1,7 +1,7 @@
 """Guessing a workload file for an ELF, from its functions' names and parameters."""
 
+import itertools
 import json
-import os
 import re
 from collections.abc import Sequence
 
@@ -112,7 +112,8 @@ def _likeliest_pair(
 
 def _shared_words(left: str, right: str) -> int:
     """How many words two names begin with alike."""
-    return len(os.path.commonprefix([left.lower().split("_"), right.lower().split("_")]))
+    pairs = zip(left.lower().split("_"), right.lower().split("_"), strict=False)
+    return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
 class _Drafter:

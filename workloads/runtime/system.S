@@ -1,0 +1,17 @@
+@ C library functions that need an operating system. Cipher sources often hold a self-test or an
+@ assertion that uses them, so they link. A call stops the run as a system call, by name.
+#include "aeabi.h"
+
+        .irp name, __assert_fail, __assert_func, abort, exit, malloc, calloc, realloc, free, \
+                   printf, fprintf, sprintf, snprintf, puts, fputs, putchar, fputc, fflush, \
+                   perror, scanf, fopen, fclose, fread, fwrite, time, clock, rand, srand
+function \name
+        svc     #0
+        .endr
+
+        .section .rodata
+        .balign 4
+        .irp name, stdin, stdout, stderr
+        .weak   \name
+\name:  .word   0
+        .endr
