@@ -1,0 +1,31 @@
+"""A remote timer."""
+
+import numpy as np
+
+from coldcache.analyses.observers.base import Log, Observer, View, Views
+from coldcache.engines.measurements import Measurements
+from coldcache.experiments.experiment import Experiment
+from coldcache.machine.model import Machine
+
+
+class Time(Observer):
+    name = "time"
+    sees = "the total cycles of each call"
+    unit = "cycles"
+
+    def views(self, measured: Measurements, experiment: Experiment) -> Views:
+        phase = experiment.scenario.phase
+        first_row = 1 if phase == "block" or experiment.operation.setup is None else 0
+        return Views.of_rows(
+            measured.counts["cycles"][:, first_row : 1 if phase == "setup" else None]
+        )
+
+    def share(self, log: Log, machine: Machine) -> View:
+        return np.array([log["cycles"].sum()])
+
+    def summary(self, view: View) -> str:
+        calls = f" in {len(view):,} calls" if len(view) > 1 else ""
+        return f"{view.sum():,} cycles{calls}"
+
+    def spell(self, view: View, experiment: Experiment) -> str:
+        return "cycles of each call: " + " ".join(map(str, view))
