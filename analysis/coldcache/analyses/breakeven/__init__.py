@@ -1,0 +1,117 @@
+"""From which message length one workload is faster than another."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack
+
+from coldcache.analyses.breakeven.pairing import share_options
+from coldcache.analyses.breakeven.race import Crossing, Entrant, Race
+from coldcache.analyses.breakeven.result import BreakEven
+from coldcache.analyses.curve import (
+    DEFAULT_MAX_BLOCKS,
+    DEFAULT_TRIALS,
+    Curve,
+    cycle_curve,
+    trial_count,
+)
+from coldcache.analyses.predict import is_cold, predict
+from coldcache.errors import GuestError, InputError
+from coldcache.experiments.experiment import Subject
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.progress import Progress
+
+
+def breakeven(
+    a: Subject,
+    b: Subject,
+    *,
+    max_blocks: int = DEFAULT_MAX_BLOCKS,
+    trials: int | None = None,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> BreakEven:
+    """The smallest block count from which `b`'s mean cycles stay below `a`'s.
+
+    Both run the same seeded keys and messages. `options` apply to both: pass two experiments to
+    compare one workload in two settings.
+    """
+    subjects, notes = share_options([a, b], options)
+    count = min(trial_count(subject.engine.engine, max_blocks, trials) for subject in subjects)
+    if trials is None and any(subject.engine.engine == "gem5" for subject in subjects):
+        notes.append(
+            f"gem5 is slow, so the means are of {count} trials, where the built-in engine takes "
+            f"{DEFAULT_TRIALS['builtin']}. --trials changes that."
+        )
+    message_bytes = max_blocks * min(subject.workload.block_bytes for subject in subjects)
+    first, second = (
+        cycle_curve(
+            subject,
+            max_blocks=-(-message_bytes // subject.workload.block_bytes),
+            trials=count,
+            seed=seed,
+            jobs=jobs,
+            progress=progress,
+        )
+        for subject in subjects
+    )
+    return _with_prediction(compare_curves(first, second, max_blocks, seed, notes))
+
+
+def compare_curves(
+    a: Curve, b: Curve, max_blocks: int, seed: int, notes: Sequence[str] = ()
+) -> BreakEven:
+    """The break-even of two curves that were measured with the same seed and trials."""
+    race = Race(*(Entrant(c.trial_cycles, c.experiment.workload.block_bytes) for c in (a, b)))
+    found, earliest, latest = (race.overtaking(edge) for edge in (0, -1, 1))
+    notes = [*notes, *a.notes, *b.notes, *_size_notes(a, b), *_doubts(earliest, latest)]
+    return BreakEven(
+        a=a,
+        b=b,
+        race=race,
+        max_blocks=max_blocks,
+        seed=seed,
+        break_even=found.blocks if found else None,
+        crossing=found.at if found else None,
+        interval=(earliest.at if earliest else None, latest.at if latest else None),
+        predictions=None,
+        predicted=None,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _size_notes(a: Curve, b: Curve) -> list[str]:
+    small, large = sorted(
+        (a.experiment.workload, b.experiment.workload), key=lambda w: w.block_bytes
+    )
+    if small.block_bytes == large.block_bytes:
+        return []
+    return [
+        f"Lengths count {small.block_bytes}-byte blocks. {large.name} takes {large.block_bytes} "
+        "bytes a call, and pays for a whole call where the message ends inside one."
+    ]
+
+
+def _doubts(earliest: Crossing | None, latest: Crossing | None) -> list[str]:
+    if earliest is None or (latest and latest.blocks == earliest.blocks):
+        return []
+    last = f"{latest.blocks:,} blocks" if latest else "never"
+    return [
+        f"These trials put the break-even anywhere from {earliest.blocks:,} to {last}. "
+        "More --trials would narrow that."
+    ]
+
+
+def _with_prediction(result: BreakEven) -> BreakEven:
+    subjects = (result.a.experiment, result.b.experiment)
+    if not all(map(is_cold, subjects)):
+        return result
+    try:
+        a, b = (predict(subject, seed=result.seed, jobs=1) for subject in subjects)
+    except (InputError, GuestError) as error:  # gem5 runs code that the built-in engine cannot
+        return replace(result, notes=(*result.notes, f"There is no closed form here. {error}"))
+    race = Race(*(Entrant(p.series(), p.experiment.workload.block_bytes) for p in (a, b)))
+    notes = tuple(dict.fromkeys([*result.notes, *a.notes, *b.notes]))
+    return replace(result, predictions=(a, b), predicted=race.overtaking(), notes=notes)

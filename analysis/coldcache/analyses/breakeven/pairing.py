@@ -1,0 +1,98 @@
+"""Giving one set of options to several workloads, which need not have the same symbols."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment, Subject, experiment
+from coldcache.experiments.options import Options
+from coldcache.workload.image import load_image
+from coldcache.workload.spec import STANDARD_BUFFERS
+
+
+def share_options(
+    workloads: Sequence[Subject], options: Options
+) -> tuple[list[Experiment], list[str]]:
+    """An experiment for each workload, and a note for each option that they do not all take."""
+    subjects = [experiment(workload, **options) for workload in workloads]
+    notes: list[str] = []
+    for name in ("cc", "cflags"):
+        if options.get(name) is not None:
+            subjects = _share_compiler(subjects, name, notes)
+    for name in ("route", "lock", "preload"):
+        if options.get(name):
+            subjects = _share_symbols(subjects, name, notes)
+    if period := options.get("switch_every"):
+        subjects = _share_period(subjects, int(period), notes)
+    if len({subject.key_bytes for subject in subjects}) > 1:
+        sizes = ", ".join(f"{s.workload.name} {8 * s.key_bytes} bits" for s in subjects)
+        notes.append(f"The keys differ in size: {sizes}.")
+    return subjects, notes
+
+
+def _changed(subject: Experiment, name: str, value: Any) -> Experiment:
+    return experiment(subject, **cast(Options, {name: value}))
+
+
+def _names(subjects: Sequence[Experiment]) -> str:
+    return ", ".join(subject.workload.name for subject in subjects)
+
+
+def _share_compiler(subjects: list[Experiment], name: str, notes: list[str]) -> list[Experiment]:
+    linked = [subject for subject in subjects if subject.workload.elf]
+    if len(linked) in (0, len(subjects)):
+        return subjects
+    notes.append(f"--{name} does not apply to {_names(linked)}, which is already linked.")
+    return [_changed(s, name, None) if s.workload.elf else s for s in subjects]
+
+
+def _share_symbols(subjects: list[Experiment], name: str, notes: list[str]) -> list[Experiment]:
+    kept: list[list[str]] = [[] for _ in subjects]
+    for symbol in getattr(subjects[0].scenario, name):
+        faults = [_absence(subject, symbol) for subject in subjects]
+        if all(faults):
+            raise InputError(f"--{name}: " + " ".join(dict.fromkeys(map(str, faults))))
+        for symbols, fault in zip(kept, faults, strict=True):
+            symbols += [] if fault else [symbol]
+        if lacking := [subject for subject, fault in zip(subjects, faults, strict=True) if fault]:
+            having = [subject for subject in subjects if subject not in lacking]
+            notes.append(
+                f"--{name} {symbol} applies to {_names(having)} only: "
+                f"there is no such symbol in {_names(lacking)}."
+            )
+    return [_changed(s, name, symbols or None) for s, symbols in zip(subjects, kept, strict=True)]
+
+
+def _absence(subject: Experiment, symbol: str) -> InputError | None:
+    """The error, if the workload has no such symbol. An ambiguous one is still refused."""
+    if symbol in (*STANDARD_BUFFERS, *dict(subject.workload.buffers)):
+        return None
+    symbols = load_image(subject.workload, subject.compiler).symbols
+    try:
+        symbols.resolve(symbol)
+    except InputError as error:
+        if not str(error).startswith(("There is no symbol", "No symbol covers")):
+            raise
+        return error
+    return None
+
+
+def _share_period(subjects: list[Experiment], period: int, notes: list[str]) -> list[Experiment]:
+    """Each is switched after the same number of bytes, or the larger block would be favoured."""
+    unit = min(subject.workload.block_bytes for subject in subjects)
+    shared = []
+    for subject in subjects:
+        name, size = subject.workload.name, subject.workload.block_bytes
+        calls, left_over = divmod(period * unit, size)
+        if left_over:
+            raise InputError(
+                f"--switch-every {period} means every {period * unit} bytes, which is inside a "
+                f"{size}-byte block of {name}. Choose a period of whole blocks, or use --quantum."
+            )
+        if calls != period:
+            notes.append(
+                f"--switch-every {period} counts {unit}-byte blocks, so {name} is switched after "
+                f"every {calls} of its own."
+            )
+        shared.append(experiment(subject, switch_every=calls) if calls != period else subject)
+    return shared

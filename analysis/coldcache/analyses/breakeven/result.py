@@ -1,0 +1,187 @@
+"""What `breakeven` finds, as numbers and in words."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coldcache.analyses.breakeven.race import MOST_LISTED, Crossing, Race
+from coldcache.analyses.curve import Curve
+from coldcache.analyses.curve.confidence import CONFIDENCE
+from coldcache.analyses.curve.series import Floats
+from coldcache.analyses.document import header
+from coldcache.analyses.predict import Prediction
+from coldcache.experiments.experiment import Experiment
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BreakEven:
+    """Lengths are in blocks of `block_bytes`, the smaller of the two workloads' blocks."""
+
+    a: Curve
+    b: Curve
+    race: Race
+    max_blocks: int
+    seed: int
+    break_even: int | None  # None: never
+    crossing: float | None
+    interval: tuple[float | None, float | None]  # of `crossing`; None: never
+    predictions: tuple[Prediction, Prediction] | None
+    predicted: Crossing | None
+    notes: tuple[str, ...]
+
+    @property
+    def block_bytes(self) -> int:
+        return self.race.block_bytes
+
+    @property
+    def extrapolated(self) -> bool:
+        return self.break_even is not None and self.break_even > self.max_blocks
+
+    @cached_property
+    def crossings(self) -> tuple[Crossing, ...]:
+        return tuple(self.race.crossings())
+
+    @property
+    def names(self) -> tuple[str, str]:
+        a, b = self.a.experiment.workload, self.b.experiment.workload
+        if a.name != b.name:
+            return a.name, b.name
+        return f"{a.name} (A)", f"{b.name} (B)"
+
+    @property
+    def versions(self) -> dict[str, str]:
+        both = (self.a.versions, self.b.versions)
+        return {key: "; ".join(dict.fromkeys(side[key] for side in both)) for key in both[0]}
+
+    def cycles(self, blocks: ArrayLike) -> tuple[Floats, Floats]:
+        """A's and B's mean cycles for messages of these lengths."""
+        return self.a.mean(self.race.calls(0, blocks)), self.b.mean(self.race.calls(1, blocks))
+
+    def per_block(self, field: str = "cycles") -> tuple[float, float]:
+        """A's and B's steady count for `block_bytes` of a long message."""
+        a, b = (
+            curve.steady(field) * self.block_bytes / curve.experiment.workload.block_bytes
+            for curve in (self.a, self.b)
+        )
+        return a, b
+
+    def columns(self, blocks: ArrayLike) -> dict[str, Any]:
+        lengths = np.asarray(blocks)
+        a, b = self.cycles(lengths)
+        columns = {"blocks": lengths, "a_cycles": a, "b_cycles": b}
+        for name, edge in (("difference", 0), ("difference_low", -1), ("difference_high", 1)):
+            columns[name] = self.race.gap(lengths, edge)
+        for side, prediction in enumerate(self.predictions or ()):
+            columns[f"{'ab'[side]}_predicted"] = prediction.cycles(self.race.calls(side, lengths))
+        return columns
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each length up to `max_blocks`."""
+        import pandas as pd
+
+        return pd.DataFrame(self.columns(range(1, self.max_blocks + 1)))
+
+    def plot(self) -> "Figure":
+        from coldcache.present.breakeven import plot_breakeven
+
+        return plot_breakeven(self)
+
+    def answer(self) -> str:
+        a, b = self.names
+        if self.break_even == 1:
+            return f"{b} is faster than {a} at every length."
+        if self.break_even is not None:
+            size = f"{self.break_even * self.block_bytes:,} bytes"
+            how = f", extrapolated past {self.max_blocks:,}" if self.extrapolated else ""
+            return f"{b} is faster than {a} from {self.break_even:,} blocks ({size}) on{how}."
+        if not self.crossings:
+            return f"{b} is never faster than {a}."
+        if self.crossings[-1].leader == "a" and self.race.steady_gap() > 0:
+            return f"{b} never stays faster than {a}: it last leads at {self._last_lead}."
+        return f"{b} never stays faster than {a}: the lead keeps changing."
+
+    def setting(self) -> str:
+        """The machine and scenario in a few words."""
+        return "; against ".join(dict.fromkeys(_describe(c.experiment) for c in (self.a, self.b)))
+
+    def reason(self) -> str:
+        """The answer as fixed cost against cost a block."""
+        fixed = self.b.fixed_cycles - self.a.fixed_cycles
+        each = self.race.steady_gap()
+        return f"{self.names[1]} costs {_amount(fixed)} to start, and {_amount(each)} a block."
+
+    def recrossing(self) -> str | None:
+        """A sentence on the changes of lead, if there are several."""
+        if len(self.crossings) < 2:
+            return None
+        places = [f"{crossing.blocks:,}" for crossing in self.crossings]
+        if len(places) == MOST_LISTED:
+            places.insert(-1, "...")
+        return f"The curves cross more than once: the lead changes at {', '.join(places)} blocks."
+
+    def to_dict(self) -> dict[str, Any]:
+        experiments = {"a": self.a.experiment.to_dict(), "b": self.b.experiment.to_dict()}
+        curves = self.columns(range(1, self.max_blocks + 1))
+        return {
+            **header(experiments, self.seed, self.versions, self.notes),
+            "break_even": self.break_even,
+            "crossing": self.crossing,
+            "extrapolated": self.extrapolated,
+            "interval": list(self.interval),
+            "confidence": CONFIDENCE,
+            "crossings": [asdict(crossing) for crossing in self.crossings],
+            "block_bytes": self.block_bytes,
+            "max_blocks": self.max_blocks,
+            "trials": self.a.trials,
+            "a": self.a.to_dict(),
+            "b": self.b.to_dict(),
+            "predicted": self._predicted_dict(),
+            "curves": {name: column.tolist() for name, column in curves.items()},
+        }
+
+    def __repr__(self) -> str:
+        return f"<BreakEven: {self.answer()}>"
+
+    @property
+    def _last_lead(self) -> str:
+        blocks = self.crossings[-1].blocks - 1
+        return "1 block" if blocks == 1 else f"{blocks:,} blocks"
+
+    def _predicted_dict(self) -> dict[str, Any] | None:
+        if self.predictions is None:
+            return None
+        return {
+            "break_even": self.predicted.blocks if self.predicted else None,
+            "crossing": self.predicted.at if self.predicted else None,
+            "a": self.predictions[0].terms(),
+            "b": self.predictions[1].terms(),
+        }
+
+
+def _describe(subject: Experiment) -> str:
+    scenario = subject.scenario
+    words = [subject.machine.name, subject.op, f"{8 * subject.key_bytes}-bit key"]
+    words.append(f"{scenario.start} start")
+    if scenario.phase == "block":
+        words.append("no key set-up")
+    if scenario.has_switches and scenario.os != "none":
+        words.append(scenario.os)
+    if scenario.switch_every or scenario.quantum:
+        words.append("with switches")
+    if subject.engine.engine != "builtin":
+        words.append(subject.engine.engine)
+    return ", ".join(words)
+
+
+def _amount(cycles: float) -> str:
+    if cycles == 0:
+        return "the same"
+    size = f"{abs(cycles):,.0f}" if abs(cycles) >= 10 else f"{abs(cycles):.2g}"
+    return f"{size} cycles {'more' if cycles > 0 else 'less'}"

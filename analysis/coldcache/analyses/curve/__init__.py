@@ -1,0 +1,122 @@
+"""The cycle curve of one workload: its mean cost for a message of any length."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+from numpy.typing import ArrayLike
+
+from coldcache.analyses.curve.extend import any_length
+from coldcache.analyses.curve.runs import FIELDS, MAX_SIMULATED_BLOCKS, Runner
+from coldcache.analyses.curve.series import Floats, Series
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment, Subject, experiment
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.progress import Progress
+
+DEFAULT_MAX_BLOCKS = 64
+MAX_BLOCKS = 100_000
+DEFAULT_TRIALS = {"builtin": 200, "gem5": 8}
+
+_FEWEST_DEFAULT_TRIALS = 4
+_LONG_MESSAGE = 512  # blocks; past it, the default trials shrink so that the work stays the same
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Lengths are in the workload's own blocks. Length 0 is the key set-up alone."""
+
+    experiment: Experiment
+    trial_cycles: Series  # a row for each trial
+    counts: Series  # a row for the mean of each of FIELDS
+    simulated_blocks: int  # longer messages are extrapolated
+    is_steady: bool  # false if the cost was still changing at the longest affordable length
+    versions: Mapping[str, str]
+    notes: tuple[str, ...]
+
+    @property
+    def trials(self) -> int:
+        return len(self.trial_cycles.totals)
+
+    def mean(self, blocks: ArrayLike, field: str = "cycles") -> Floats:
+        """The mean of a count, for a message of each of these lengths."""
+        row: Floats = self.counts.at(blocks)[FIELDS.index(field)]
+        return row
+
+    def steady(self, field: str = "cycles") -> float:
+        """A count for one block of a long message, over whole switch periods."""
+        return float(self.counts.slope[FIELDS.index(field)])
+
+    @property
+    def setup_cycles(self) -> float:
+        return float(self.mean(0)[0])
+
+    @property
+    def fixed_cycles(self) -> float:
+        """Set-up and warm-up: the most that a long message costs over its blocks' steady cost."""
+        lengths = self.counts.corners(self.counts.last - self.counts.period + 1, self.counts.last)
+        return float((self.mean(lengths) - self.steady() * lengths).max())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "workload": self.experiment.workload.reference,
+            "block_bytes": self.experiment.workload.block_bytes,
+            "setup_cycles": self.setup_cycles,
+            "fixed_cycles": self.fixed_cycles,
+            "per_block": {field: self.steady(field) for field in FIELDS},
+            "simulated_blocks": self.simulated_blocks,
+            "steady": self.is_steady,
+        }
+
+
+def cycle_curve(
+    workload: Subject,
+    *,
+    max_blocks: int = DEFAULT_MAX_BLOCKS,
+    trials: int | None = None,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Curve:
+    """Simulates every length to `max_blocks`, and as much more as it takes to find a steady cost."""
+    subject = experiment(workload, **options)
+    count = trial_count(subject.engine.engine, max_blocks, trials)
+    runner = Runner(max_blocks, count, seed, jobs, progress)
+    series, run = any_length(runner, subject)
+    notes = runner.notes
+    if not runner.is_steady:
+        notes.append(
+            f"The cost of {subject.workload.name} had not settled within the work allowed, so its "
+            "longer messages are uncertain. Raise --max-blocks, or lower --trials to go further."
+        )
+    return Curve(
+        experiment=subject,
+        trial_cycles=replace(series, totals=series.totals[len(FIELDS) :]),
+        counts=replace(series, totals=series.totals[: len(FIELDS)]),
+        simulated_blocks=run.blocks,
+        is_steady=runner.is_steady,
+        versions=runner.versions,
+        notes=tuple(notes),
+    )
+
+
+def trial_count(engine: str, max_blocks: int, trials: int | None) -> int:
+    """`trials`, checked, or else the default for this engine and length."""
+    if not 1 <= max_blocks <= MAX_BLOCKS:
+        raise InputError(
+            f"--max-blocks must be from 1 to {MAX_BLOCKS:,}, not {max_blocks}. "
+            "Longer messages are extrapolated."
+        )
+    if trials is None:
+        share = min(1, _LONG_MESSAGE / max_blocks)
+        return max(_FEWEST_DEFAULT_TRIALS, int(DEFAULT_TRIALS[engine] * share))
+    if trials < 2:
+        raise InputError(f"--trials must be at least 2 for a confidence interval, not {trials}.")
+    if trials * max(max_blocks, DEFAULT_MAX_BLOCKS) > MAX_SIMULATED_BLOCKS:
+        raise InputError(
+            f"{trials:,} trials are over the limit of {MAX_SIMULATED_BLOCKS:,} simulated blocks. "
+            "Lower --trials or --max-blocks."
+        )
+    return trials

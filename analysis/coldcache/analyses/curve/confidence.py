@@ -1,0 +1,21 @@
+"""How well a mean over trials is known."""
+
+import numpy as np
+
+from coldcache.analyses.curve.series import Floats
+
+CONFIDENCE = 0.95
+
+
+def margin(samples: Floats) -> Floats:
+    """Half the width of Student's interval for the mean over the first axis."""
+    from scipy.special import stdtrit
+
+    count = len(samples)
+    quantile = stdtrit(count - 1, (1 + CONFIDENCE) / 2)
+    half_width: Floats = quantile * samples.std(axis=0, ddof=1) / np.sqrt(count)
+    return half_width
+
+
+def is_clear_of_zero(samples: Floats) -> bool:
+    return bool(abs(samples.mean()) > margin(samples))

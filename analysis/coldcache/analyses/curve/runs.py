@@ -1,0 +1,158 @@
+"""Simulating messages of one length, and finding a length by whose end the cost is steady."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from coldcache.analyses.curve.confidence import is_clear_of_zero
+from coldcache.analyses.curve.series import Floats, Series
+from coldcache.analyses.document import versions
+from coldcache.engines.measurements import APART, COUNTS
+from coldcache.engines.simulate import simulate
+from coldcache.experiments.experiment import Experiment, experiment
+from coldcache.experiments.harness import polluter_footprint
+from coldcache.experiments.trials import draw_trials
+from coldcache.support.progress import Progress
+
+FIELDS = (*COUNTS, *APART)
+NEVER = 1 << 40  # a switch period or quantum that no simulated message reaches
+MAX_SIMULATED_BLOCKS = 1 << 22  # in all the trials of one run
+
+_SHORTEST_RUN = 32  # blocks
+_FEWEST_PERIODS = 4  # so that each quarter of a run holds a switch
+_DRIFT = 0.002  # a change in cost between the last two quarters that still counts as steady
+_BATCH_BLOCKS = 1 << 17
+# A run is not made longer to look for a steady cost once it would pass about a quarter of a minute.
+_MAX_INSTRUCTIONS = {"builtin": 2e9, "gem5": 1e7}
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Totals after 0, 1, 2, ... blocks: a row for each mean in FIELDS, then each trial's cycles."""
+
+    totals: Floats
+
+    @property
+    def blocks(self) -> int:
+        return int(self.totals.shape[1]) - 1
+
+    @property
+    def trial_cycles(self) -> Floats:
+        return self.totals[len(FIELDS) :]
+
+    def mean(self, field: str) -> Floats:
+        row: Floats = self.totals[FIELDS.index(field)]
+        return row
+
+    def repeating(self) -> Series:
+        """This run, and then its second half for ever."""
+        return Series(np.arange(self.blocks + 1), self.totals, self.blocks // 2)
+
+
+class Runner:
+    """Runs variations of one experiment on the same trials, each of them once."""
+
+    def __init__(
+        self, max_blocks: int, trials: int, seed: int, jobs: int | None, progress: Progress | None
+    ) -> None:
+        self.max_blocks = max_blocks
+        self.is_steady = True
+        self.versions: dict[str, str] = {}
+        self._trials, self._seed, self._jobs, self._progress = trials, seed, jobs, progress
+        self._runs: dict[tuple[Experiment, int], Run] = {}
+        self._notes: list[tuple[str, ...]] = []
+
+    @property
+    def notes(self) -> list[str]:
+        """Those that hold for every run. The others speak of one length or variation."""
+        return [note for note in self._notes[0] if all(note in notes for notes in self._notes)]
+
+    def run(self, subject: Experiment, blocks: int) -> Run:
+        if (subject, blocks) not in self._runs:
+            self._runs[subject, blocks] = self._simulate(subject, blocks)
+        return self._runs[subject, blocks]
+
+    def first_run(self, subject: Experiment) -> Run:
+        return self.run(subject, _run_length(subject, max(self.max_blocks, _SHORTEST_RUN)))
+
+    def steady_run(self, subject: Experiment, at_least: int = 0) -> Run:
+        """The first run, in doubling lengths, whose second half has a steady cost."""
+        blocks = max(self.max_blocks, _SHORTEST_RUN, at_least)
+        if starts_warm(subject):
+            # The warm-up is the message itself, so a short one hides that long ones do not fit.
+            period = subject.scenario.switch_every or NEVER
+            cold = experiment(subject, start="cold", switch_every=period)
+            blocks = self.steady_run(cold, at_least).blocks
+        while True:
+            run = self.run(subject, _run_length(subject, blocks))
+            if _has_warmed(subject, run) and _has_seen_timer(subject, run) and not _drifts(run):
+                return run
+            blocks = 2 * run.blocks
+            if not self.can_afford(subject, run, blocks):
+                self.is_steady = False
+                return run
+
+    def can_afford(self, subject: Experiment, like: Run, blocks: int) -> bool:
+        instructions = like.mean("instructions")[-1] / like.blocks * blocks * self._trials
+        is_quick = instructions <= _MAX_INSTRUCTIONS[subject.engine.engine]
+        return bool(is_quick) and blocks * self._trials <= MAX_SIMULATED_BLOCKS
+
+    def _simulate(self, subject: Experiment, blocks: int) -> Run:
+        rows = np.zeros((len(FIELDS) + self._trials, blocks + 1))
+        batch = max(1, _BATCH_BLOCKS // blocks)
+        for first in range(0, self._trials, batch):
+            count = min(batch, self._trials - first)
+            trials = draw_trials(subject, count, blocks=blocks, seed=self._seed, first=first)
+            measured = simulate(
+                subject, trials, per_block=True, jobs=self._jobs, progress=self._progress
+            )
+            rows[: len(FIELDS)] += [measured.counts[field].sum(axis=0) for field in FIELDS]
+            rows[len(FIELDS) + first :][:count] = measured.counts["cycles"]
+        self._notes.append(measured.notes)
+        self.versions = versions([measured])
+        totals = rows.cumsum(axis=1)
+        totals[: len(FIELDS)] /= self._trials
+        return Run(totals)
+
+
+def starts_warm(subject: Experiment) -> bool:
+    return subject.scenario.start in ("warm", "polluted")
+
+
+def _run_length(subject: Experiment, at_least: int) -> int:
+    """A power of two: of switch periods if a switch would fall in it, and else of blocks."""
+    period = subject.scenario.switch_every or NEVER
+    blocks = 1 << (at_least - 1).bit_length()
+    if blocks <= period:
+        return blocks
+    return period * max(_FEWEST_PERIODS, 1 << (-(-at_least // period) - 1).bit_length())
+
+
+def _has_warmed(subject: Experiment, run: Run) -> bool:
+    """Whether each cache has stopped missing by mid-run, or has been filled or flushed.
+
+    A large table that is seldom read warms too slowly for any drift to show.
+    """
+    machine, middle = subject.machine, run.blocks // 2
+    switches = run.mean("switches")
+    keeps_switching = switches[-1] - switches[middle] >= 1
+    code, data = polluter_footprint(machine, subject.scenario) if keeps_switching else (0, 0)
+    for name, cache in machine.caches.items():
+        misses = run.mean(f"{name}_misses")
+        filled = misses[middle] * machine.line_bytes + {"icache": code, "dcache": data}.get(name, 0)
+        is_flushed = keeps_switching and subject.scenario.os == "linux"
+        if misses[-1] > misses[middle] and filled < cache.size and not is_flushed:
+            return False
+    return True
+
+
+def _has_seen_timer(subject: Experiment, run: Run) -> bool:
+    quantum = subject.scenario.quantum or NEVER
+    return quantum == NEVER or bool(run.mean("cycles")[-1] >= _FEWEST_PERIODS * quantum)
+
+
+def _drifts(run: Run) -> bool:
+    half, three_quarters, whole = run.trial_cycles[:, run.blocks // 2 :: run.blocks // 4].T
+    change = (whole - three_quarters) - (three_quarters - half)
+    is_large = abs(change.mean()) > _DRIFT * (whole - three_quarters).mean()
+    return bool(is_large) and is_clear_of_zero(change)

@@ -1,0 +1,134 @@
+"""Cold cycles in closed form: warm cycles, plus one fill for each line that is expected to be read.
+
+    cycles(n) = setup + n * block + fill * (fixed lines + sum of 1 - (1 - p) ** (s + n * k))
+
+The sum is over the lines of each table. `p` is a line's share of its table, which is looked up at
+random `s` times in the set-up and `k` times a block. Every term is counted in a warm run, so the
+result owes nothing to the cold simulation that it is set beside.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coldcache.analyses.curve.series import Floats, Series
+from coldcache.analyses.document import header, versions
+from coldcache.analyses.predict.census import Table, take_census
+from coldcache.engines.simulate import simulate
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment, Subject, experiment
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
+from coldcache.machine.model import CACHE_NAMES
+from coldcache.support.progress import Progress
+
+_TRIALS = 8
+_MAX_INSTRUCTIONS = 1_000_000  # a call; each is logged
+_TIME_CONSTANTS = 30  # after which no line is still expected to be cold
+_MAX_WARM_UP = 1 << 20  # blocks
+
+
+@dataclass(frozen=True)
+class Prediction:
+    experiment: Experiment
+    setup_cycles: float  # warm
+    block_cycles: float  # warm
+    setup_lines: int  # lines of code and data that the set-up fetches, whatever the key
+    block_lines: int  # those that the first block adds
+    tables: tuple[Table, ...]
+    seed: int
+    versions: Mapping[str, str]
+    notes: tuple[str, ...]
+
+    def misses(self, blocks: ArrayLike) -> Floats:
+        """The expected line fills for the set-up and each of these numbers of blocks."""
+        lengths = np.atleast_1d(np.asarray(blocks, np.float64))
+        expected: Floats = self.setup_lines + self.block_lines * (lengths > 0)
+        for table in self.tables:
+            expected += table.misses(lengths)
+        return expected
+
+    def cycles(self, blocks: ArrayLike) -> Floats:
+        warm = self.setup_cycles + self.block_cycles * np.asarray(blocks, np.float64)
+        return warm + self.experiment.machine.memory.line_fill_cycles * self.misses(blocks)
+
+    def series(self) -> Series:
+        rates = [t.block_lookups * min(t.shares) for t in self.tables if t.block_lookups]
+        warm_up = min(_MAX_WARM_UP, int(_TIME_CONSTANTS / min(rates, default=1)))
+        lengths = np.arange(warm_up + 3)
+        totals = self.cycles(lengths)
+        totals[-1] = totals[-2] + self.block_cycles
+        return Series(lengths, totals[None], period=1)
+
+    def terms(self) -> dict[str, Any]:
+        return {
+            "warm_setup_cycles": self.setup_cycles,
+            "warm_block_cycles": self.block_cycles,
+            "setup_lines": self.setup_lines,
+            "block_lines": self.block_lines,
+            "tables": {
+                table.name: {
+                    "lines": len(table.shares),
+                    "setup_lookups": table.setup_lookups,
+                    "block_lookups": table.block_lookups,
+                }
+                for table in self.tables
+            },
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return (
+            header(self.experiment.to_dict(), self.seed, self.versions, self.notes) | self.terms()
+        )
+
+
+def is_cold(subject: Experiment) -> bool:
+    return subject.scenario.start in ("cold", "flushed") and not subject.scenario.has_switches
+
+
+def predict(
+    workload: Subject,
+    *,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Prediction:
+    """The closed form for a cold or flushed start, in caches that hold the whole workload."""
+    subject = experiment(workload, **options)
+    if not is_cold(subject):
+        raise InputError("The closed form is for a cold or flushed start with no context switch.")
+    limit = min(subject.engine.max_instructions, _MAX_INSTRUCTIONS)
+    warm = experiment(
+        subject,
+        start="warm",
+        engine=None,
+        gem5=None,
+        cpu=None,
+        timeout=None,
+        max_instructions=limit,
+    )
+    trials = draw_trials(warm, _TRIALS, seed=seed)
+    measured = simulate(warm, trials, events=True, jobs=jobs, progress=progress)
+    census = take_census(subject, measured)
+    # Random replacement can miss even when warm.
+    misses = sum(measured.counts[f"{name}_misses"] for name in CACHE_NAMES)
+    cycles = measured.counts["cycles"] - subject.machine.memory.line_fill_cycles * misses
+    setup_cycles, block_cycles = cycles.mean(axis=0)
+    notes = []
+    if subject.engine.engine != "builtin":
+        notes.append("The closed form counts its terms on the built-in engine, not on gem5.")
+    return Prediction(
+        subject,
+        float(setup_cycles),
+        float(block_cycles),
+        census.setup_lines,
+        census.block_lines,
+        census.tables,
+        seed,
+        versions([measured]),
+        tuple(notes),
+    )

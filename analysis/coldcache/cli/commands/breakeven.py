@@ -1,0 +1,118 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coldcache.analyses.breakeven import breakeven
+from coldcache.analyses.breakeven.result import BreakEven
+from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, DEFAULT_TRIALS
+from coldcache.cli.options import AsJson, Jobs, Seed, WorkloadArgument, with_options
+from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED
+
+_FIRST_LENGTHS = 4
+_AFTER_A_SWITCH = {
+    "icache_misses": "Instruction misses a switch",
+    "dcache_misses": "Data misses a switch",
+    "minicache_misses": "Mini-cache misses a switch",
+    "polluter_cycles": "Polluter cycles a switch, not counted",
+    "kernel_cycles": "Kernel cycles a switch, not counted",
+}
+
+
+@with_options()
+def command(
+    a: WorkloadArgument,
+    b: WorkloadArgument,
+    *,
+    max_blocks: Annotated[
+        int, typer.Option(help="Simulate every length up to this, and extrapolate past it.")
+    ] = DEFAULT_MAX_BLOCKS,
+    trials: Annotated[
+        int | None,
+        typer.Option(
+            help="Random keys and messages to average over. "
+            f"Default: {DEFAULT_TRIALS['builtin']}; {DEFAULT_TRIALS['gem5']} on gem5.",
+            show_default=False,
+        ),
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the curves, as PNG, SVG or PDF.")
+    ] = None,
+    seed: Seed = DEFAULT_SEED,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    options: Options,
+) -> None:
+    """Find the message length from which B is faster than A."""
+    if plot is not None:
+        from coldcache.present import style
+
+        style.check_figure_path(plot)
+    with progress_bar() as progress:
+        result = breakeven(
+            a, b, max_blocks=max_blocks, trials=trials, seed=seed, jobs=jobs, progress=progress,
+            **options,
+        )  # fmt: skip
+    if plot is not None:
+        style.save_figure(result.plot(), plot)
+    print_notes(result.notes)
+    if as_json:
+        print_json(result.to_dict())
+        return
+    say(result.answer(), bold=True)
+    for sentence in (result.reason(), result.recrossing(), _crossing(result)):
+        if sentence:
+            say(sentence)
+    say(f"Means of {result.a.trials:,} random keys and messages on {result.setting()}.")
+    say()
+    _print_curves(result)
+    say()
+    _print_costs(result)
+
+
+def _crossing(result: BreakEven) -> str | None:
+    if not result.crossing:
+        return None
+    low, high = ("never" if end is None else f"{end:,.2f}" for end in result.interval)
+    sentence = f"The curves cross at {result.crossing:,.2f} blocks (95% interval {low} to {high})"
+    if result.predictions is None:
+        return f"{sentence}."
+    predicted = f"{result.predicted.at:,.2f}" if result.predicted else "never"
+    return f"{sentence}; the closed form gives {predicted}."
+
+
+def _print_curves(result: BreakEven) -> None:
+    doubling = (1 << power for power in range(result.max_blocks.bit_length()))
+    lengths = {*range(1, min(_FIRST_LENGTHS, result.max_blocks) + 1), *doubling, result.max_blocks}
+    for crossing in result.crossings[-1:]:
+        lengths |= {crossing.blocks - 1, crossing.blocks}
+    columns = result.columns(sorted(lengths))
+    a, b = result.names
+    titles = {"a_cycles": a, "b_cycles": b, "difference": "Difference"}
+    if result.predictions:
+        titles |= {"a_predicted": "Closed form, A", "b_predicted": "Closed form, B"}
+    rows = [
+        [f"{blocks:,}{'*' * (blocks > result.max_blocks)}", *(round(columns[c][i]) for c in titles)]
+        for i, blocks in enumerate(sorted(lengths))
+    ]
+    print_table(["Blocks", *titles.values()], rows)
+    if max(lengths) > result.max_blocks:
+        say("* Extrapolated.")
+
+
+def _print_costs(result: BreakEven) -> None:
+    curves = (result.a, result.b)
+    rows = {
+        "Key set-up, cycles": [curve.setup_cycles for curve in curves],
+        "Fixed cycles, with the warm-up": [curve.fixed_cycles for curve in curves],
+        "Steady cycles a block": list(result.per_block()),
+    }
+    if all(curve.steady("switches") for curve in curves):
+        for field, title in _AFTER_A_SWITCH.items():
+            rows[title] = [curve.steady(field) / curve.steady("switches") for curve in curves]
+    print_table(
+        ["", *result.names],
+        [[title, *(f"{value:,.1f}" for value in values)] for title, values in rows.items()],
+    )
