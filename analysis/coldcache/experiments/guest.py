@@ -8,7 +8,7 @@ from coldcache.experiments.harness import Preloader, add_polluter, add_preloader
 from coldcache.experiments.layout import Layout
 from coldcache.experiments.placement import Placement, place
 from coldcache.experiments.steps import Call
-from coldcache.workload.image import Image, load_image
+from coldcache.workload.image import Image, load_image, start_up_notes
 from coldcache.workload.segment import Segment
 from coldcache.workload.symbols import Symbol, SymbolTable
 
@@ -20,6 +20,7 @@ class Guest:
     image: Image
     segments: tuple[Segment, ...]  # the image's, then those added here
     symbols: SymbolTable  # the image's and those added here, for naming addresses
+    nameable: SymbolTable  # the image's and the buffers, which are what users can name
     stack: Symbol
     buffers: dict[str, Symbol]
     placement: Placement
@@ -28,7 +29,7 @@ class Guest:
     notes: tuple[str, ...]  # assumptions and warnings that belong beside any result
 
     def resolve(self, name: str) -> Symbol:
-        return _resolve(name, self.buffers, self.image)
+        return self.nameable.resolve(name)
 
 
 def build_guest(experiment: Experiment) -> Guest:
@@ -39,9 +40,10 @@ def build_guest(experiment: Experiment) -> Guest:
     sizes = {"key": experiment.key_bytes, "input": workload.block_bytes}
     sizes |= {"output": workload.block_bytes, **dict(workload.buffers)}
     buffers = {name: layout.add(name, size) for name, size in sizes.items()}
+    nameable = image.symbols.with_symbols(buffers.values())
 
     def resolve_sized(name: str) -> Symbol:
-        symbol = _resolve(name, buffers, image)
+        symbol = nameable.resolve(name)
         if not symbol.size:
             raise InputError(f"The symbol '{name}' has no size. Give its address range instead.")
         return symbol
@@ -50,6 +52,7 @@ def build_guest(experiment: Experiment) -> Guest:
     preloader = add_preloader(layout, machine, placement.preloaded)
     polluter = add_polluter(layout, machine, experiment.scenario)
     notes = (
+        *start_up_notes(workload, image),
         *placement.notes,
         *polluter_notes(machine, experiment.scenario),
         *_machine_notes(experiment, placement),
@@ -59,6 +62,7 @@ def build_guest(experiment: Experiment) -> Guest:
         image,
         tuple(layout.segments),
         symbols,
+        nameable,
         stack,
         buffers,
         placement,
@@ -66,10 +70,6 @@ def build_guest(experiment: Experiment) -> Guest:
         polluter,
         notes,
     )
-
-
-def _resolve(name: str, buffers: dict[str, Symbol], image: Image) -> Symbol:
-    return buffers[name] if name in buffers else image.symbols.resolve(name)
 
 
 def _machine_notes(experiment: Experiment, placement: Placement) -> list[str]:
@@ -81,7 +81,7 @@ def _machine_notes(experiment: Experiment, placement: Placement) -> list[str]:
         notes.append("A locked mini-cache is hypothetical: no real core here can lock it.")
     elif placement.routed and experiment.scenario.os == "linux" and machine.linux.flushes_minicache:
         notes.append(
-            f"On {machine.name}, Linux empties the mini-cache too at every switch, so routed tables "
-            "do not stay resident. Compare --os fcse, or --machine sa1110-locked."
+            f"On {machine.name}, Linux empties the mini-cache too at every switch, so routed "
+            "tables do not stay resident. Compare --os fcse, or --machine sa1110-locked."
         )
     return notes

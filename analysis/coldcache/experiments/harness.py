@@ -95,7 +95,4 @@ def _add_routine(layout: Layout, name: str) -> int:
 def _routine(name: str) -> bytes:
     image = build_image([Path(str(files("coldcache.workloads"))) / "harness" / "harness.S"])
     symbol = image.symbols.resolve(name)
-    segment = next(
-        part for part in image.segments if 0 <= symbol.address - part.address < part.size
-    )
-    return segment.data[symbol.address - segment.address :][: symbol.size]
+    return image.read(symbol.address, symbol.size)

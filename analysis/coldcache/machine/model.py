@@ -1,9 +1,12 @@
 """What a machine file holds. docs/machines.md describes each field."""
 
+from functools import partial
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from coldcache.engines._native import POLICIES
+from coldcache.support.names import choose
 from coldcache.support.schema import AnyCase, Integer, Schema, Size
 
 MAX_CACHE_BYTES = 64 << 20
@@ -53,7 +56,9 @@ class Cache(Schema):
 
     size: Annotated[Size, Field(le=MAX_CACHE_BYTES)] = 0
     ways: Annotated[Integer, Field(ge=1)] = 1
-    policy: Annotated[Literal["round-robin", "lru", "random"], AnyCase] = "round-robin"
+    policy: Annotated[str, AfterValidator(partial(choose, "policy", known=POLICIES))] = (
+        "round-robin"
+    )
     write_allocate: bool = False
 
     @model_validator(mode="after")

@@ -1,0 +1,52 @@
+"""Writing a run's accesses as a Dinero din trace."""
+
+import gzip
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from coldcache.engines.measurements import EventKind, Measurements
+from coldcache.engines.simulate import simulate
+from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.trials import Trials
+from coldcache.support.files import PathLike, atomic_path
+
+_LABELS = {EventKind.LOAD: 0, EventKind.STORE: 1, EventKind.EXECUTE: 2, EventKind.SKIP: 2}
+_EVENTS_AT_ONCE = 1 << 16
+
+
+def write_din(path: PathLike, experiment: Experiment, trial: Trials) -> list[str]:
+    """Returns a warning if a replay of the file would not give this run's misses."""
+    with atomic_path(path) as scratch:
+        measured = simulate(experiment, trial, events=True)
+        assert measured.events is not None
+        log = measured.events[0]
+        with _open(scratch) as file:
+            for first in range(0, len(log), _EVENTS_AT_ONCE):
+                events = log[first : first + _EVENTS_AT_ONCE]
+                events = events[np.isin(events["kind"], list(_LABELS))]
+                pairs = zip(events["kind"].tolist(), events["address"].tolist(), strict=True)
+                file.write("".join(f"{_LABELS[kind]} {at:x}\n" for kind, at in pairs))
+    return _warnings(experiment, measured)
+
+
+def _open(path: Path) -> TextIO:
+    return gzip.open(path, "wt") if path.suffix.lower() == ".gz" else path.open("w")
+
+
+def _warnings(experiment: Experiment, measured: Measurements) -> list[str]:
+    scenario, placement = experiment.scenario, measured.guest.placement
+    features = {
+        f"the {scenario.start} start": scenario.start != "flushed",
+        "routing to the mini-cache": placement.routed,
+        "locked lines": placement.locked,
+        "context switches": scenario.has_switches,
+    }
+    lost = [name for name, is_used in features.items() if is_used]
+    if not lost:
+        return []
+    return [
+        f"A din trace cannot carry {' or '.join(lost)}, so a replay may count other misses. "
+        "With --no-route --start flushed, and no locks or switches, it counts the same."
+    ]

@@ -1,0 +1,144 @@
+"""One message, measured: its counts, where its cycles went, and what missed."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Unpack
+
+from coldcache.analyses.din import write_din
+from coldcache.analyses.document import header, versions
+from coldcache.analyses.observers import Observation, observe
+from coldcache.engines.measurements import APART, CAUSES, Measurements
+from coldcache.engines.simulate import simulate
+from coldcache.experiments.experiment import Experiment, Subject, experiment
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
+from coldcache.support.files import PathLike
+from coldcache.support.progress import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What the called functions did, from first instruction to return. A miss is a line fill."""
+
+    cycles: int
+    instructions: int
+    icache_misses: int
+    dcache_misses: int
+    minicache_misses: int
+
+
+@dataclass(frozen=True)
+class Run:
+    experiment: Experiment
+    seed: int
+    block_count: int
+    key: bytes
+    input: bytes  # the first block, as is `output`
+    output: bytes
+    setup: Counts
+    blocks: Counts
+    total: Counts
+    switches: int
+    polluter_cycles: int
+    kernel_cycles: int
+    # gem5 gives neither of these two.
+    cycles_by_cause: Mapping[str, int] | None
+    misses_by_symbol: Mapping[str, Mapping[str, int]] | None  # by cache, most first
+    observations: Mapping[str, Observation]
+    versions: Mapping[str, str]
+    notes: tuple[str, ...]
+
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame.from_dict(self._counts(), orient="index")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **header(self.experiment.to_dict(), self.seed, self.versions, self.notes),
+            "block_count": self.block_count,
+            "key": self.key.hex(),
+            "input": self.input.hex(),
+            "output": self.output.hex(),
+            **self._counts(),
+            **{name: getattr(self, name) for name in APART},
+            "cycles_by_cause": self.cycles_by_cause,
+            "misses_by_symbol": self.misses_by_symbol,
+            "observers": {name: seen.to_dict() for name, seen in self.observations.items()},
+        }
+
+    def _counts(self) -> dict[str, dict[str, int]]:
+        return {part: dict(vars(getattr(self, part))) for part in ("setup", "blocks", "total")}
+
+
+def run(
+    workload: Subject,
+    *,
+    blocks: int = 1,
+    key: bytes | str | None = None,
+    input: bytes | str | None = None,
+    observers: str | Sequence[str] = (),
+    trace_out: PathLike | None = None,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Run:
+    """Runs the key set-up and `blocks` blocks once.
+
+    `key` and `input`, the first block, are bytes or hex; what is not given is drawn from `seed`.
+    `observers` adds what each of them sees, and `trace_out` writes every access as a din trace.
+    """
+    bound = experiment(workload, **options)
+    trial = draw_trials(bound, 1, blocks=blocks, seed=seed, key=key, input=input)
+    names = [observers] if isinstance(observers, str) else observers
+    seen = [observe(bound, name, trial, jobs=jobs) for name in names]
+    measured = simulate(bound, trial, fills=True, jobs=jobs, progress=progress)
+    trace_notes = [] if trace_out is None else write_din(trace_out, bound, trial)
+
+    def counts(rows: slice) -> Counts:
+        chosen = measured.counts[0, rows]
+        return Counts(**{name: int(chosen[name].sum()) for name in Counts.__annotations__})
+
+    switches, polluter_cycles, kernel_cycles = (int(measured.total(name)[0]) for name in APART)
+    return Run(
+        experiment=bound,
+        seed=seed,
+        block_count=blocks,
+        key=trial.keys[0].tobytes(),
+        input=trial.inputs[0, 0].tobytes(),
+        output=measured.outputs[0, 0].tobytes(),
+        setup=counts(slice(0, 1)),
+        blocks=counts(slice(1, None)),
+        total=counts(slice(None)),
+        switches=switches,
+        polluter_cycles=polluter_cycles,
+        kernel_cycles=kernel_cycles,
+        cycles_by_cause=_cycles_by_cause(measured),
+        misses_by_symbol=_misses_by_symbol(measured),
+        observations={view.observer.name: view for view in seen},
+        versions=versions([measured]),
+        notes=(*measured.notes, *trace_notes),
+    )
+
+
+def _cycles_by_cause(measured: Measurements) -> dict[str, int] | None:
+    if not set(CAUSES) <= set(measured.counts.dtype.names or ()):
+        return None
+    return {cause.removesuffix("_cycles"): int(measured.total(cause)[0]) for cause in CAUSES}
+
+
+def _misses_by_symbol(measured: Measurements) -> dict[str, dict[str, int]] | None:
+    if measured.fills is None:
+        return None
+    symbols = measured.guest.symbols
+    by_cache: dict[str, Counter[str]] = {}
+    for (cache, address), fills in measured.fills.items():
+        symbol = symbols.at(address)
+        name = "(no symbol)" if symbol is None else symbols.spelling(symbol)
+        by_cache.setdefault(cache.name.lower(), Counter())[name] += fills
+    return {cache: dict(misses.most_common()) for cache, misses in by_cache.items()}

@@ -1,0 +1,97 @@
+from dataclasses import astuple
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coldcache.analyses.run import Run, run
+from coldcache.cli.options import AsJson, Jobs, Seed, WorkloadArgument, with_options
+from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED
+
+_MOST_SYMBOLS = 8
+
+
+@with_options()
+def command(
+    workload: WorkloadArgument,
+    *,
+    blocks: Annotated[int, typer.Option(help="Blocks in the message.")] = 1,
+    key: Annotated[str | None, typer.Option(metavar="HEX", help="Default: drawn.")] = None,
+    input: Annotated[
+        str | None, typer.Option(metavar="HEX", help="The first block. Default: drawn.")
+    ] = None,
+    observer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Print what time, misses, state or address sees."),
+    ] = None,
+    trace_out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every access as a din trace.")
+    ] = None,
+    seed: Seed = DEFAULT_SEED,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    options: Options,
+) -> None:
+    """Run a key set-up and some blocks, and count cycles and misses."""
+    with progress_bar() as progress:
+        result = run(
+            workload,
+            blocks=blocks,
+            key=key,
+            input=input,
+            observers=observer or (),
+            trace_out=trace_out,
+            seed=seed,
+            jobs=jobs,
+            progress=progress,
+            **options,
+        )
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _print_counts(result)
+        _print_causes(result)
+        for seen in result.observations.values():
+            say(f"\n{seen.to_text()}")
+    print_notes(result.notes)
+
+
+def _print_counts(result: Run) -> None:
+    bound = result.experiment
+    say(
+        f"{bound.workload.name} on {bound.machine.name}: {bound.op}, {8 * bound.key_bytes}-bit "
+        f"key, {bound.scenario.start} start",
+        bold=True,
+    )
+    for label, data in (("key", result.key), ("input", result.input), ("output", result.output)):
+        say(f"{label:<7}{data.hex()}")
+    say()
+    message = "1 block" if result.block_count == 1 else f"{result.block_count:,} blocks"
+    rows = {
+        "all": [("set-up", result.setup), (message, result.blocks), ("total", result.total)],
+        "setup": [("set-up", result.setup)],
+        "block": [(message, result.blocks)],
+    }[bound.scenario.phase]
+    print_table(
+        ["", "Cycles", "Instructions", "I-cache misses", "D-cache misses", "Mini-cache misses"],
+        [(label, *astuple(counts)) for label, counts in rows],
+    )
+
+
+def _print_causes(result: Run) -> None:
+    say()
+    if result.cycles_by_cause is not None:
+        causes = result.cycles_by_cause.items()
+        say("Cycles: " + ", ".join(f"{name.replace('_', ' ')} {n:,}" for name, n in causes))
+    for cache, misses in (result.misses_by_symbol or {}).items():
+        parts = [f"{name} {count:,}" for name, count in misses.items()]
+        if len(parts) > _MOST_SYMBOLS:
+            parts[_MOST_SYMBOLS:] = [f"and {len(parts) - _MOST_SYMBOLS} more (see --json)"]
+        say(f"Misses in {cache}: {', '.join(parts)}")
+    if result.switches:
+        say(
+            f"Not counted above: switches {result.switches:,}, polluter cycles "
+            f"{result.polluter_cycles:,}, kernel cycles {result.kernel_cycles:,}"
+        )

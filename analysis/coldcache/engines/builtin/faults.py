@@ -1,0 +1,93 @@
+"""Turning a fault of the engine into a message: what happened, where, and the way on."""
+
+from coldcache.engines._native import MAX_EVENTS, Cause, Fault
+from coldcache.engines.job import Job
+from coldcache.errors import ColdcacheError, GuestError, InputError
+from coldcache.experiments.layout import PAGE_BYTES
+from coldcache.support.units import format_size
+from coldcache.workload.disassembly import disassemble
+
+_CHECK_THE_CALL = "Check the call's arguments, the buffer sizes, and `init` in the workload file."
+_USE_GEM5 = "use --engine gem5"
+_USE_ARMV5 = "Use --machine xscale, or --set core.isa=armv5te"
+
+
+def explain(fault: Fault, job: Job) -> ColdcacheError:
+    if fault.cause == Cause.TOO_MANY_EVENTS:
+        return too_many_events()
+    return GuestError(f"{job.experiment.workload.reference}: {_describe(fault, job)}")
+
+
+def too_many_events() -> InputError:
+    return InputError(
+        f"Recording every access passes the limit of {MAX_EVENTS:,} events. "
+        "Ask for fewer blocks or trials."
+    )
+
+
+def _describe(fault: Fault, job: Job) -> str:
+    machine = job.experiment.machine
+    culprit = _instruction(fault.pc, job)
+    target = _place(fault.address, job)
+    lacks = f"but {machine.name} is {machine.core.isa}"
+    match fault.cause:
+        case Cause.NEEDS_ARMV4T:
+            return f"{culprit} needs ARMv4T or later, {lacks}. {_USE_ARMV5}."
+        case Cause.NEEDS_ARMV5TE:
+            return f"{culprit} needs ARMv5TE, {lacks}. {_USE_ARMV5}."
+        case Cause.NEEDS_AES_INSTRUCTIONS:
+            return f"{culprit} is a custom AES instruction. Add --set core.aes_instructions=true."
+        case Cause.SYSTEM_CALL:
+            return (
+                f"{culprit} is a system call, and there is no kernel. Call code that only "
+                "computes: no allocation, input, output or exit."
+            )
+        case Cause.THUMB:
+            caller = "" if fault.pc == fault.address else f", reached from {culprit},"
+            return (
+                f"{_instruction(fault.address, job)}{caller} is Thumb code, which the built-in "
+                f"engine does not run. Build with -marm, or {_USE_GEM5}."
+            )
+        case Cause.WILD_FETCH:
+            branch = fault.last_branch
+            origin = f" The last branch was {_instruction(branch, job)}." if branch else ""
+            return f"execution reached {target}, which holds no code.{origin} {_CHECK_THE_CALL}"
+        case Cause.WILD_LOAD | Cause.WILD_STORE:
+            verb = "loads from" if fault.cause == Cause.WILD_LOAD else "stores to"
+            return f"{culprit} {verb} {target}, where nothing is mapped. {_wild_advice(fault, job)}"
+        case Cause.READ_ONLY_STORE:
+            return f"{culprit} stores to {target}, which is read-only. {_CHECK_THE_CALL}"
+        case Cause.UNALIGNED:
+            return (
+                f"{culprit} uses the unaligned address {target}, which has no defined result "
+                f"before ARMv6. Align the data, or {_USE_GEM5}."
+            )
+        case Cause.RUNAWAY:
+            return (
+                f"a call ran {job.experiment.engine.max_instructions:,} instructions without "
+                f"returning, and was stopped at {culprit}. If it is no runaway loop, raise "
+                "--max-instructions."
+            )
+        case Cause.CANCELLED:
+            return "the run was cancelled."
+        case Cause.UNDEFINED | _:
+            return (
+                f"{culprit} is undefined in user-mode ARMv4 to ARMv5TE. If it is floating-point "
+                f"or newer code, {_USE_GEM5}. Otherwise the program has trapped or run into data."
+            )
+
+
+def _wild_advice(fault: Fault, job: Job) -> str:
+    stack = job.guest.stack
+    if 0 < stack.address - fault.address <= 2 * PAGE_BYTES:
+        return f"The stack has passed its limit of {format_size(stack.size)}."
+    return _CHECK_THE_CALL
+
+
+def _instruction(address: int, job: Job) -> str:
+    return f"`{disassemble(job.guest.image, address)}` at {_place(address & ~1, job)}"
+
+
+def _place(address: int, job: Job) -> str:
+    symbols = job.guest.symbols
+    return f"{address:#x} ({symbols.describe(address)})" if symbols.at(address) else f"{address:#x}"

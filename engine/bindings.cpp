@@ -1,0 +1,117 @@
+// The module coldcache.engines._native. Its types are in engines/_native.pyi.
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "cache/policies.hpp"
+#include "plan/runner.hpp"
+#include "python/convert.hpp"
+
+namespace py = pybind11;
+
+namespace coldcache {
+namespace {
+
+template <typename Item>
+using Array = py::array_t<Item, py::array::c_style>;
+
+// Row `index` of `rows` equal parts of an array.
+template <typename Item>
+Cursor<Item> row(Item* items, size_t size, size_t index, size_t rows) {
+    return {items + index * (size / rows), size / rows};
+}
+
+// Each array has a row for each seed. Returns the fault that ended the batch, if one did.
+std::optional<Fault> run_batch(Runner& runner, const Array<uint64_t>& seeds,
+                               const Array<uint8_t>& data, Array<uint8_t>& outputs,
+                               Array<int64_t>& counts, Array<uint32_t>& lost_lines,
+                               Array<int64_t>& event_counts) {
+    const size_t trials = seeds.size();
+    const size_t count_rows = counts.nbytes() / sizeof(Counts);
+    auto* const all_counts = reinterpret_cast<Counts*>(counts.mutable_data());
+    uint8_t* const all_outputs = outputs.mutable_data();
+    uint32_t* const all_lost_lines = lost_lines.mutable_data();
+    Cursor<int64_t> events_of_trial{event_counts.mutable_data(),
+                                    static_cast<size_t>(event_counts.size())};
+
+    const py::gil_scoped_release unlocked;
+    try {
+        for (size_t index = 0; index < trials; ++index) {
+            const size_t earlier_events = runner.recorder().events.size();
+            runner.run({seeds.data()[index], row(data.data(), data.size(), index, trials),
+                        row(all_outputs, outputs.size(), index, trials),
+                        row(all_counts, count_rows, index, trials),
+                        row(all_lost_lines, lost_lines.size(), index, trials)});
+            *events_of_trial.take(1) =
+                static_cast<int64_t>(runner.recorder().events.size() - earlier_events);
+        }
+    } catch (const Fault& fault) {
+        return fault;
+    }
+    return std::nullopt;
+}
+
+Array<Event> take_events(Runner& runner) {
+    std::vector<Event>& events = runner.recorder().events;
+    Array<Event> copy(static_cast<py::ssize_t>(events.size()), events.data());
+    events.clear();
+    return copy;
+}
+
+void bind_faults(py::module_& module) {
+    py::enum_<Cause>(module, "Cause")
+        .value("UNDEFINED", Cause::Undefined)
+        .value("NEEDS_ARMV4T", Cause::NeedsArmv4t)
+        .value("NEEDS_ARMV5TE", Cause::NeedsArmv5te)
+        .value("NEEDS_AES_INSTRUCTIONS", Cause::NeedsAesInstructions)
+        .value("SYSTEM_CALL", Cause::SystemCall)
+        .value("THUMB", Cause::Thumb)
+        .value("WILD_FETCH", Cause::WildFetch)
+        .value("WILD_LOAD", Cause::WildLoad)
+        .value("WILD_STORE", Cause::WildStore)
+        .value("READ_ONLY_STORE", Cause::ReadOnlyStore)
+        .value("UNALIGNED", Cause::Unaligned)
+        .value("RUNAWAY", Cause::Runaway)
+        .value("TOO_MANY_EVENTS", Cause::TooManyEvents)
+        .value("CANCELLED", Cause::Cancelled);
+    py::class_<Fault>(module, "Fault")
+        .def_readonly("cause", &Fault::cause)
+        .def_readonly("address", &Fault::address)
+        .def_readonly("pc", &Fault::pc)
+        .def_readonly("last_branch", &Fault::last_branch);
+}
+
+void bind_runner(py::module_& module) {
+    PYBIND11_NUMPY_DTYPE(Event, pc, address, cycles, kind, size, cache, miss);
+    py::class_<Program>(module, "Program")
+        .def(py::init(&read_program))
+        .def("cancel", [](Program& program) { program.is_cancelled = true; });
+    // An array that had to be converted would take the results in place of the caller's.
+    py::class_<Runner>(module, "Runner")
+        .def(py::init<const Program&>(), py::keep_alive<1, 2>())
+        .def("run", &run_batch, py::arg("seeds"), py::arg("data"), py::arg("outputs").noconvert(),
+             py::arg("counts").noconvert(), py::arg("lost_lines").noconvert(),
+             py::arg("event_counts").noconvert())
+        .def("take_events", &take_events)
+        .def("fills", [](Runner& runner) { return runner.recorder().fills; })
+        .def("saw_unaligned_word", &Runner::saw_unaligned_word);
+}
+
+std::vector<std::string> policy_names() {
+    std::vector<std::string> names;
+    for (const auto& [name, policy] : policies()) {
+        names.push_back(name);
+    }
+    return names;
+}
+
+} // namespace
+} // namespace coldcache
+
+PYBIND11_MODULE(_native, module) {
+    coldcache::bind_faults(module);
+    coldcache::bind_runner(module);
+    module.attr("COUNT_NAMES") = coldcache::kCountNames;
+    module.attr("MAX_EVENTS") = coldcache::Recorder::kMaxEvents;
+    module.attr("POLICIES") = coldcache::policy_names();
+}

@@ -1,0 +1,117 @@
+// The three caches and the write buffer: which one an access goes to, and how long it stalls.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cache/cache.hpp"
+#include "cache/write_buffer.hpp"
+#include "support/counts.hpp"
+
+namespace coldcache {
+
+enum class CacheId : uint8_t { None, Icache, Dcache, Minicache };
+
+struct Lock {
+    std::vector<uint32_t> lines; // addresses
+    uint32_t whole_ways = 0;
+};
+
+struct HierarchyConfig {
+    uint32_t line_bytes = 0;
+    CacheConfig icache, dcache, minicache;
+    bool minicache_buffers_stores = true;
+    uint32_t fill_cycles = 0;
+    uint32_t transfer_cycles = 0;
+    uint32_t buffer_entries = 0;
+    uint32_t buffer_entry_bytes = 0;
+    std::vector<uint32_t> routed_lines; // addresses, in order
+    Lock icache_lock, dcache_lock;
+};
+
+struct Access {
+    uint32_t stall = 0;
+    CacheId cache = CacheId::None;
+    bool is_miss = false;
+    bool is_fill = false;
+};
+
+class Hierarchy {
+  public:
+    Hierarchy(const HierarchyConfig& config, Counts& counts);
+
+    // Instructions in one aligned run of this many bytes share a fetch.
+    [[nodiscard]] uint32_t fetch_bytes() const { return icache_.exists() ? config_.line_bytes : 4; }
+
+    COLDCACHE_INLINE Access fetch(uint32_t address, uint64_t now) {
+        if (rarely(icache_.find(address >> line_shift_) == nullptr)) {
+            return fetch_miss(address, now);
+        }
+        return {0, CacheId::Icache};
+    }
+
+    COLDCACHE_INLINE Access load(uint32_t address, uint64_t now) {
+        const Hit hit = find_data(address);
+        return rarely(hit.line == nullptr) ? load_miss(address, now) : Access{0, hit.cache};
+    }
+
+    // `follows` says that the same instruction has just stored the word before this one.
+    COLDCACHE_INLINE Access store(uint32_t address, uint32_t size, bool follows, uint64_t now) {
+        const Hit hit = find_data(address);
+        if (hit.line == nullptr) {
+            return store_miss(address, size, follows, now);
+        }
+        make_dirty(*hit.line, address, size);
+        return {0, hit.cache};
+    }
+
+    // These take no time, and count nothing.
+    void restart(uint64_t seed);
+    uint32_t flush(bool minicache_too); // returns how many lines were dirty
+    void touch(uint32_t address);
+    void drain() { write_buffer_.clear(); }
+    void prime();
+    void probe(uint32_t* lost_in_each_set) const;
+
+  private:
+    struct Hit {
+        Line* line;
+        CacheId cache;
+    };
+
+    // As in the hardware, both caches are probed, and routing matters only on a miss.
+    COLDCACHE_INLINE Hit find_data(uint32_t address) {
+        if (Line* const line = dcache_.find(address >> line_shift_)) {
+            ++counts_[Count::DcacheAccesses];
+            return {line, CacheId::Dcache};
+        }
+        if (Line* const line = minicache_.find(address >> line_shift_)) {
+            ++counts_[Count::MinicacheAccesses];
+            return {line, CacheId::Minicache};
+        }
+        return {nullptr, CacheId::None};
+    }
+
+    void make_dirty(Line& line, uint32_t address, uint32_t size) const {
+        const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
+        line.dirty_halves |= half(address) | half(address + size - 1);
+    }
+
+    Access fetch_miss(uint32_t address, uint64_t now);
+    Access load_miss(uint32_t address, uint64_t now);
+    Access store_miss(uint32_t address, uint32_t size, bool follows, uint64_t now);
+    Access count_data_miss(uint32_t address);
+    Line& fill_data(uint32_t address, uint64_t now, Access& access);
+    uint32_t read_memory(uint32_t cycles, uint64_t now, Count cause);
+    [[nodiscard]] CacheId owner(uint32_t address) const;
+    Cache& data_cache(CacheId id) { return id == CacheId::Minicache ? minicache_ : dcache_; }
+
+    HierarchyConfig config_;
+    unsigned line_shift_;
+    Cache icache_, dcache_, minicache_;
+    WriteBuffer write_buffer_;
+    uint32_t last_buffered_ = 0;
+    Counts& counts_;
+};
+
+} // namespace coldcache

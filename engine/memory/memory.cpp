@@ -1,0 +1,94 @@
+#include "memory/memory.hpp"
+
+#include <algorithm>
+
+#include "support/fault.hpp"
+
+namespace coldcache {
+
+void Memory::read(uint32_t address, uint8_t* bytes, size_t size) {
+    while (size > 0) {
+        const size_t part = std::min<size_t>(size, kPageBytes - address % kPageBytes);
+        std::memcpy(bytes, reach(Use::Load, address), part);
+        address += part;
+        bytes += part;
+        size -= part;
+    }
+}
+
+void Memory::write(uint32_t address, const uint8_t* bytes, size_t size) {
+    while (size > 0) {
+        const size_t part = std::min<size_t>(size, kPageBytes - address % kPageBytes);
+        std::memcpy(reach(Use::Store, address), bytes, part);
+        address += part;
+        bytes += part;
+        size -= part;
+    }
+}
+
+size_t Memory::mark() {
+    for (const uint32_t number : written_in_epoch_) {
+        shortcut(Use::Store, number) = {};
+    }
+    written_in_epoch_.clear();
+    ++epoch_;
+    return undo_log_.size();
+}
+
+void Memory::rewind(size_t mark) {
+    while (undo_log_.size() > mark) {
+        undo_log_.back().page->bytes = undo_log_.back().bytes;
+        undo_log_.pop_back();
+    }
+    this->mark();
+}
+
+void Memory::add_shortcut(Use use, uint32_t address) {
+    Page* const page = find_page(address);
+    if (use == Use::Fetch && (page == nullptr || !page->is_executable)) {
+        throw Fault(Cause::WildFetch, address);
+    }
+    if (page == nullptr) {
+        throw Fault(use == Use::Load ? Cause::WildLoad : Cause::WildStore, address);
+    }
+    if (use == Use::Store && !page->is_writable) {
+        throw Fault(Cause::ReadOnlyStore, address);
+    }
+    if (use == Use::Store && page->saved_in_epoch != epoch_) {
+        if (epoch_ != kBeforeFirstMark) {
+            undo_log_.emplace_back(*page);
+        }
+        page->saved_in_epoch = epoch_;
+        written_in_epoch_.push_back(page->number);
+    }
+    shortcut(use, page->number) = {page->number, page->bytes.data()};
+}
+
+// Segments that share a page share their permissions.
+Memory::Page* Memory::find_page(uint32_t address) {
+    const uint32_t number = address / kPageBytes;
+    if (const auto known = pages_.find(number); known != pages_.end()) {
+        return &known->second;
+    }
+    const uint64_t start = uint64_t{number} * kPageBytes;
+    const uint64_t end = start + kPageBytes;
+    Page* page = nullptr;
+    for (const Segment& segment : segments_) {
+        const uint64_t from = std::max<uint64_t>(start, segment.address);
+        if (from >= std::min(end, uint64_t{segment.address} + segment.size)) {
+            continue;
+        }
+        page = &pages_[number];
+        page->number = number;
+        page->is_writable |= segment.is_writable;
+        page->is_executable |= segment.is_executable;
+        const uint64_t to = std::min<uint64_t>(end, segment.address + segment.data.size());
+        if (from < to) {
+            std::memcpy(&page->bytes[from - start], &segment.data[from - segment.address],
+                        to - from);
+        }
+    }
+    return page;
+}
+
+} // namespace coldcache

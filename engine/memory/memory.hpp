@@ -1,0 +1,106 @@
+// Guest memory: pages made on first use, and an undo log that takes them back to a mark.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "support/bits.hpp"
+
+namespace coldcache {
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "guest words are copied as they lie");
+
+struct Segment {
+    uint32_t address = 0;
+    uint32_t size = 0;
+    std::string data; // may be shorter than `size`; the rest is zero
+    bool is_writable = false;
+    bool is_executable = false;
+};
+
+// Each access must be aligned to its size. One that is not allowed throws a Fault.
+class Memory {
+  public:
+    // No smaller than the longest line, so that a fetch never crosses a page.
+    static constexpr uint32_t kPageBytes = 1024;
+
+    explicit Memory(const std::vector<Segment>& segments) : segments_(segments) {}
+
+    COLDCACHE_INLINE const uint8_t* code(uint32_t address) { return reach(Use::Fetch, address); }
+
+    template <typename Value>
+    COLDCACHE_INLINE Value load(uint32_t address) {
+        Value value;
+        std::memcpy(&value, reach(Use::Load, address), sizeof value);
+        return value;
+    }
+
+    template <typename Value>
+    COLDCACHE_INLINE void store(uint32_t address, Value value) {
+        std::memcpy(reach(Use::Store, address), &value, sizeof value);
+    }
+
+    // These take any alignment.
+    void read(uint32_t address, uint8_t* bytes, size_t size);
+    void write(uint32_t address, const uint8_t* bytes, size_t size);
+    bool is_mapped(uint32_t address) { return find_page(address) != nullptr; }
+
+    size_t mark();
+    void rewind(size_t mark);
+
+  private:
+    enum class Use : uint8_t { Fetch, Load, Store };
+    using Bytes = std::array<uint8_t, kPageBytes>;
+
+    struct Page {
+        Bytes bytes{};
+        uint32_t number = 0;
+        uint64_t saved_in_epoch = 0;
+        bool is_writable = false;
+        bool is_executable = false;
+    };
+
+    struct SavedPage {
+        explicit SavedPage(Page& original) : page(&original), bytes(original.bytes) {}
+
+        Page* page;
+        Bytes bytes;
+    };
+
+    // A page that was recently found fit for one use. For a store, that includes being saved.
+    struct Shortcut {
+        uint32_t number = ~0U;
+        uint8_t* bytes = nullptr;
+    };
+    static constexpr uint32_t kShortcuts = 1024;
+
+    Shortcut& shortcut(Use use, uint32_t number) {
+        return shortcuts_[static_cast<size_t>(use)][number % kShortcuts];
+    }
+
+    COLDCACHE_INLINE uint8_t* reach(Use use, uint32_t address) {
+        const Shortcut& known = shortcut(use, address / kPageBytes);
+        if (rarely(known.number != address / kPageBytes)) {
+            add_shortcut(use, address);
+        }
+        return known.bytes + address % kPageBytes;
+    }
+
+    void add_shortcut(Use use, uint32_t address);
+    Page* find_page(uint32_t address);
+
+    const std::vector<Segment>& segments_;
+    std::unordered_map<uint32_t, Page> pages_;
+    std::array<std::array<Shortcut, kShortcuts>, 3> shortcuts_{};
+    std::vector<SavedPage> undo_log_;
+    static constexpr uint64_t kBeforeFirstMark = 1;
+    uint64_t epoch_ = kBeforeFirstMark; // each mark and rewind starts another
+    std::vector<uint32_t> written_in_epoch_;
+};
+
+} // namespace coldcache

@@ -1,0 +1,175 @@
+#include "plan/runner.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace coldcache {
+namespace {
+
+constexpr uint64_t kCyclesBetweenChecks = 1 << 20; // for a cancelled job
+constexpr uint64_t kTimerStream = 0;               // the caches draw from the streams after it
+
+Task start_task(const steps::Call& call) {
+    Task task;
+    const size_t count = std::min<size_t>(call.registers.size(), kSp);
+    std::copy_n(call.registers.begin(), count, task.cpu.r.begin());
+    task.cpu.r[kSp] = call.stack_pointer;
+    task.cpu.r[kLr] = Task::kReturnAddress;
+    task.pc = call.entry;
+    return task;
+}
+
+[[noreturn]] void stop(Cause cause, const Task& task) {
+    Fault fault(cause);
+    fault.pc = task.pc;
+    throw Fault(fault);
+}
+
+} // namespace
+
+Runner::Runner(const Program& program)
+    : program_(program), core_(program.machine, program.segments),
+      recorder_(program.logs_events, program.counts_fills) {}
+
+void Runner::run(const Trial& trial) {
+    if (!after_prologue_) {
+        perform(program_.plan.prologue);
+        after_prologue_ = core_.memory().mark();
+    }
+    const uint64_t quantum = program_.plan.quantum;
+    trial_ = trial;
+    switches_ = 0;
+    measured_cycles_ = 0;
+    next_tick_ = quantum == 0 ? std::numeric_limits<uint64_t>::max()
+                              : 1 + mix(trial.seed, kTimerStream) % quantum;
+    core_.caches().restart(trial.seed);
+    core_.predictor().clear();
+    const size_t start = *after_prologue_;
+    perform(program_.plan.trial);
+    core_.memory().rewind(start);
+}
+
+void Runner::perform(const steps::Steps& steps) {
+    for (const steps::Step& step : steps) {
+        std::visit([this](const auto& action) { perform(action); }, step.action);
+    }
+}
+
+void Runner::perform(const steps::Call& call) {
+    Task task = start_task(call);
+    if (call.role == steps::Role::Polluter) {
+        task.cpu.r[0] = trial_.seed + uint64_t{switches_} * program_.plan.switch_seed_step;
+    }
+    // The polluter is ours and always ends, so the user's limit is not for it.
+    uint64_t allowed = call.role == steps::Role::Polluter ? std::numeric_limits<uint64_t>::max()
+                                                          : program_.max_instructions;
+    while (!task.has_returned()) {
+        if (program_.is_cancelled.load(std::memory_order_relaxed)) {
+            stop(Cause::Cancelled, task);
+        }
+        if (allowed == 0) {
+            stop(Cause::Runaway, task);
+        }
+        // No instruction takes less than a cycle, so this cannot pass the limit.
+        const uint64_t cycles = std::min(allowed, kCyclesBetweenChecks);
+        const Counts counts = call.role == steps::Role::Measured
+                                  ? run_measured(task, cycles)
+                                  : run_unmeasured(task, cycles, call.role);
+        allowed -= counts[Count::Instructions];
+    }
+}
+
+// The timer is served between instructions. Ticks that fall within one instruction count as one.
+Counts Runner::run_measured(Task& task, uint64_t cycles) {
+    if (measured_cycles_ >= next_tick_) {
+        const uint64_t quantum = program_.plan.quantum;
+        next_tick_ += ((measured_cycles_ - next_tick_) / quantum + 1) * quantum;
+        perform(steps::Switch{});
+    }
+    cycles = std::min(cycles, next_tick_ - measured_cycles_);
+    NoRecorder nobody;
+    const Counts counts =
+        recorder_.is_on() ? core_.run(task, cycles, recorder_) : core_.run(task, cycles, nobody);
+    measured_cycles_ += counts[Count::Cycles];
+    row() += counts;
+    return counts;
+}
+
+Counts Runner::run_unmeasured(Task& task, uint64_t cycles, steps::Role role) {
+    NoRecorder nobody;
+    const Counts counts = core_.run(task, cycles, nobody);
+    if (role == steps::Role::Polluter) {
+        row()[Count::PolluterCycles] += counts[Count::Cycles];
+    }
+    return counts;
+}
+
+void Runner::perform(const steps::Store& store) {
+    const auto* const bytes = reinterpret_cast<const uint8_t*>(store.data.data());
+    core_.memory().write(store.address, bytes, store.data.size());
+}
+
+void Runner::perform(const steps::Feed& feed) {
+    core_.memory().write(feed.address, trial_.data.take(feed.size), feed.size);
+}
+
+void Runner::perform(const steps::Collect& collect) {
+    core_.memory().read(collect.address, trial_.output.take(collect.size), collect.size);
+}
+
+void Runner::perform(const steps::NextRow& /*next_row*/) {
+    trial_.rows.take(1);
+}
+
+void Runner::perform(const steps::Reset& /*reset*/) {
+    core_.caches().flush(true);
+    core_.predictor().clear();
+}
+
+void Runner::perform(const steps::Touch& touch) {
+    for (const uint32_t line : touch.lines) {
+        core_.caches().touch(line);
+    }
+}
+
+void Runner::perform(const steps::Mark& /*mark*/) {
+    memory_mark_ = core_.memory().mark();
+    data_mark_ = trial_.data;
+}
+
+void Runner::perform(const steps::Rewind& /*rewind*/) {
+    core_.memory().rewind(memory_mark_);
+    core_.caches().drain();
+    trial_.data = data_mark_;
+}
+
+void Runner::perform(const steps::Switch& /*context_switch*/) {
+    perform(program_.plan.context_switch);
+    ++switches_;
+    ++row()[Count::Switches];
+}
+
+void Runner::perform(const steps::KernelFlush& flush) {
+    const uint32_t dirty_lines = core_.caches().flush(flush.minicache);
+    const uint64_t cycles = flush.cycles + dirty_lines * flush.dirty_line_cycles;
+    core_.predictor().clear();
+    core_.idle(cycles);
+    row()[Count::KernelCycles] += cycles;
+}
+
+void Runner::perform(const steps::Prime& /*prime*/) {
+    core_.caches().prime();
+}
+
+void Runner::perform(const steps::Probe& /*probe*/) {
+    const HierarchyConfig& caches = program_.machine.caches;
+    core_.caches().probe(trial_.lost_lines.take(caches.icache.sets + caches.dcache.sets));
+}
+
+void Runner::perform(const steps::Repeat& repeat) {
+    for (uint64_t pass = 0; pass < repeat.count; ++pass) {
+        perform(repeat.steps);
+    }
+}
+
+} // namespace coldcache

@@ -1,0 +1,100 @@
+// Runs the trials of a plan, one after another, on one thread.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include "core/core.hpp"
+#include "plan/steps.hpp"
+
+namespace coldcache {
+
+// All the runners of a job share one program.
+struct Program {
+    MachineConfig machine;
+    std::vector<Segment> segments;
+    steps::Plan plan;
+    uint64_t max_instructions = 0; // in one call
+    bool logs_events = false;
+    bool counts_fills = false;
+    std::atomic<bool> is_cancelled = false;
+};
+
+// Part of a caller's array, used up from the front.
+template <typename Item>
+struct Cursor {
+    Item* next = nullptr;
+    size_t left = 0;
+
+    [[nodiscard]] Item* peek(size_t count) const {
+        if (count > left) {
+            throw std::out_of_range("the plan does not fit the arrays that it was given");
+        }
+        return next;
+    }
+
+    Item* take(size_t count) {
+        Item* const taken = peek(count);
+        next += count;
+        left -= count;
+        return taken;
+    }
+};
+
+struct Trial {
+    uint64_t seed = 0;
+    Cursor<const uint8_t> data;
+    Cursor<uint8_t> output;
+    Cursor<Counts> rows;
+    Cursor<uint32_t> lost_lines;
+};
+
+class Runner {
+  public:
+    explicit Runner(const Program& program);
+
+    // Throws a Fault, after which this runner is of no further use.
+    void run(const Trial& trial);
+
+    Recorder& recorder() { return recorder_; }
+    [[nodiscard]] bool saw_unaligned_word() const { return core_.saw_unaligned_word(); }
+
+  private:
+    void perform(const steps::Steps& steps);
+    void perform(const steps::Store& store);
+    void perform(const steps::Feed& feed);
+    void perform(const steps::Collect& collect);
+    void perform(const steps::Call& call);
+    void perform(const steps::NextRow& next_row);
+    void perform(const steps::Reset& reset);
+    void perform(const steps::Touch& touch);
+    void perform(const steps::Mark& mark);
+    void perform(const steps::Rewind& rewind);
+    void perform(const steps::Switch& context_switch);
+    void perform(const steps::KernelFlush& flush);
+    void perform(const steps::Prime& prime);
+    void perform(const steps::Probe& probe);
+    void perform(const steps::Repeat& repeat);
+
+    Counts run_measured(Task& task, uint64_t cycles);
+    Counts run_unmeasured(Task& task, uint64_t cycles, steps::Role role);
+    [[nodiscard]] Counts& row() const { return *trial_.rows.peek(1); }
+
+    const Program& program_;
+    Core core_;
+    Recorder recorder_;
+    std::optional<size_t> after_prologue_; // a mark in memory
+
+    Trial trial_;
+    uint32_t switches_ = 0;
+    uint64_t measured_cycles_ = 0;
+    uint64_t next_tick_ = 0; // in measured cycles
+    size_t memory_mark_ = 0;
+    Cursor<const uint8_t> data_mark_;
+};
+
+} // namespace coldcache

@@ -1,0 +1,48 @@
+// The steps of a plan. experiments/steps.py says what each one means.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace coldcache::steps {
+
+// clang-format off
+struct Store { uint32_t address; std::string data; };
+struct Feed { uint32_t address; uint32_t size; };
+struct Collect { uint32_t address; uint32_t size; };
+enum class Role : uint8_t { Measured, Unmeasured, Polluter };
+struct Call { uint32_t entry; std::vector<uint32_t> registers; uint32_t stack_pointer; Role role; };
+struct NextRow {};
+struct Reset {};
+struct Touch { std::vector<uint32_t> lines; };
+struct Mark {};
+struct Rewind {};
+struct Switch {};
+struct KernelFlush { bool minicache; uint64_t cycles; uint64_t dirty_line_cycles; };
+struct Prime {};
+struct Probe {};
+// clang-format on
+
+struct Step;
+using Steps = std::vector<Step>;
+
+struct Repeat {
+    uint64_t count;
+    Steps steps;
+};
+
+struct Step {
+    std::variant<Store, Feed, Collect, Call, NextRow, Reset, Touch, Mark, Rewind, Switch,
+                 KernelFlush, Prime, Probe, Repeat>
+        action;
+};
+
+struct Plan {
+    Steps prologue, trial, context_switch;
+    uint64_t quantum = 0; // 0 if there is no timer
+    uint32_t switch_seed_step = 0;
+};
+
+} // namespace coldcache::steps

@@ -1,0 +1,162 @@
+#include "python/convert.hpp"
+
+#include <pybind11/stl.h>
+
+#include "cache/policies.hpp"
+
+namespace py = pybind11;
+
+namespace coldcache {
+namespace {
+
+// Converts an attribute to whatever type it is assigned to.
+struct Field {
+    py::handle object;
+    const char* name;
+
+    template <typename Value>
+    operator Value() const {
+        return object.attr(name).cast<Value>();
+    }
+};
+
+std::string text(py::handle object, const char* name) {
+    return Field{object, name};
+}
+
+Features read_features(py::handle core) {
+    const std::map<std::string, Isa> isas = {
+        {"armv4", Isa::Armv4}, {"armv4t", Isa::Armv4t}, {"armv5te", Isa::Armv5te}};
+    return {isas.at(text(core, "isa")), Field{core, "aes_instructions"}};
+}
+
+CoreTiming read_timing(py::handle core) {
+    CoreTiming timing{};
+    timing.alu_cycles = Field{core, "alu_cycles"};
+    timing.register_shift_cycles = Field{core, "register_shift_cycles"};
+    timing.shifted_operand_delay = Field{core, "shifted_operand_delay"};
+    timing.skipped_cycles = Field{core, "skipped_cycles"};
+    timing.load_cycles = Field{core, "load_cycles"};
+    timing.word_load_delay = Field{core, "word_load_delay"};
+    timing.byte_load_delay = Field{core, "byte_load_delay"};
+    timing.halfword_load_delay = Field{core, "halfword_load_delay"};
+    timing.signed_load_delay = Field{core, "signed_load_delay"};
+    timing.store_cycles = Field{core, "store_cycles"};
+    timing.ldm_extra_cycles = Field{core, "ldm_extra_cycles"};
+    timing.stm_extra_cycles = Field{core, "stm_extra_cycles"};
+    timing.multiple_min_cycles = Field{core, "multiple_min_cycles"};
+    timing.taken_branch_cycles = Field{core, "taken_branch_cycles"};
+    timing.indirect_branch_cycles = Field{core, "indirect_branch_cycles"};
+    timing.load_pc_cycles = Field{core, "load_pc_cycles"};
+    timing.ldm_pc_extra_cycles = Field{core, "ldm_pc_extra_cycles"};
+    timing.branch_target_entries = Field{core, "branch_target_entries"};
+    timing.predicted_branch_cycles = Field{core, "predicted_branch_cycles"};
+    timing.multiply_cycles = Field{core, "multiply_cycles"};
+    timing.accumulate_extra_cycles = Field{core, "accumulate_extra_cycles"};
+    timing.long_multiply_extra_cycles = Field{core, "long_multiply_extra_cycles"};
+    timing.multiply_delay = Field{core, "multiply_delay"};
+    timing.multiply_step_bits = core.attr("multiply_step_bits").cast<std::vector<uint32_t>>();
+    timing.aes_cycles = Field{core, "aes_cycles"};
+    timing.aes_delay = Field{core, "aes_delay"};
+    return timing;
+}
+
+Lock read_lock(py::handle lock) {
+    return {Field{lock, "lines"}, Field{lock, "whole_ways"}};
+}
+
+HierarchyConfig read_hierarchy(py::handle machine, py::handle placement) {
+    HierarchyConfig config;
+    config.line_bytes = Field{machine, "line_bytes"};
+    config.icache = read_cache(machine, "icache");
+    config.dcache = read_cache(machine, "dcache");
+    config.minicache = read_cache(machine, "minicache");
+    config.minicache_buffers_stores = Field{machine.attr("minicache"), "buffers_stores"};
+    config.fill_cycles = Field{machine.attr("memory"), "line_fill_cycles"};
+    config.transfer_cycles = Field{machine.attr("memory"), "transfer_cost"};
+    config.buffer_entries = Field{machine.attr("write_buffer"), "entries"};
+    config.buffer_entry_bytes = Field{machine.attr("write_buffer"), "entry_bytes"};
+    config.routed_lines = placement.attr("routed_lines").cast<std::vector<uint32_t>>();
+    config.icache_lock = read_lock(placement.attr("icache_lock"));
+    config.dcache_lock = read_lock(placement.attr("dcache_lock"));
+    return config;
+}
+
+steps::Steps read_steps(py::handle sequence);
+
+steps::Step read_step(py::handle step) {
+    using namespace steps;
+    const std::string kind = text(py::type::handle_of(step), "__name__");
+    const auto field = [step](const char* name) { return Field{step, name}; };
+    if (kind == "Store") {
+        return {Store{field("address"), field("data")}};
+    }
+    if (kind == "Feed") {
+        return {Feed{field("address"), field("size")}};
+    }
+    if (kind == "Collect") {
+        return {Collect{field("address"), field("size")}};
+    }
+    if (kind == "Call") {
+        const std::map<std::string, Role> roles = {{"measured", Role::Measured},
+                                                   {"unmeasured", Role::Unmeasured},
+                                                   {"polluter", Role::Polluter}};
+        const Role role = roles.at(text(step, "role"));
+        return {Call{field("entry"), field("registers"), field("stack_pointer"), role}};
+    }
+    if (kind == "Touch") {
+        return {Touch{field("lines")}};
+    }
+    if (kind == "KernelFlush") {
+        return {KernelFlush{field("minicache"), field("cycles"), field("dirty_line_cycles")}};
+    }
+    if (kind == "Repeat") {
+        return {Repeat{field("count"), read_steps(step.attr("steps"))}};
+    }
+    const std::map<std::string, Step> without_fields = {
+        {"NextRow", {NextRow{}}}, {"Reset", {Reset{}}}, {"Mark", {Mark{}}},  {"Rewind", {Rewind{}}},
+        {"Switch", {Switch{}}},   {"Prime", {Prime{}}}, {"Probe", {Probe{}}}};
+    return without_fields.at(kind);
+}
+
+steps::Steps read_steps(py::handle sequence) {
+    steps::Steps result;
+    for (const py::handle step : sequence) {
+        result.push_back(read_step(step));
+    }
+    return result;
+}
+
+} // namespace
+
+CacheConfig read_cache(py::handle machine, const char* name) {
+    const py::object cache = machine.attr(name);
+    return {machine.attr("sets")(cache).cast<uint32_t>(), Field{cache, "ways"},
+            policies().at(text(cache, "policy")), Field{cache, "write_allocate"}};
+}
+
+std::unique_ptr<Program> read_program(py::handle job, uint32_t switch_seed_step) {
+    const py::object experiment = job.attr("experiment");
+    const py::object machine = experiment.attr("machine");
+    const py::object guest = job.attr("guest");
+    const py::object plan = job.attr("plan");
+
+    auto program = std::make_unique<Program>();
+    program->machine = {read_features(machine.attr("core")), read_timing(machine.attr("core")),
+                        read_hierarchy(machine, guest.attr("placement"))};
+    for (const py::handle segment : guest.attr("segments")) {
+        program->segments.push_back({Field{segment, "address"}, Field{segment, "size"},
+                                     Field{segment, "data"}, Field{segment, "writable"},
+                                     Field{segment, "executable"}});
+    }
+    program->plan = {read_steps(plan.attr("prologue")), read_steps(plan.attr("trial")),
+                     read_steps(plan.attr("switch")),
+                     plan.attr("quantum").cast<std::optional<uint64_t>>().value_or(0),
+                     switch_seed_step};
+    program->max_instructions = Field{experiment.attr("engine"), "max_instructions"};
+    program->logs_events = Field{job, "events"};
+    program->counts_fills = Field{job, "fills"};
+    return program;
+}
+
+} // namespace coldcache

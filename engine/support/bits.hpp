@@ -1,0 +1,52 @@
+// Bit fields, rotation and hashing.
+#pragma once
+
+#include <cstdint>
+
+// The run loop keeps its state in host registers only if its fast paths are part of it.
+#define COLDCACHE_INLINE [[gnu::always_inline]] inline
+
+namespace coldcache {
+
+constexpr bool rarely(bool condition) {
+    return __builtin_expect(condition ? 1 : 0, 0) != 0;
+}
+
+constexpr bool bit(uint32_t word, unsigned position) {
+    return ((word >> position) & 1U) != 0;
+}
+
+// Bits `high` down to `low`, as the ARM manual writes them.
+constexpr uint32_t bits(uint32_t word, unsigned high, unsigned low) {
+    return (word >> low) & (~0U >> (31 - (high - low)));
+}
+
+constexpr int32_t sign_extend(uint32_t value, unsigned width) {
+    return static_cast<int32_t>(value << (32 - width)) >> (32 - width);
+}
+
+constexpr uint32_t rotate_right(uint32_t value, unsigned amount) {
+    return (value >> (amount & 31U)) | (value << (-amount & 31U));
+}
+
+constexpr unsigned count_ones(uint32_t word) {
+    return __builtin_popcount(word);
+}
+constexpr unsigned lowest_one(uint32_t word) {
+    return __builtin_ctz(word);
+}
+constexpr unsigned highest_one(uint32_t word) {
+    return 31 - __builtin_clz(word);
+}
+
+constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+
+// A random number for each pair, from SplitMix64's finaliser (Steele, Lea and Flood, 2014).
+constexpr uint64_t mix(uint64_t seed, uint64_t value) {
+    uint64_t word = seed + (value + 1) * kGoldenRatio;
+    word = (word ^ (word >> 30)) * 0xBF58476D1CE4E5B9;
+    word = (word ^ (word >> 27)) * 0x94D049BB133111EB;
+    return word ^ (word >> 31);
+}
+
+} // namespace coldcache

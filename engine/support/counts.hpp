@@ -1,0 +1,52 @@
+// One row of counts. engines/measurements.py describes the fields.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace coldcache {
+
+enum class Count : uint8_t {
+    Cycles,
+    Instructions,
+    IcacheMisses,
+    DcacheMisses,
+    MinicacheMisses,
+    DcacheAccesses,
+    MinicacheAccesses,
+    Switches,
+    PolluterCycles,
+    KernelCycles,
+    IssueCycles,
+    InterlockCycles,
+    BranchCycles,
+    FetchMissCycles,
+    DataMissCycles,
+    WriteStallCycles,
+    Writebacks,
+};
+
+constexpr std::array kCountNames = {
+    "cycles",           "instructions",      "icache_misses",      "dcache_misses",
+    "minicache_misses", "dcache_accesses",   "minicache_accesses", "switches",
+    "polluter_cycles",  "kernel_cycles",     "issue_cycles",       "interlock_cycles",
+    "branch_cycles",    "fetch_miss_cycles", "data_miss_cycles",   "write_stall_cycles",
+    "writebacks",
+};
+
+struct Counts {
+    std::array<uint64_t, kCountNames.size()> values{};
+
+    uint64_t& operator[](Count count) { return values[static_cast<size_t>(count)]; }
+    uint64_t operator[](Count count) const { return values[static_cast<size_t>(count)]; }
+
+    Counts& operator+=(const Counts& other) {
+        for (size_t index = 0; index < values.size(); ++index) {
+            values[index] += other.values[index];
+        }
+        return *this;
+    }
+};
+
+} // namespace coldcache

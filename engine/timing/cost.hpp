@@ -1,0 +1,47 @@
+// What an instruction costs on cache hits, from the machine file's [core] table.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "isa/registers.hpp"
+
+namespace coldcache {
+
+// docs/machines.md describes these fields.
+struct CoreTiming {
+    uint32_t alu_cycles, register_shift_cycles, shifted_operand_delay, skipped_cycles;
+    uint32_t load_cycles, word_load_delay, byte_load_delay, halfword_load_delay, signed_load_delay;
+    uint32_t store_cycles, ldm_extra_cycles, stm_extra_cycles, multiple_min_cycles;
+    uint32_t taken_branch_cycles, indirect_branch_cycles, load_pc_cycles, ldm_pc_extra_cycles;
+    uint32_t branch_target_entries, predicted_branch_cycles;
+    uint32_t multiply_cycles, accumulate_extra_cycles, long_multiply_extra_cycles, multiply_delay;
+    std::vector<uint32_t> multiply_step_bits;
+    uint32_t aes_cycles, aes_delay;
+};
+
+// The scoreboard has a slot for each register, one for kNoRegister, which is always ready, and
+// one that takes results that go nowhere.
+constexpr uint8_t kNoResult = kNoRegister + 1;
+using Scoreboard = std::array<uint64_t, kNoResult + 1>; // when each value is ready
+
+struct Cost {
+    std::array<uint8_t, 3> sources = {kNoRegister, kNoRegister, kNoRegister};
+    uint8_t lead = 0; // how much earlier the first source is needed
+    uint8_t result = kNoResult;
+    uint8_t delay = 0; // of the result
+    uint16_t cycles = 0;
+
+    // No instruction with a plain form has these.
+    uint16_t more_sources = 0; // a bit for each register
+    uint16_t branch_penalty = 0;
+    uint8_t second_result = kNoResult;
+};
+
+Cost cost_of(const Instruction& in, const CoreTiming& timing);
+
+// The extra cycles of a Kind::Multiply whose rs is too wide for the multiplier to end early.
+uint32_t multiplier_steps(const Instruction& in, const Registers& cpu, const CoreTiming& timing);
+
+} // namespace coldcache
