@@ -1,0 +1,93 @@
+"""Writing a job for configs/gem5/run_job.py, whose Python has neither coldcache nor NumPy."""
+
+import json
+import re
+import struct
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from coldcache.engines.job import Job
+from coldcache.experiments.experiment import EngineChoice
+from coldcache.experiments.guest import Guest
+from coldcache.experiments.layout import PAGE_BYTES, Layout
+from coldcache.experiments.steps import SWITCH_SEED_STEP, Repeat, Step, Store, Touch
+from coldcache.workload.catalog import BUILTIN_FOLDER
+from coldcache.workload.image import Image, build_image
+
+# gem5 would take many minutes to reach the built-in engine's default.
+DEFAULT_MAX_INSTRUCTIONS = 5_000_000
+
+_ELF_ENTRY_OFFSET = 24
+
+
+def write_job(job: Job, jobs: int, folder: Path) -> None:
+    machine, guest = job.experiment.machine, job.guest
+    driver = build_driver(guest)
+    program = bytearray(driver.content)
+    struct.pack_into("<I", program, _ELF_ENTRY_OFFSET, driver.symbols.resolve("serve").address)
+    (folder / "driver.elf").write_bytes(program)
+
+    load = [Store(segment.address, segment.data) for segment in guest.segments if segment.data]
+    # Between calls the stack holds nothing, and copying it would take longer than a trial.
+    variables = [s for s in guest.segments if s.writable and s.address != guest.stack.address]
+    document = {
+        "machine": machine.model_dump(mode="json"),
+        "cpu": job.experiment.engine.cpu,
+        "jobs": jobs,
+        "max_instructions": _max_instructions(job.experiment.engine),
+        "driver": "driver.elf",
+        "routines": {symbol.name: symbol.address for symbol in driver.symbols},
+        "thread_pointer": guest.image.thread_pointer,
+        "memory": [(segment.address, segment.end) for segment in guest.segments],
+        "variables": [(segment.address, segment.end) for segment in variables],
+        "constants": [(s.address, s.data.hex()) for s in guest.image.segments if not s.writable],
+        "routed": _spans(guest.placement.routed_lines, machine.line_bytes),
+        "prologue": _encode((*load, *job.plan.prologue), machine.line_bytes),
+        "trial": _encode(job.plan.trial, machine.line_bytes),
+        "switch": _encode(job.plan.switch, machine.line_bytes),
+        "switch_seed_step": SWITCH_SEED_STEP,
+        "trials": [
+            (int(seed), data.tobytes().hex())
+            for seed, data in zip(job.seeds, job.data, strict=True)
+        ],
+    }
+    (folder / "job.json").write_text(json.dumps(document))
+
+
+def build_driver(guest: Guest) -> Image:
+    """Linked where the guest has nothing."""
+    base = Layout(guest.segments, PAGE_BYTES).add("driver", PAGE_BYTES).address
+    return build_image([BUILTIN_FOLDER / "harness" / "gem5_driver.S"], base=base)
+
+
+def _max_instructions(choice: EngineChoice) -> int:
+    is_chosen = "max_instructions" in choice.model_fields_set
+    return choice.max_instructions if is_chosen else DEFAULT_MAX_INSTRUCTIONS
+
+
+def _encode(steps: Iterable[Step], line_bytes: int) -> list[tuple[str, dict[str, Any]]]:
+    """Each step as the name of the interpreter's method, and its arguments."""
+    encoded = []
+    for step in steps:
+        fields = dict(vars(step))
+        match step:
+            case Store():
+                fields["data"] = step.data.hex()
+            case Touch():
+                fields["lines"] = _spans(step.lines, line_bytes)
+            case Repeat():
+                fields["steps"] = _encode(step.steps, line_bytes)
+        encoded.append((re.sub(r"(?<=.)(?=[A-Z])", "_", type(step).__name__).lower(), fields))
+    return encoded
+
+
+def _spans(lines: Iterable[int], line_bytes: int) -> list[list[int]]:
+    """Each run of neighbouring lines, as its first address and the one after its last."""
+    spans: list[list[int]] = []
+    for line in lines:
+        if spans and spans[-1][1] == line:
+            spans[-1][1] += line_bytes
+        else:
+            spans.append([line, line + line_bytes])
+    return spans

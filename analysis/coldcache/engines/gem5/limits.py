@@ -1,0 +1,72 @@
+"""What gem5 cannot do: refused where a result would mislead, and stated where it would not."""
+
+from coldcache.engines.job import Job
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.steps import Prime
+from coldcache.machine.model import Machine
+
+_SMALLEST_LINE = 16  # gem5's largest access must span no more than two lines
+
+_CPU_NOTES = {
+    "minor": (
+        "gem5's MinorCPU only approximates the machine's core: it fetches ahead, predicts "
+        "branches, and accepts instructions newer than core.isa. docs/gem5.md has the gaps."
+    ),
+    "timing": (
+        "gem5's TimingSimpleCPU ignores the machine's core: it takes one cycle for each "
+        "instruction and one for each data access, and accepts instructions newer than core.isa."
+    ),
+}
+
+
+def refuse_impossible(job: Job) -> None:
+    machine, scenario = job.experiment.machine, job.experiment.scenario
+    lacking = {
+        "run the custom AES instructions (core.aes_instructions)": machine.core.aes_instructions,
+        "lock lines in a cache (--lock)": scenario.lock,
+        "switch by timer (--quantum), only between blocks (--switch-every)": scenario.quantum,
+        "run Prime+Probe, which the state observer needs": Prime() in job.plan.trial,
+        "log each access, which traces and the misses and address observers need": job.events,
+        **dict.fromkeys(_impossible_memory(machine), True),
+    }
+    for what, is_asked in lacking.items():
+        if is_asked:
+            raise InputError(f"gem5 cannot {what}. The built-in engine can: --engine builtin.")
+
+
+def _impossible_memory(machine: Machine) -> list[str]:
+    reasons = [
+        f"model a number of sets that is not a power of two: {name} has {machine.sets(cache)}"
+        for name, cache in machine.caches.items()
+        if machine.sets(cache).bit_count() != 1
+    ]
+    if machine.line_bytes < _SMALLEST_LINE:
+        reasons.append(f"model line_bytes below {_SMALLEST_LINE}")
+    is_partly_cached = machine.caches and not (machine.icache.size and machine.dcache.size)
+    if is_partly_cached and machine.memory.transfer_cost > machine.memory.line_fill_cycles:
+        reasons.append("make memory.transfer_cycles longer than memory.line_fill_cycles")
+    return reasons
+
+
+def departures(experiment: Experiment, has_tracing: bool) -> list[str]:
+    """Notes on how the system that gem5 ran differs from the machine file."""
+    machine = experiment.machine
+    notes = [_CPU_NOTES[experiment.engine.cpu]]
+    data_caches = {name: cache for name, cache in machine.caches.items() if name != "icache"}
+    if bypassed := [name for name, cache in data_caches.items() if not cache.write_allocate]:
+        fields = " and ".join(f"{name}.write_allocate" for name in bypassed)
+        notes.append(
+            f"gem5 always allocates on a write, so it ran as if {fields} were true, and counts "
+            "store misses that the machine would not have."
+        )
+    if machine.write_buffer.entries or machine.memory.transfer_cycles is not None:
+        notes.append(
+            "gem5 has write buffers of its own and writes back whole lines, each in the time of a "
+            "fill. It does not use write_buffer, nor memory.transfer_cycles for write-backs."
+        )
+    if any(cache.policy == "random" for cache in machine.caches.values()):
+        notes.append("Random replacement draws from gem5's generator, so its victims differ.")
+    if experiment.scenario.os == "linux" and not has_tracing:
+        notes.append("gem5.fast cannot count dirty lines, so kernel_cycles leaves them out.")
+    return notes

@@ -1,0 +1,163 @@
+"""Calling guest functions and reaching guest memory, through workloads/harness/gem5_driver.S.
+
+Requests go through a file in the current folder, and replies through standard output.
+"""
+
+from __future__ import annotations
+
+import os
+import select
+import struct
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import m5
+from machine_file import CACHES
+from system import CYCLE_TICKS
+
+REQUEST_FILE = "request"
+
+_REQUEST = struct.Struct("<15I4x")
+_REGISTERS = 12
+_OUR_PAUSE = ("workbegin", 0xCC)
+_SET_THREAD_POINTER = 0xF_0005  # Linux's set_tls
+_ACCESS_KINDS = ("ReadReq", "WriteReq", "SwapReq", "LoadLockedReq", "StoreCondReq", "SoftPFReq")
+_SLICE_CYCLES = 100_000  # between looks at a running call
+_MOST_IDLE_SLICES = 200  # longer than the slowest memory takes for any one instruction
+
+
+class GuestFault(Exception):
+    """Completes a sentence that starts with the name of the function that was called."""
+
+
+def open_files() -> None:
+    """Gives this process files of its own, in the current folder, to talk to its guest through."""
+    Path(REQUEST_FILE).touch()
+    sys.stdout.flush()
+    os.dup2(os.open("reply", os.O_RDWR | os.O_CREAT, 0o600), 1)
+
+
+class Driver:
+    def __init__(self, system: Any, routines: dict[str, int], return_cycles: int) -> None:
+        """`return_cycles` is what a bare return should cost on this CPU."""
+        self._routines = routines
+        self._cpu = system.cpu
+        self._caches = {name: getattr(system, name) for name in CACHES if hasattr(system, name)}
+        self._instructions = self._cpu.resolveStat("commitStats0.numInsts")
+        self._system_calls = self._cpu.workload[0].resolveStat("numSyscalls")
+        self._statistics = [
+            (f"{name}_{count}", cache.resolveStat(f"{kind}.{statistic}"))
+            for name, cache in self._caches.items()
+            for count, statistic in (("misses", "mshrMisses"), ("accesses", "accesses"))
+            for kind in _ACCESS_KINDS
+            if (name, count) != ("icache", "accesses")
+        ]
+        self._run_to_pause()
+        self._extra_cycles = self._extra_instructions = 0
+        empty = self.call(routines["nothing"], (), 0)
+        self._extra_cycles = empty["cycles"] - return_cycles
+        self._extra_instructions = empty["instructions"] - 1
+
+    def write(self, address: int, data: bytes) -> None:
+        self._request("write_memory", (address, 0, len(data)), payload=data)
+
+    def read(self, address: int, size: int) -> bytes:
+        self._request("read_memory", (*[0] * 8, address, size))
+        return _take_output()
+
+    def touch(self, start: int, end: int, step: int) -> None:
+        self._request("touch", (start, end & 0xFFFF_FFFF, step))
+
+    def set_thread_pointer(self, pointer: int) -> None:
+        self._request("system_call", (pointer, 0, 0, 0, 0, 0, 0, _SET_THREAD_POINTER))
+
+    def call(
+        self, entry: int, registers: Sequence[int], stack_pointer: int, limit: float = float("inf")
+    ) -> Counter[str]:
+        """The counts of one call, from its first instruction to its return."""
+        before = self._cache_counts()
+        self._request("call", registers, stack_pointer, entry)
+        start, first = m5.curTick(), self._instructions.value
+        self._run_to_pause(limit, system_calls=self._system_calls.value)
+        cycles = (m5.curTick() - start) // CYCLE_TICKS - self._extra_cycles
+        instructions = int(self._instructions.value - first) - self._extra_instructions
+        self._run_to_pause()  # its last stores reach the caches meanwhile
+        counts = self._cache_counts() - before
+        counts.update(cycles=cycles, instructions=instructions)
+        return counts
+
+    def flush(self, names: Sequence[str]) -> int:
+        """Empties these caches and the branch target buffer. Returns how many lines were dirty."""
+        m5.drain()
+        caches = [self._caches[name] for name in names if name in self._caches]
+        dirty = _write_back(caches)
+        for cache in caches:
+            cache.memInvalidate()
+        if self._cpu.branchPred:
+            self._cpu.branchPred.btb.memInvalidate()
+        return dirty
+
+    def _cache_counts(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for name, statistic in self._statistics:
+            counts[name] += int(statistic.total)
+        return counts
+
+    def _request(
+        self,
+        routine: str,
+        registers: Sequence[int],
+        stack_pointer: int = 0,
+        entry: int = 0,
+        payload: bytes = b"",
+    ) -> None:
+        padded = [*registers, *[0] * (_REGISTERS - len(registers))]
+        request = _REQUEST.pack(self._routines[routine], *padded, stack_pointer, entry)
+        with Path(REQUEST_FILE).open("r+b") as file:
+            file.write(request + payload)
+        self._run_to_pause()
+
+    def _run_to_pause(self, limit: float = float("inf"), system_calls: int | None = None) -> None:
+        first = last = self._instructions.value
+        idle_slices = 0
+        while True:
+            _exit_if_abandoned()
+            stop = m5.simulate(_SLICE_CYCLES * CYCLE_TICKS)
+            done = self._instructions.value
+            if system_calls not in (None, self._system_calls.value):
+                raise GuestFault("made a system call")
+            if limit < float("inf") and done - first - self._extra_instructions > limit:
+                raise GuestFault(f"ran past {limit:,} instructions")
+            if (stop.getCause(), stop.getCode()) == _OUR_PAUSE:
+                return
+            if stop.getCause() != "simulate() limit reached":
+                raise GuestFault(f"stopped the simulator ({stop.getCause()})")
+            idle_slices = idle_slices + 1 if done == last else 0
+            if idle_slices > _MOST_IDLE_SLICES:
+                raise GuestFault("halted the processor")
+            last = done
+
+
+def _exit_if_abandoned() -> None:
+    """Standard input is a pipe that nobody writes to. It ends when coldcache does."""
+    if select.select([0], [], [], 0)[0]:
+        os._exit(1)
+
+
+def _write_back(caches: Sequence[Any]) -> int:
+    """gem5 keeps no statistic of these writes, so they are counted in its debug output."""
+    flag = m5.debug.flags["MemoryAccess"]
+    flag.enable()
+    for cache in caches:
+        cache.memWriteback()
+    flag.disable()
+    return _take_output().count(b": Write from ")
+
+
+def _take_output() -> bytes:
+    output = os.pread(1, os.lseek(1, 0, os.SEEK_CUR), 0)
+    os.lseek(1, 0, os.SEEK_SET)
+    return output

@@ -1,0 +1,189 @@
+"""Runs a job that coldcache wrote to job.json in the current folder. See strongarm.py to run a
+program of your own.
+
+Each trial runs in a fork of the simulator, so that it starts from exactly the same state whatever
+ran before it or runs beside it. Trials append their results to results.jsonl, a line each. The
+first that fails leaves its reason in the log, and ends the job.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import resource
+import shutil
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import _m5.core
+import m5
+from core import branch_cycles
+from driver import REQUEST_FILE, Driver, GuestFault, open_files
+from m5.objects import Root
+from machine_file import CACHES
+from system import make_system
+
+Fields = dict[str, Any]
+
+
+class Interpreter:
+    """Has a method for each step of coldcache.experiments.steps that gem5 can take."""
+
+    def __init__(self, job: Fields, driver: Driver) -> None:
+        self._job = job
+        self._driver = driver
+        self._rows: list[Counter[str]] = [Counter()]
+        self._output = self._data = self._marked_data = b""
+        self._marked_memory: list[tuple[int, bytes]] = []
+        self._seed = 0
+
+    def run_trial(self, seed: int, data: bytes) -> Fields:
+        _m5.core.seedRandom(seed)
+        self._seed, self._data = seed, data
+        self.run(self._job["trial"])
+        return {"rows": self._rows, "output": self._output.hex()}
+
+    def run(self, steps: list[tuple[str, Fields]]) -> None:
+        for name, fields in steps:
+            getattr(self, name)(**fields)
+
+    def check_constants(self) -> None:
+        """Syscall emulation does not protect pages, so a stray store shows only afterwards."""
+        for address, data in self._job["constants"]:
+            expected = bytes.fromhex(data)
+            found = self._driver.read(address, len(expected))
+            if found != expected:
+                offset = next(at for at, byte in enumerate(found) if byte != expected[at])
+                raise GuestFault(f"wrote to the read-only address {address + offset:#x}")
+
+    def store(self, address: int, data: str) -> None:
+        self._driver.write(address, bytes.fromhex(data))
+
+    def feed(self, address: int, size: int) -> None:
+        self._driver.write(address, self._data[:size])
+        self._data = self._data[size:]
+
+    def collect(self, address: int, size: int) -> None:
+        self._output += self._driver.read(address, size)
+
+    def call(self, entry: int, registers: list[int], stack_pointer: int, role: str) -> None:
+        if role == "polluter":
+            seeded = [self._seed & 0xFFFF_FFFF, *registers[1:]]
+            cycles = self._driver.call(entry, seeded, stack_pointer)["cycles"]
+            self._rows[-1]["polluter_cycles"] += cycles
+            return
+        counts = self._driver.call(entry, registers, stack_pointer, self._job["max_instructions"])
+        if role == "measured":
+            self._rows[-1].update(counts)
+
+    def next_row(self) -> None:
+        self._rows.append(Counter())
+
+    def reset(self) -> None:
+        self._driver.flush(CACHES)
+
+    def touch(self, lines: list[list[int]]) -> None:
+        for start, end in lines:
+            self._driver.touch(start, end, self._job["machine"]["line_bytes"])
+
+    def mark(self) -> None:
+        self._marked_data = self._data
+        self._marked_memory = [
+            (start, self._driver.read(start, end - start)) for start, end in self._job["variables"]
+        ]
+
+    def rewind(self) -> None:
+        self._data = self._marked_data
+        for address, data in self._marked_memory:
+            self._driver.write(address, data)
+
+    def switch(self) -> None:
+        self.run(self._job["switch"])
+        self._rows[-1]["switches"] += 1
+        self._seed += self._job["switch_seed_step"]
+
+    def kernel_flush(self, minicache: bool, cycles: int, dirty_line_cycles: int) -> None:
+        dirty = self._driver.flush([name for name in CACHES if minicache or name != "minicache"])
+        self._rows[-1]["kernel_cycles"] += cycles + dirty * dirty_line_cycles
+
+    def repeat(self, count: int, steps: list[tuple[str, Fields]]) -> None:
+        for _ in range(count):
+            self.run(steps)
+
+
+def start(job: Fields) -> Interpreter:
+    machine, cpu = job["machine"], job["cpu"]
+    system = make_system(
+        machine, cpu, [job["driver"]], routed=job["routed"], placed=job["memory"], hide_program=True
+    )
+    system.exit_on_work_items = True
+    system.readfile = REQUEST_FILE
+    system.cpu.do_statistics_insts = False
+    system.cpu.workload[0].input = os.devnull
+    Root(full_system=False, system=system)
+    m5.disableAllListeners()
+    m5.instantiate()
+    _m5.core.setLogLevel(_m5.core.LogLevel.WARN)  # or every pause would add a line to the log
+    open_files()
+    driver = Driver(
+        system, job["routines"], branch_cycles(machine["core"]) if cpu == "minor" else 1
+    )
+    if job["thread_pointer"] is not None:
+        driver.set_thread_pointer(job["thread_pointer"])
+    interpreter = Interpreter(job, driver)
+    interpreter.run(job["prologue"])
+    return interpreter
+
+
+def run_trials(job: Fields, interpreter: Interpreter) -> None:
+    results = os.open("results.jsonl", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    running: dict[int, int] = {}
+    for index, (seed, data) in enumerate(job["trials"]):
+        if len(running) == job["jobs"]:
+            wait_for_one(running)
+        Path(str(index)).mkdir()
+        child = m5.fork(".")
+        if child:
+            running[child] = index
+            continue
+        os.chdir(str(index))
+        open_files()
+        os.dup2(os.open("log", os.O_WRONLY | os.O_CREAT, 0o600), 2)
+        result = interpreter.run_trial(seed, bytes.fromhex(data))
+        if index == 0:
+            interpreter.check_constants()
+        os.write(results, (json.dumps({"trial": index, **result}) + "\n").encode())
+        os._exit(0)
+    while running:
+        wait_for_one(running)
+
+
+def wait_for_one(running: dict[int, int]) -> None:
+    child, status = os.wait()
+    folder = Path(str(running.pop(child)))
+    if status:
+        log = (folder / "log").read_text(errors="replace")
+        fail(f"{log}trial {folder} failed with wait status {status}")
+    shutil.rmtree(folder)
+
+
+def fail(reason: str) -> None:
+    print(reason, file=sys.stderr, flush=True)
+    os._exit(1)
+
+
+def main() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # gem5 aborts when the guest faults
+    job = json.loads(Path("job.json").read_text())
+    about = {"version": _m5.core.gem5Version, "has_tracing": _m5.core.TRACING_ON}
+    Path("about.json").write_text(json.dumps(about))
+    try:
+        run_trials(job, start(job))
+    except GuestFault as fault:
+        fail(f"guest fault: {fault}")
+    os._exit(0)  # gem5 would write statistics that nobody reads
+
+
+main()

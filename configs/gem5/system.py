@@ -1,0 +1,161 @@
+"""A StrongARM-like system for gem5's syscall-emulation mode, built from a machine file.
+
+    cpu ─┬─ fetch_bus ──── icache ──────┬─ membus ─┬─ memory        addresses below 4 GiB
+         └─ data_bus ──┬── dcache ──────┤          └─ page_pool     pages that gem5 hands out
+                       └── minicache ───┘
+
+An address that no cache owns goes from its bus straight to `membus`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from core import make_cpu
+from m5.objects import (
+    FIFORP,
+    LRURP,
+    AddrRange,
+    Cache,
+    CoherentXBar,
+    NoncoherentXBar,
+    Process,
+    RandomRP,
+    SEWorkload,
+    SimpleMemory,
+    SrcClockDomain,
+    System,
+    VoltageDomain,
+)
+
+CYCLE_TICKS = 5000  # 200 MHz, at gem5's default of one tick a picosecond
+PAGE_BYTES = 4096
+
+_ADDRESS_SPACE = 1 << 32
+_POOL_BYTES = 1 << 30
+# Caches and buses run this much faster than the core, so that all of a hit fits in one cycle.
+_UNCORE_RATIO = 1000
+_NO_DELAY = {"frontend_latency": 0, "forward_latency": 0, "response_latency": 0, "width": 1024}
+_POLICIES = {"round-robin": FIFORP, "lru": LRURP, "random": RandomRP}
+
+Span = Sequence[int]  # a first address, and the one after the last
+
+
+class PlacedProcess(Process):
+    """A process with some pages at the physical address that equals their virtual one.
+
+    gem5's caches go by physical address, and StrongARM's by virtual address.
+    """
+
+    _placed: Sequence[Span] = ()
+
+    def initState(self) -> None:
+        pages = {
+            page
+            for start, end in self._placed
+            for page in range(start - start % PAGE_BYTES, end, PAGE_BYTES)
+        }
+        for page in sorted(pages):  # first, or the loader would place them itself
+            self.map(page, page, PAGE_BYTES, True)
+        self.getCCObject().initState()
+
+
+def make_system(
+    machine: dict[str, Any],
+    cpu: str,
+    command: Sequence[str],
+    *,
+    routed: Sequence[Span] = (),
+    placed: Sequence[Span] = (),
+    hide_program: bool = False,
+) -> System:
+    """A system that runs `command`, with the `routed` whole lines in the mini-cache.
+
+    `placed` is memory to map beside the program's own. With `hide_program`, only that and the
+    routed pages are cached and slow: the program itself takes no part in what is measured.
+    """
+    system = System(mem_mode="timing", cache_line_size=machine["line_bytes"])
+    system.voltage = VoltageDomain()
+    system.clk_domain = _clock(system, CYCLE_TICKS // _UNCORE_RATIO)
+    system.cpu = make_cpu(cpu, machine["core"])
+    system.cpu.clk_domain = _clock(system, CYCLE_TICKS)
+
+    system.membus = CoherentXBar(
+        snoop_response_latency=0, point_of_coherency=True, point_of_unification=True, **_NO_DELAY
+    )
+    system.system_port = system.membus.cpu_side_ports
+    system.cpu.mmu.connectWalkerPorts(system.membus.cpu_side_ports, system.membus.cpu_side_ports)
+    _add_memories(system, machine, hide_program)
+    _add_caches(system, machine, routed, _ADDRESS_SPACE + (0 if hide_program else _POOL_BYTES))
+
+    process = PlacedProcess(cmd=list(command))
+    process._placed = [*routed, *placed]
+    system.workload = SEWorkload.init_compatible(command[0])
+    system.cpu.workload = process
+    system.cpu.createInterruptController()
+    system.cpu.createThreads()
+    return system
+
+
+def _clock(system: System, ticks: int) -> SrcClockDomain:
+    return SrcClockDomain(clock=f"{ticks}ps", voltage_domain=system.voltage)
+
+
+def _memory_cycles(machine: dict[str, Any]) -> int:
+    """A fill, or an uncached access where there are any. The caches add the rest of a fill."""
+    fill, transfer = (machine["memory"][name] for name in ("line_fill_cycles", "transfer_cycles"))
+    if machine["icache"]["size"] and machine["dcache"]["size"]:
+        return int(fill)
+    return int(fill // 2 if transfer is None else transfer)
+
+
+def _add_memories(system: System, machine: dict[str, Any], hide_program: bool) -> None:
+    def memory(start: int, size: int, cycles: int) -> SimpleMemory:
+        # It moves one line in the time of one access, so two fills never overlap.
+        bytes_a_second = machine["line_bytes"] * 10**12 // max(cycles * CYCLE_TICKS, 1)
+        return SimpleMemory(
+            range=AddrRange(start, size=size),
+            latency=f"{cycles * CYCLE_TICKS}ps",
+            bandwidth=f"{bytes_a_second}B/s",
+            port=system.membus.mem_side_ports,
+        )
+
+    cycles = _memory_cycles(machine)
+    system.memory = memory(0, _ADDRESS_SPACE, cycles)
+    system.memory.conf_table_reported = False  # so gem5 hands out none of its pages
+    system.page_pool = memory(_ADDRESS_SPACE, _POOL_BYTES, 0 if hide_program else cycles)
+    system.mem_ranges = [system.memory.range, system.page_pool.range]
+    system.mmap_using_noreserve = True
+
+
+def _add_caches(system: System, machine: dict[str, Any], routed: Sequence[Span], top: int) -> None:
+    system.fetch_bus = NoncoherentXBar(default=system.membus.cpu_side_ports, **_NO_DELAY)
+    system.data_bus = NoncoherentXBar(default=system.membus.cpu_side_ports, **_NO_DELAY)
+    system.cpu.icache_port = system.fetch_bus.cpu_side_ports
+    system.cpu.dcache_port = system.data_bus.cpu_side_ports
+
+    edges = [0, *(edge for span in sorted(routed) for edge in span), top]
+    not_routed = [span for span in zip(edges[::2], edges[1::2]) if span[0] < span[1]]  # noqa: B905
+    rest_of_fill = machine["memory"]["line_fill_cycles"] - _memory_cycles(machine)
+    for name, bus, owned in (
+        ("icache", system.fetch_bus, [(0, top)]),
+        ("dcache", system.data_bus, not_routed),
+        ("minicache", system.data_bus, routed),
+    ):
+        if machine[name]["size"] and owned:
+            cache = Cache(
+                size=f"{machine[name]['size']}B",
+                assoc=machine[name]["ways"],
+                replacement_policy=_POLICIES[machine[name]["policy"]](),
+                addr_ranges=[AddrRange(start, size=end - start) for start, end in owned],
+                is_read_only=name == "icache",
+                tag_latency=0,
+                data_latency=0,
+                response_latency=max(rest_of_fill, 0) * _UNCORE_RATIO,
+                mshrs=1,  # it blocks on a miss
+                tgts_per_mshr=1,
+            )
+            setattr(system, name, cache)
+            cache.cpu_side = bus.mem_side_ports
+            cache.mem_side = system.membus.cpu_side_ports
