@@ -80,7 +80,7 @@ def cycle_curve(
     progress: Progress | None = None,
     **options: Unpack[Options],
 ) -> Curve:
-    """Simulates every length to `max_blocks`, and as much more as it takes to find a steady cost."""
+    """Simulates every length to `max_blocks`, and further until the cost is steady."""
     subject = experiment(workload, **options)
     count = trial_count(subject.engine.engine, max_blocks, trials)
     runner = Runner(max_blocks, count, seed, jobs, progress)

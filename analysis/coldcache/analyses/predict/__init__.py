@@ -46,7 +46,7 @@ class Prediction:
     def misses(self, blocks: ArrayLike) -> Floats:
         """The expected line fills for the set-up and each of these numbers of blocks."""
         lengths = np.atleast_1d(np.asarray(blocks, np.float64))
-        expected: Floats = self.setup_lines + self.block_lines * (lengths > 0)
+        expected: Floats = self.setup_lines + self.block_lines * np.minimum(lengths, 1)
         for table in self.tables:
             expected += table.misses(lengths)
         return expected
