@@ -6,6 +6,7 @@
 #include "cache/policies.hpp"
 #include "plan/runner.hpp"
 #include "python/convert.hpp"
+#include "trace/bind.hpp"
 
 namespace py = pybind11;
 
@@ -111,6 +112,7 @@ std::vector<std::string> policy_names() {
 PYBIND11_MODULE(_native, module) {
     coldcache::bind_faults(module);
     coldcache::bind_runner(module);
+    coldcache::bind_trace(module);
     module.attr("COUNT_NAMES") = coldcache::kCountNames;
     module.attr("MAX_EVENTS") = coldcache::Recorder::kMaxEvents;
     module.attr("POLICIES") = coldcache::policy_names();

@@ -44,6 +44,12 @@ void Cache::lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways) {
     }
 }
 
+void Cache::invalidate(uint64_t number) {
+    if (Line* const line = find(number)) {
+        remove(*line);
+    }
+}
+
 uint32_t Cache::flush() {
     uint32_t dirty_lines = 0;
     for (const uint32_t index : used_sets_) {

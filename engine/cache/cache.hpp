@@ -49,6 +49,9 @@ class Cache {
     // Pins lines for good, and takes at least `whole_ways` from every set. Call it first.
     void lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways);
 
+    // Drops a line if it is resident. LRU refills its way first; other policies keep their order.
+    void invalidate(uint64_t number);
+
     // Empties the unlocked ways, and returns how many were dirty.
     uint32_t flush();
 

@@ -6,9 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.engines.job import Job
+from coldcache.machine.model import Machine
 
 COUNT_NAMES: list[str]
 MAX_EVENTS: int
+MAX_TRACE_ACCESS_BYTES: int
+MAX_TRACE_LINE_BYTES: int
 POLICIES: list[str]
 
 class Cause(Enum):
@@ -51,3 +54,43 @@ class Runner:
     def take_events(self) -> NDArray[np.void]: ...
     def fills(self) -> dict[tuple[int, int], int]: ...
     def saw_unaligned_word(self) -> bool: ...
+
+class Tally:
+    accesses: int
+    compulsory: int
+    capacity: int
+    conflict: int
+    write_arounds: int
+
+class Replay:
+    fetches: int
+    loads: int
+    stores: int
+    invalidations: int
+    icache: Tally
+    dcache: Tally
+    def __init__(self, machine: Machine, seed: int) -> None: ...
+
+class TraceFormat(Enum):
+    DIN = ...
+    EXTENDED_DIN = ...
+    LACKEY = ...
+
+class Flaw(Enum):
+    UNRECOGNISED = ...
+    MALFORMED = ...
+    CUT_OFF = ...
+    LONG_LINE = ...
+    BAD_SIZE = ...
+
+class BadLine:
+    flaw: Flaw
+    number: int
+    text: bytes
+
+class TraceReader:
+    format: TraceFormat | None
+    output_lines: int
+    has_banner: bool
+    ends_with_remark: bool
+    def read(self, text: str, replay: Replay) -> BadLine | None: ...

@@ -1,0 +1,70 @@
+"""Replaying an address trace through a machine's instruction and main data cache."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import BinaryIO
+
+from coldcache.analyses.trace.messages import FORMAT_NAMES, bad_line_error, no_access_error, notes
+from coldcache.analyses.trace.pieces import read_pieces
+from coldcache.analyses.trace.result import CacheMisses, TraceResult
+from coldcache.engines import _native
+from coldcache.errors import InputError
+from coldcache.experiments.trials import DEFAULT_SEED, MAX_SEED
+from coldcache.machine.load import DEFAULT_MACHINE, Overrides, load_machine
+from coldcache.support.files import PathLike
+from coldcache.support.progress import Progress, core_count
+
+
+def trace(
+    source: PathLike | BinaryIO,
+    *,
+    machine: PathLike = DEFAULT_MACHINE,
+    set: Overrides = (),
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> TraceResult:
+    """Replays a din, extended din or Lackey trace, from empty caches.
+
+    `source` is a path or an open binary file, and may be compressed. `seed` drives random
+    replacement. With more than one job, a second thread replays while the first reads.
+    """
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
+    model = load_machine(machine, set=set)
+    is_path = isinstance(source, str | os.PathLike)
+    name = str(source if is_path else getattr(source, "name", "<stream>"))
+    reader, replay = _native.TraceReader(), _native.Replay(model, seed)
+
+    def use(piece: str) -> None:
+        if bad_line := reader.read(piece, replay):
+            raise bad_line_error(name, bad_line, reader)
+
+    _for_each(read_pieces(source, name, progress), use, overlap=core_count(jobs) > 1)
+    if reader.format is None or not replay.fetches + replay.loads + replay.stores:
+        raise no_access_error(name, reader)
+    tallies = {"icache": replay.icache, "dcache": replay.dcache}
+    return TraceResult(
+        name=name,
+        trace_format=FORMAT_NAMES[reader.format],
+        machine=model,
+        seed=seed,
+        fetches=replay.fetches,
+        loads=replay.loads,
+        stores=replay.stores,
+        caches={key: CacheMisses.of(tallies[key]) for key in tallies if key in model.caches},
+        notes=tuple(notes(model, reader, replay)),
+    )
+
+
+def _for_each(pieces: Iterable[str], use: Callable[[str], None], *, overlap: bool) -> None:
+    """Uses the pieces in order. With `overlap`, each is in use while the next is read."""
+    with ThreadPoolExecutor(1) as worker:
+        pending = worker.submit(lambda: None)
+        for piece in pieces:
+            pending.result()
+            pending = worker.submit(use, piece)
+            if not overlap:
+                pending.result()
+        pending.result()

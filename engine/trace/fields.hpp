@@ -1,0 +1,103 @@
+// Reads the fields of one line, left to right.
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace coldcache::trace {
+
+inline constexpr std::string_view kHexDigits = "0123456789abcdefABCDEF";
+inline constexpr std::string_view kDecimalDigits = kHexDigits.substr(0, 10);
+
+class Fields {
+  public:
+    explicit Fields(std::string_view line) : next_(line.data()), end_(line.data() + line.size()) {
+        skip_blanks();
+    }
+
+    [[nodiscard]] std::string_view rest() const {
+        return {next_, static_cast<size_t>(end_ - next_)};
+    }
+    [[nodiscard]] bool at_end() const { return next_ == end_ || *next_ == '#'; }
+
+    // A field of one character, in lower case. Zero if the field is any longer.
+    char letter() {
+        const char found = at_end() ? '\0' : *next_++;
+        if (!end_field()) {
+            return '\0';
+        }
+        return found >= 'A' && found <= 'Z' ? static_cast<char>(found - 'A' + 'a') : found;
+    }
+
+    // Nothing if there is no digit, or the number passes 64 bits.
+    std::optional<uint64_t> hex() {
+        if (end_ - next_ > 1 && next_[0] == '0' && (next_[1] == 'x' || next_[1] == 'X')) {
+            next_ += 2;
+        }
+        const char* const start = next_;
+        uint64_t value = 0;
+        for (; next_ != end_ && digit_value(*next_) != kNotADigit; ++next_) {
+            if (value >> 60 != 0) {
+                return std::nullopt;
+            }
+            value = value << 4 | digit_value(*next_);
+        }
+        return next_ == start ? std::nullopt : std::optional(value);
+    }
+
+    std::optional<uint64_t> decimal() {
+        uint64_t value = 0;
+        const auto [stop, error] = std::from_chars(next_, end_, value);
+        next_ = stop;
+        return error == std::errc() ? std::optional(value) : std::nullopt;
+    }
+
+    // Moves past `separator` and any blanks around it, if it comes next.
+    bool skip(char separator) {
+        skip_blanks();
+        if (next_ == end_ || *next_ != separator) {
+            return false;
+        }
+        ++next_;
+        skip_blanks();
+        return true;
+    }
+
+    // Moves to the next field. False if the current one has more in it.
+    bool end_field() {
+        const char* const start = next_;
+        skip_blanks();
+        return next_ != start || at_end();
+    }
+
+  private:
+    static constexpr uint8_t kNotADigit = 0xFF;
+
+    static uint8_t digit_value(char character) {
+        static constexpr auto values = [] {
+            std::array<uint8_t, 256> table{};
+            for (size_t code = 0; code < table.size(); ++code) {
+                const size_t index = kHexDigits.find(static_cast<char>(code));
+                table[code] = index == std::string_view::npos
+                                  ? kNotADigit
+                                  : static_cast<uint8_t>(index < 16 ? index : index - 6);
+            }
+            return table;
+        }();
+        return values[static_cast<uint8_t>(character)];
+    }
+
+    void skip_blanks() {
+        while (next_ != end_ && (*next_ == ' ' || *next_ == '\t')) {
+            ++next_;
+        }
+    }
+
+    const char* next_;
+    const char* end_;
+};
+
+} // namespace coldcache::trace
