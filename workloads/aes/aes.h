@@ -1,10 +1,7 @@
 // The one signature of every AES variant. A workload file picks the sources that define it.
 #pragma once
 
-#include <stdint.h>
-
-// Forced, so that the state stays in registers under any optimisation level.
-#define INLINE static inline __attribute__((always_inline))
+#include "../common/words.h"
 
 enum { BLOCK_WORDS = 4, MAX_ROUNDS = 14 };
 

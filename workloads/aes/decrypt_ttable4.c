@@ -5,7 +5,7 @@
 extern const uint32_t dec_table[FOUR_TABLES];
 
 INLINE State middle_round(State state, const uint32_t* round_key) {
-    return add_round_key(INV_SHIFT_ROWS(four_table_column, dec_table, state), round_key);
+    return add_round_key(four_table_round(dec_table, state, RIGHT), round_key);
 }
 
 INLINE State last_round(State state, const uint32_t* round_key) {

@@ -9,11 +9,11 @@ _Alignas(4096) const uint32_t dec_last_table[FOUR_TABLES] = {
 };
 
 INLINE State middle_round(State state, const uint32_t* round_key) {
-    return add_round_key(INV_SHIFT_ROWS(four_table_column, dec_table, state), round_key);
+    return add_round_key(four_table_round(dec_table, state, RIGHT), round_key);
 }
 
 INLINE State last_round(State state, const uint32_t* round_key) {
-    return add_round_key(INV_SHIFT_ROWS(four_table_column, dec_last_table, state), round_key);
+    return add_round_key(four_table_round(dec_last_table, state, RIGHT), round_key);
 }
 
 void aes_decrypt(const Schedule* schedule, const uint32_t* input, uint32_t* output) {

@@ -5,7 +5,7 @@
 extern const uint32_t enc_table[FOUR_TABLES];
 
 INLINE State middle_round(State state, const uint32_t* round_key) {
-    return add_round_key(SHIFT_ROWS(four_table_column, enc_table, state), round_key);
+    return add_round_key(four_table_round(enc_table, state, LEFT), round_key);
 }
 
 INLINE State last_round(State state, const uint32_t* round_key) {

@@ -9,11 +9,11 @@ _Alignas(4096) const uint32_t enc_last_table[FOUR_TABLES] = {
 };
 
 INLINE State middle_round(State state, const uint32_t* round_key) {
-    return add_round_key(SHIFT_ROWS(four_table_column, enc_table, state), round_key);
+    return add_round_key(four_table_round(enc_table, state, LEFT), round_key);
 }
 
 INLINE State last_round(State state, const uint32_t* round_key) {
-    return add_round_key(SHIFT_ROWS(four_table_column, enc_last_table, state), round_key);
+    return add_round_key(four_table_round(enc_last_table, state, LEFT), round_key);
 }
 
 void aes_encrypt(const Schedule* schedule, const uint32_t* input, uint32_t* output) {

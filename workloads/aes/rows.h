@@ -14,10 +14,10 @@ INLINE State transpose(State state) {
 
 // Substitutes a row's bytes and moves each `places` columns towards column 0.
 INLINE uint32_t substitute_row(const uint8_t* box, uint32_t row, unsigned places) {
-    uint32_t word = box[byte_of(row, places % 4)];
-    word |= (uint32_t)box[byte_of(row, (places + 1) % 4)] << 8;
-    word |= (uint32_t)box[byte_of(row, (places + 2) % 4)] << 16;
-    word |= (uint32_t)box[byte_of(row, (places + 3) % 4)] << 24;
+    uint32_t word = look_up_byte(box, row, places % 4);
+    word |= look_up_byte(box, row, (places + 1) % 4) << 8;
+    word |= look_up_byte(box, row, (places + 2) % 4) << 16;
+    word |= look_up_byte(box, row, (places + 3) % 4) << 24;
     return word;
 }
 

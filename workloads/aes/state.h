@@ -10,14 +10,6 @@ typedef struct {
 #define EACH_WORD(function, s)                                                                     \
     ((State){function((s).a), function((s).b), function((s).c), function((s).d)})
 
-// Hides from the optimiser how a value was made. It costs no instruction.
-#define HIDE(variable) __asm__("" : "+r"(variable))
-
-INLINE uint32_t opaque(uint32_t value) {
-    HIDE(value);
-    return value;
-}
-
 INLINE State load_state(const uint32_t* words) {
     return (State){words[0], words[1], words[2], words[3]};
 }
@@ -33,23 +25,16 @@ INLINE State xor_states(State x, State y) {
     return (State){x.a ^ y.a, x.b ^ y.b, x.c ^ y.c, x.d ^ y.d};
 }
 
-INLINE State add_round_key(State state, const uint32_t* round_key) {
-    // No instruction, only a fence: loading the key any earlier pushes the state out of registers.
+// No instruction, only a fence: later loads wait until this state is complete. Any earlier, they
+// would push it out of its registers.
+INLINE State settled(State state) {
     __asm__ volatile("" : "+r"(state.a), "+r"(state.b), "+r"(state.c), "+r"(state.d) : : "memory");
+    return state;
+}
+
+INLINE State add_round_key(State state, const uint32_t* round_key) {
+    state = settled(state);
     return xor_states(state, load_state(round_key));
-}
-
-INLINE uint32_t byte_of(uint32_t word, unsigned index) {
-    return (word >> 8 * index) & 0xff;
-}
-
-// Free on ARM wherever the result is an instruction's second operand.
-INLINE uint32_t rotate_right(uint32_t word, unsigned bits) {
-    return word >> bits | word << (-bits & 31);
-}
-
-INLINE uint32_t rotate_left(uint32_t word, unsigned bits) {
-    return rotate_right(word, -bits & 31);
 }
 
 // Exchanges the bits of `low` under `mask` with the bits of `high` that lie `distance` above them.
@@ -70,9 +55,9 @@ INLINE uint32_t xtime(uint32_t bytes) {
 
 // Byte i of the result is the substitute of byte i of the i-th word.
 INLINE uint32_t substitute(const uint8_t* box, uint32_t w0, uint32_t w1, uint32_t w2, uint32_t w3) {
-    uint32_t word = box[byte_of(w0, 0)];
-    word |= (uint32_t)box[byte_of(w1, 1)] << 8;
-    word |= (uint32_t)box[byte_of(w2, 2)] << 16;
-    word |= (uint32_t)box[byte_of(w3, 3)] << 24;
+    uint32_t word = look_up_byte(box, w0, 0);
+    word |= look_up_byte(box, w1, 1) << 8;
+    word |= look_up_byte(box, w2, 2) << 16;
+    word |= look_up_byte(box, w3, 3) << 24;
     return word;
 }
