@@ -16,7 +16,7 @@ from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.support.names import choose
 from coldcache.support.progress import Progress
 
-PAPERS = ("atasu", "ensilica")
+PAPERS = ("atasu", "ensilica", "wollinger")
 
 
 def reproduce(

@@ -51,11 +51,11 @@ class Bench:
         self.seed = seed
         self._jobs = jobs
         self._progress = progress
-        self._measured: dict[tuple[Experiment, int], Measurements] = {}
+        self._measured: dict[tuple[Experiment, int, bool], Measurements] = {}
 
     @property
     def experiments(self) -> tuple[Experiment, ...]:
-        return tuple(dict.fromkeys(subject for subject, _ in self._measured))
+        return tuple(dict.fromkeys(subject for subject, *_ in self._measured))
 
     @property
     def measurements(self) -> tuple[Measurements, ...]:
@@ -71,15 +71,25 @@ class Bench:
     def measure(self, workload: str, *, blocks: int = 1, **fixed: Unpack[Options]) -> Measurements:
         """Seeded random keys and data, with a row of counts for each block."""
         subject = self.experiment(workload, **fixed)
-        if (subject, blocks) not in self._measured:
-            count = _TRIALS[subject.engine.engine]
-            trials = draw_trials(subject, count, blocks=blocks, seed=self.seed)
-            self._measured[subject, blocks] = simulate(
-                subject, trials, per_block=True, jobs=self._jobs, progress=self._progress
-            )
-        return self._measured[subject, blocks]
+        return self._simulate(subject, _TRIALS[subject.engine.engine], blocks, events=False)
+
+    def trace(self, workload: str, **fixed: Unpack[Options]) -> Measurements:
+        """One key and one block, with their events."""
+        return self._simulate(self.experiment(workload, **fixed), 1, 1, events=True)
 
     def warm_cycles(self, workload: str, **fixed: Unpack[Options]) -> float:
         """The mean cycles of one block call when nothing misses."""
         warm: Options = {**fixed, "start": "warm", "phase": "block"}
         return float(self.measure(workload, **warm).total().mean())
+
+    def _simulate(self, subject: Experiment, count: int, blocks: int, events: bool) -> Measurements:
+        if (subject, blocks, events) not in self._measured:
+            self._measured[subject, blocks, events] = simulate(
+                subject,
+                draw_trials(subject, count, blocks=blocks, seed=self.seed),
+                per_block=True,
+                events=events,
+                jobs=self._jobs,
+                progress=self._progress,
+            )
+        return self._measured[subject, blocks, events]
