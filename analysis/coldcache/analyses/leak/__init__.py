@@ -1,0 +1,132 @@
+"""Who can see a secret, how much of it, and through which source lines.
+
+The verdicts come from exact.py alone. blame.py follows its pairs to the source, and noisy.py,
+amount.py and aes/ measure what it found.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack
+
+from coldcache.analyses.leak.aes import key_curves
+from coldcache.analyses.leak.amount import information
+from coldcache.analyses.leak.bench import MAX_TRIALS, SECRETS, Bench
+from coldcache.analyses.leak.blame import lay_blame
+from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN, Evidence, exact_test
+from coldcache.analyses.leak.noisy import noisy_tests
+from coldcache.analyses.leak.notes import blame_notes, measure_notes, scope_notes
+from coldcache.analyses.leak.result import Exposure, Leakage
+from coldcache.analyses.leak.witness import witness
+from coldcache.analyses.observers import OBSERVERS, find_observer, is_available
+from coldcache.analyses.observers.base import Observer
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment, Subject, experiment
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.names import choose
+from coldcache.support.progress import Progress
+
+MAX_NOISE = 1e12
+
+
+def leak(
+    workload: Subject,
+    *,
+    observers: str | Sequence[str] | None = None,
+    trials: int | None = None,
+    secret: str = "key",
+    noise: float = 0.0,
+    blocks: int = 1,
+    key: bytes | str | None = None,
+    input: bytes | str | None = None,
+    verdicts_only: bool = False,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Leakage:
+    """Tests whether each observer can tell two secrets apart. `phase` defaults to "block".
+
+    A trial is a pair of runs that differ only in the `secret`: "key", "input" or "both". `key` and
+    `input` pin the first run of every pair. `noise` is the timer's standard deviation in cycles.
+    `verdicts_only` leaves out the findings, the statistics and the key bits.
+    """
+    subject = with_default_phase(experiment(workload, **options))
+    chosen = _choose_observers(observers, subject)
+    _check_noise(noise, chosen, verdicts_only)
+    secret = choose("secret", secret, SECRETS)
+    bench = Bench(subject, secret, blocks, float(noise), key, input, seed, jobs, progress)
+    trials = bench.default_trials() if trials is None else checked_trials(trials)
+
+    evidence = exact_test(bench, chosen, trials)
+    exposures = {each.name: _exposure(bench, each, evidence[each.name]) for each in chosen}
+    verdicts = {name: exposure.verdict for name, exposure in exposures.items()}
+    notes = (*bench.pilot.notes, *scope_notes(bench, verdicts))
+    quiet_bench = bench.reporting_to(None)  # the result outlives a progress bar
+    if verdicts_only:
+        return Leakage(exposures, (), (), trials, notes, quiet_bench)
+
+    findings, tables = lay_blame(bench, evidence) if bench.can_log else ((), ())
+    exposures = _measure(bench, exposures, evidence, trials)
+    notes += (*blame_notes(bench, verdicts, tables), *measure_notes(bench, exposures))
+    return Leakage(exposures, findings, tables, trials, notes, quiet_bench)
+
+
+def with_default_phase(subject: Experiment) -> Experiment:
+    return subject if "phase" in subject.options else experiment(subject, phase="block")
+
+
+def checked_trials(trials: int) -> int:
+    if not 1 <= trials <= MAX_TRIALS:
+        raise InputError(f"--trials must be from 1 to {MAX_TRIALS:,}, not {trials:,}.")
+    return int(trials)
+
+
+def _choose_observers(names: str | Sequence[str] | None, subject: Experiment) -> list[Observer]:
+    if not names:
+        return [observer for observer in OBSERVERS.values() if is_available(observer, subject)]
+    named = {
+        find_observer(name, subject) for name in ([names] if isinstance(names, str) else names)
+    }
+    return [observer for observer in OBSERVERS.values() if observer in named]
+
+
+def _check_noise(noise: float, observers: Sequence[Observer], verdicts_only: bool) -> None:
+    if math.isnan(noise) or not 0 <= noise <= MAX_NOISE:
+        raise InputError(f"--noise must be from 0 to {MAX_NOISE:g} cycles, not {noise}.")
+    if noise and OBSERVERS["time"] not in observers:
+        raise InputError("--noise is the timer's. Add --observer time, or leave it out.")
+    if noise and verdicts_only:
+        raise InputError("Noise changes the statistics and no verdict. Leave out verdicts_only.")
+
+
+def _exposure(bench: Bench, observer: Observer, evidence: Evidence) -> Exposure:
+    return Exposure(
+        name=observer.name,
+        verdict=evidence.verdict,
+        trials=evidence.random.pairs,
+        differing=evidence.random.differing,
+        edge_trials=evidence.edge.pairs,
+        edge_differing=evidence.edge.differing,
+        witness=witness(bench, observer, evidence.best_pair) if evidence.verdict == LEAK else None,
+    )
+
+
+def _measure(
+    bench: Bench, exposures: dict[str, Exposure], evidence: dict[str, Evidence], trials: int
+) -> dict[str, Exposure]:
+    subject = bench.experiment
+    tests = noisy_tests(bench, [OBSERVERS[name] for name in exposures], trials)
+    has_rounds = subject.workload.cipher == "aes" and subject.scenario.phase != "setup"
+    curves = key_curves(bench, list(exposures), trials) if has_rounds else {}
+    measured = {}
+    for name, exposure in exposures.items():
+        exposure = replace(exposure, welch=tests.get(name), key_curves=tuple(curves.get(name, ())))
+        if exposure.verdict == LEAK:
+            amount = information(bench, OBSERVERS[name], evidence[name].best_pair, trials)
+            exposure = replace(exposure, information=amount)
+        elif exposure.verdict == NONE_SEEN and exposure.welch and exposure.welch.detected:
+            exposure = replace(exposure, verdict=INCONCLUSIVE)
+        measured[name] = exposure
+    return measured

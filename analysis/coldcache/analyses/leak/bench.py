@@ -1,0 +1,157 @@
+"""The question that `leak` asks, and the drawing and batching that its tests share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from coldcache.analyses.observers import sees_inside, watch
+from coldcache.analyses.observers.base import Observer, Views
+from coldcache.engines.measurements import Measurements
+from coldcache.engines.simulate import simulate
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment, experiment
+from coldcache.experiments.trials import Trials, draw_trials
+from coldcache.support.progress import Progress, counter
+
+SECRETS = ("key", "input", "both")
+FEWEST_DEFAULT_TRIALS = 300  # these rule out a leak in 1% of pairs
+MOST_DEFAULT_TRIALS = 1 << 14
+MAX_TRIALS = 1 << 36
+MAX_LOGGED_INSTRUCTIONS = 4_000_000  # in one trial
+
+_DEFAULT_WORK = 24_000_000  # instructions, on one side of all the pairs
+_LOGGING_WEIGHT = 2  # a logged instruction costs this many more
+_BATCH_RUNS = 1 << 15
+_BATCH_LOGGED = 1 << 21  # instructions
+_BATCH_VALUES = 1 << 23  # counts and cache sets
+
+
+class Stream(IntEnum):
+    """Each use of chance has a stretch of the seed's series of trials to itself."""
+
+    PAIRS = 0
+    OTHER_SECRETS = 1
+    EDGES = 2
+    FIXED_VALUES = 3
+    FIXED_CLASS = 4
+    RANDOM_CLASS = 5
+    SAMPLED_SECRETS = 6
+    REPEATS = 7
+    PROFILE = 8
+    TRACES = 9
+
+
+@dataclass(frozen=True)
+class Bench:
+    experiment: Experiment
+    secret: str
+    blocks: int
+    noise: float
+    key: bytes | str | None
+    input: bytes | str | None
+    seed: int
+    jobs: int | None
+    progress: Progress | None
+
+    @cached_property
+    def pilot(self) -> Measurements:
+        """One run, which shows that the workload works and what a trial costs."""
+        return simulate(self.experiment, self.draw_pinned(Stream.PAIRS, range(1)), jobs=1)
+
+    def reporting_to(self, progress: Progress | None) -> "Bench":
+        """A copy that need not run the pilot again."""
+        copy = replace(self, progress=progress)
+        vars(copy)["pilot"] = self.pilot
+        return copy
+
+    @property
+    def instructions(self) -> int:
+        """In the measured calls of one trial."""
+        return max(1, int(self.pilot.total("instructions")[0]))
+
+    @property
+    def can_log(self) -> bool:
+        return sees_inside(self.experiment) and self.instructions <= MAX_LOGGED_INSTRUCTIONS
+
+    @property
+    def has_chance(self) -> bool:
+        """Whether more than the key and the input may move what an observer sees."""
+        caches = self.experiment.machine.caches.values()
+        return self.experiment.scenario.has_switches or any(c.policy == "random" for c in caches)
+
+    def default_trials(self) -> int:
+        """As many as take a few seconds. It goes by instructions, so every machine agrees."""
+        if not sees_inside(self.experiment):
+            return FEWEST_DEFAULT_TRIALS
+        whole = experiment(self.experiment, phase="all")
+        measured = simulate(whole, self.draw(Stream.PAIRS, range(1)), jobs=1)
+        passes = 2 if whole.scenario.start in ("warm", "polluted") else 1
+        work = passes * measured.total("instructions")[0] + _LOGGING_WEIGHT * self.instructions
+        work += self.pilot.total("polluter_cycles")[0] // 8  # nearly all of them are stalls
+        fitting = 1 << int(_DEFAULT_WORK // work).bit_length()
+        return min(max(fitting, FEWEST_DEFAULT_TRIALS), MOST_DEFAULT_TRIALS)
+
+    def draw(
+        self,
+        stream: Stream,
+        span: range,
+        key: bytes | str | None = None,
+        input: bytes | str | None = None,
+    ) -> Trials:
+        first = (stream << 40) + span.start
+        return draw_trials(
+            self.experiment,
+            len(span),
+            blocks=self.blocks,
+            seed=self.seed,
+            first=first,
+            key=key,
+            input=input,
+        )
+
+    def draw_pinned(self, stream: Stream, span: range) -> Trials:
+        """With the key and the input that the user chose, if any."""
+        return self.draw(stream, span, self.key, self.input)
+
+    def rng(self, stream: Stream) -> np.random.Generator:
+        return np.random.default_rng([self.seed, stream])
+
+    def with_secrets(self, trials: Trials, source: Trials) -> Trials:
+        """`trials` with the secrets of `source`. Only the first block can be given to `run`."""
+        inputs = trials.inputs.copy()
+        if self.secret != "key":
+            inputs[:, 0] = source.inputs[:, 0]
+        return Trials(trials.keys if self.secret == "input" else source.keys, inputs, trials.seeds)
+
+    def watch(self, observers: Sequence[Observer], trials: Trials) -> dict[str, Views]:
+        return watch(self.experiment, observers, trials, self.jobs)[0]
+
+    def blurred(self, observer: Observer, views: Views, rng: np.random.Generator) -> np.ndarray:
+        """The total of each view, as the observer's instrument reads it."""
+        noise = self.noise_of(observer)
+        return views.totals() + (rng.normal(0, noise, len(views)) if noise else 0.0)
+
+    def noise_of(self, observer: Observer) -> float:
+        return self.noise if observer.unit == "cycles" else 0.0
+
+    def batches(self, label: str, total: int, *, runs: int = 1, events: bool) -> Iterator[range]:
+        """`total` items of `runs` runs each, in spans that fit in memory. Reports progress."""
+        if events and not self.can_log:
+            raise InputError(
+                f"A trial runs {self.instructions:,} instructions, and at most "
+                f"{MAX_LOGGED_INSTRUCTIONS:,} can be followed one by one. Use fewer --blocks, or "
+                "--observer time --observer state."
+            )
+        machine = self.experiment.machine
+        values = len(self.pilot.counts.dtype) * (self.blocks + 1)
+        values += machine.sets(machine.icache) + machine.sets(machine.dcache)
+        logged = _BATCH_LOGGED * (1 if events else 64) // self.instructions
+        size = max(1, min(_BATCH_RUNS, _BATCH_VALUES // values, logged) // runs)
+        advance = counter(self.progress, f"{self.experiment.workload.name}: {label}", total)
+        for start in range(0, total, size):
+            span = range(start, min(start + size, total))
+            yield span
+            advance(len(span))

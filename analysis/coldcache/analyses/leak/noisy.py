@@ -1,0 +1,108 @@
+"""What an observer finds who cannot hold chance still: Welch tests of fixed against random secrets.
+
+Both classes have the same public input. Were it random in both, a cipher that mixes it with the
+key would look alike on average under every key. A fixed value may happen to look average too, so
+several are tried.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from coldcache.analyses.leak.bench import Bench, Stream
+from coldcache.analyses.leak.pairs import join
+from coldcache.analyses.observers.base import Observer, Views
+from coldcache.analyses.statistics.welch import Moments, samples_needed, welch
+from coldcache.experiments.trials import Trials
+
+FIXED_VALUES = 8
+LEVEL = 1e-4  # the chance of a false alarm from one observer's tests together
+
+
+@dataclass(frozen=True)
+class FixedValueTest:
+    gap: float  # the fixed class's mean less the random class's
+    t: float | None
+    p: float
+
+
+@dataclass(frozen=True)
+class NoisyTest:
+    detected: bool
+    p: float  # the smallest, times the number of tests (Bonferroni)
+    level: float
+    traces: int  # in all classes of all tests
+    traces_needed: int | None  # the same count, for a 90% chance; None if no gap stands out
+    tests: tuple[FixedValueTest, ...]
+
+
+Classes = Sequence[Sequence[Moments]]  # for each fixed value, the fixed and the random class
+
+
+def judge(read: Classes, exact: Classes, noise: float, level: float = LEVEL) -> NoisyTest:
+    """`read` has the instrument's noise. `exact` has not, so it shows gaps that `read` hides."""
+    each_level = level / len(read)
+    tests = [
+        FixedValueTest(fixed.mean - random.mean, result.t, result.p)
+        for fixed, random in read
+        for result in [welch(fixed, random)]
+    ]
+    needed = [
+        samples_needed(
+            fixed.mean - random.mean, fixed.variance + random.variance + 2 * noise**2, each_level
+        )
+        for fixed, random in exact
+        if welch(fixed, random).p < each_level
+    ]
+    p = min(1.0, len(tests) * min(test.p for test in tests))
+    traces = sum(moments.count for classes in read for moments in classes)
+    return NoisyTest(
+        p < level, p, level, traces, 2 * len(read) * min(needed) if needed else None, tuple(tests)
+    )
+
+
+def noisy_tests(bench: Bench, observers: Sequence[Observer], trials: int) -> dict[str, NoisyTest]:
+    """For each observer that the timer's noise or the scenario's chances blur."""
+    noisy = [each for each in observers if bench.noise_of(each) or (each.unit and bench.has_chance)]
+    if not noisy:
+        return {}
+    rng, groups = bench.rng(Stream.FIXED_CLASS), 2 * FIXED_VALUES
+    read = {each.name: [Moments()] * groups for each in noisy}
+    exact = {each.name: [Moments()] * groups for each in noisy}
+    for seen in watch_classes(bench, noisy, FIXED_VALUES, max(2, trials // FIXED_VALUES)):
+        for each in noisy:
+            views = seen[each.name]
+            for sums, totals in ((read, bench.blurred(each, views, rng)), (exact, views.totals())):
+                parts = map(Moments.of, totals.reshape(groups, -1))
+                sums[each.name] = [
+                    old + new for old, new in zip(sums[each.name], parts, strict=True)
+                ]
+    return {
+        each.name: judge(
+            _by_value(read[each.name]), _by_value(exact[each.name]), bench.noise_of(each)
+        )
+        for each in noisy
+    }
+
+
+def watch_classes(
+    bench: Bench, observers: Sequence[Observer], values: int, size: int
+) -> Iterator[dict[str, Views]]:
+    """Batches of views: every value's fixed class, then every value's random class."""
+    fixed = bench.draw_pinned(Stream.FIXED_VALUES, range(values))
+    events = any(observer.needs_events for observer in observers)
+    for span in bench.batches("fixed against random", size, runs=2 * values, events=events):
+        base = fixed[np.repeat(np.arange(values), len(span))]
+        rows = range(values * span.start, values * span.stop)
+        chances, secrets = (
+            bench.draw(Stream.FIXED_CLASS, rows),
+            bench.draw(Stream.RANDOM_CLASS, rows),
+        )
+        fixed_class = Trials(base.keys, base.inputs, chances.seeds)
+        random_class = bench.with_secrets(Trials(base.keys, base.inputs, secrets.seeds), secrets)
+        yield bench.watch(observers, join([fixed_class, random_class]))
+
+
+def _by_value(groups: Sequence[Moments]) -> Classes:
+    return list(zip(groups[:FIXED_VALUES], groups[FIXED_VALUES:], strict=True))

@@ -1,0 +1,73 @@
+"""What a reader of the verdicts should know: what was left out, and what the model assumes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from coldcache.analyses.leak.bench import Bench
+from coldcache.analyses.leak.exact import FEWEST_TRIALS, INCONCLUSIVE, LEAK, NONE_SEEN
+from coldcache.analyses.leak.result import Exposure
+from coldcache.analyses.leak.tables import Table
+from coldcache.analyses.observers import OBSERVERS, is_available, sees_inside
+
+
+def scope_notes(bench: Bench, verdicts: Mapping[str, str]) -> Iterator[str]:
+    subject = bench.experiment
+    machine, scenario = subject.machine, subject.scenario
+    unseen = {name for name, verdict in verdicts.items() if verdict == NONE_SEEN}
+    if absent := [name for name, each in OBSERVERS.items() if not is_available(each, subject)]:
+        yield f"{subject.engine.engine} gives counts only, so {', '.join(absent)} are left out."
+    if INCONCLUSIVE in verdicts.values():
+        yield f"Too few trials to say none-seen. Raise --trials to at least {FEWEST_TRIALS}."
+    if unseen and scenario.phase == "block" and subject.operation.setup and bench.secret != "input":
+        yield "Only the block was tested. --phase setup tests the key schedule."
+    if scenario.phase == "setup" and bench.secret != "key":
+        yield "The key schedule never sees the input, so --phase setup cannot show it leaking."
+    if bench.blocks > 1 and bench.secret != "key":
+        yield "The two runs of a pair differ in the first block of the input, and share the rest."
+    if bench.input is not None and bench.secret == "key":
+        yield "The verdicts hold for the one --input that was given."
+    if bench.key is not None and bench.secret == "input":
+        yield "The verdicts hold for the one --key that was given."
+    if "time" in unseen and machine.caches and sees_inside(subject):
+        yield (
+            "A line fill is one flat stall here. Real fills overlap with execution, so on hardware "
+            "the order of misses may show in the time."
+        )
+    if unseen & {"time", "misses"} and scenario.start == "warm":
+        yield (
+            "--start warm runs the same key and input beforehand, which loads just the lines that "
+            "they need. That is the best case: compare --start cold."
+        )
+    if "state" in unseen and not (machine.icache.size or machine.dcache.size):
+        yield f"{machine.name} has no cache to prime, so state has nothing to see."
+    elif "state" in unseen and (scenario.quantum or scenario.switch_every or bench.blocks > 1):
+        yield (
+            "state probes once, at the end, and other blocks or a polluter can cover the tracks. "
+            "Test one block with no switch too."
+        )
+
+
+def blame_notes(
+    bench: Bench, verdicts: Mapping[str, str], tables: Sequence[Table]
+) -> Iterator[str]:
+    if LEAK in verdicts.values() and not bench.can_log:
+        yield "No line is blamed: that takes the built-in engine, and a run short enough to log."
+    line_bytes = bench.experiment.machine.line_bytes
+    for table in tables:
+        if not table.aligned:
+            yield (
+                f"{table.symbol} is misaligned: it starts {table.address % line_bytes} bytes into "
+                f"a {line_bytes}-byte line and covers {table.lines} lines. Those at its ends are "
+                "touched less often, and each boundary gives away low bits of the index."
+            )
+
+
+def measure_notes(bench: Bench, exposures: Mapping[str, Exposure]) -> Iterator[str]:
+    subject = bench.experiment
+    if subject.workload.cipher == "aes" and subject.scenario.phase == "setup":
+        yield "The key-bit analyses need a block, so --phase setup has none."
+    for name, exposure in exposures.items():
+        if exposure.welch and exposure.welch.detected and exposure.verdict != LEAK:
+            yield (
+                f"For {name}, a Welch test fired but no pair of runs differed. It is a rare leak "
+                "or a false alarm: raise --trials."
+            )

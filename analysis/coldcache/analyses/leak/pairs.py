@@ -1,0 +1,105 @@
+"""Pairs of runs that differ only in the secret. Pair `i` is rows 2i and 2i + 1 of its trials."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coldcache.analyses.leak.bench import Bench, Stream
+from coldcache.analyses.observers.base import Views
+from coldcache.engines.measurements import EventKind
+from coldcache.engines.simulate import simulate
+from coldcache.experiments.trials import Bytes, Trials
+
+_EDGE_WORDS = (0, 1, 0x7FFF_FFFF, 0x8000_0000, 0xFFFF_FFFF)
+_LITERAL_REACH = 4096 + 8  # of a pc-relative load
+
+
+def random_pairs(bench: Bench, span: range) -> Trials:
+    """Each pair has a public input, chances and two secrets of its own."""
+    firsts = bench.draw_pinned(Stream.PAIRS, span)
+    return _interleave(firsts, bench.with_secrets(firsts, bench.draw(Stream.OTHER_SECRETS, span)))
+
+
+def edge_pairs(bench: Bench, count: int) -> Trials:
+    """Pairs whose first run has values that chance never draws, but that code treats specially."""
+    rng, constants = bench.rng(Stream.EDGES), _constants(bench)
+    firsts = bench.draw_pinned(Stream.EDGES, range(count))
+    given = ((firsts.keys, bench.key), (firsts.inputs[:, 0], bench.input))
+    for values, pinned in given:
+        if pinned is None:
+            values[:] = _edge_values(values, constants, rng)
+    # A comparison that ends early shows most when it runs to the end.
+    (target, pinned), (source, _) = given if bench.key is None else given[::-1]
+    if pinned is None:
+        shared = min(target.shape[1], source.shape[1])
+        target[::8, :shared] = source[::8, :shared]
+    others = bench.draw(Stream.EDGES, range(count, 2 * count))
+    return _interleave(firsts, bench.with_secrets(firsts, others))
+
+
+def select(pairs: Trials, chosen: NDArray[np.intp] | range) -> Trials:
+    return pairs[(2 * np.asarray(chosen)[:, None] + np.arange(2)).ravel()]
+
+
+def join(parts: Sequence[Trials]) -> Trials:
+    return Trials(
+        np.concatenate([part.keys for part in parts]),
+        np.concatenate([part.inputs for part in parts]),
+        np.concatenate([part.seeds for part in parts]),
+    )
+
+
+def look_different(views: Views) -> NDArray[np.bool_]:
+    """For each pair, whether its two views differ."""
+    lengths = views.lengths.reshape(-1, 2)
+    comparable = lengths[:, 0] == lengths[:, 1]
+    firsts, seconds = (
+        views.values[np.repeat(comparable[:, None] & side, views.lengths)]
+        for side in np.eye(2, dtype=bool)
+    )
+    ends = np.cumsum(lengths[:, 0] * comparable)
+    mismatches = np.diff(np.searchsorted(np.flatnonzero(firsts != seconds), ends), prepend=0)
+    return np.asarray(~comparable | (mismatches > 0))
+
+
+def _interleave(firsts: Trials, seconds: Trials) -> Trials:
+    return join([firsts, seconds])[np.arange(2 * len(firsts)).reshape(2, -1).T.ravel()]
+
+
+def _edge_values(drawn: Bytes, constants: Sequence[int], rng: np.random.Generator) -> Bytes:
+    count, size = drawn.shape
+    words = -(-size // 4)
+
+    def as_bytes(values: NDArray[np.int64]) -> Bytes:
+        return (
+            np.broadcast_to(values, (count, words))
+            .astype("<u4", order="C")
+            .view(np.uint8)[:, :size]
+        )
+
+    some_byte = rng.integers(256, size=(count, 1))
+    some_words = np.repeat(rng.random((count, words)) < 0.5, 4, axis=1)[:, :size]
+    shapes = [
+        drawn,
+        np.zeros_like(drawn),
+        np.full_like(drawn, 0xFF),
+        as_bytes(some_byte),
+        as_bytes(some_byte * 0x0101_0101),
+        as_bytes(rng.choice([*_EDGE_WORDS, *constants], (count, 1))),
+        np.where(some_words, as_bytes(rng.choice(_EDGE_WORDS, (count, words))), drawn),
+        np.packbits(np.arange(8 * size) == rng.integers(8 * size, size=(count, 1)), axis=1),
+    ]
+    return np.stack(shapes)[rng.integers(len(shapes), size=count), np.arange(count)]
+
+
+def _constants(bench: Bench) -> list[int]:
+    """The words that the code loads from its literal pools, and so may compare with."""
+    if not bench.can_log:
+        return []
+    measured = simulate(bench.experiment, bench.draw(Stream.PAIRS, range(1)), events=True, jobs=1)
+    assert measured.events is not None
+    loads = measured.events.log[measured.events.log["kind"] == EventKind.LOAD.value]
+    is_near = np.abs(loads["address"].astype(np.int64) - loads["pc"]) < _LITERAL_REACH
+    addresses = np.unique(loads["address"][is_near & (loads["size"] == 4)]).tolist()
+    return sorted({int.from_bytes(measured.guest.image.read(at, 4), "little") for at in addresses})

@@ -1,0 +1,58 @@
+"""Naming the memory that a secret indexes, whether or not it has a symbol."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coldcache.analyses.observers.base import Log
+from coldcache.experiments.guest import Guest
+from coldcache.machine.model import Machine
+
+
+@dataclass(frozen=True)
+class Table:
+    symbol: str  # its name; for memory that has none, the address range that was reached
+    reference: str  # what to give --preload, --route or --lock
+    address: int
+    size: int
+    lines: int
+    aligned: bool
+    observers: tuple[str, ...]
+
+
+class Regions:
+    """Guest memory, cut at the ends of every symbol and segment. A region is known by its start."""
+
+    def __init__(self, guest: Guest, machine: Machine) -> None:
+        self._guest, self._machine = guest, machine
+        parts = [(part.address, part.size) for part in (*guest.symbols, *guest.segments)]
+        self._starts = np.unique([0, *(edge for at, size in parts for edge in (at, at + size))])
+        self._reached: set[int] = set()  # the first and last byte of accesses
+
+    def of(self, addresses: NDArray[np.uint32]) -> NDArray[np.int64]:
+        return self._starts[np.searchsorted(self._starts, addresses, side="right") - 1]
+
+    def touch(self, *logs: Log) -> None:
+        """Remembers these accesses, which give a region with no symbol its extent."""
+        for log in logs:
+            self._reached.update(
+                log["address"].tolist(), (log["address"] + log["size"] - 1).tolist()
+            )
+
+    def table(self, region: int) -> Table:
+        guest = self._guest
+        symbol = guest.symbols.at(region)
+        if symbol is None or symbol.is_function or symbol == guest.stack:
+            reached = np.fromiter(self._reached, np.uint32)
+            reached = reached[self.of(reached) == region]
+            address, size = int(reached.min()), int(reached.max() - reached.min()) + 1
+            reference = f"{address:#x}-{address + size:#x}"
+            name = "stack" if symbol == guest.stack else reference
+        else:
+            name, address, size = symbol.name, symbol.address, symbol.size
+            reference = guest.symbols.spelling(symbol)
+        lines = len(self._machine.lines(address, size))
+        # A table that sits within one line has nothing to gain from alignment.
+        aligned = address % self._machine.line_bytes == 0 or lines == 1
+        return Table(name, reference, address, size, lines, aligned, ())

@@ -1,0 +1,1 @@
+"""The statistics of leakage tests. Nothing here knows of caches or ciphers."""

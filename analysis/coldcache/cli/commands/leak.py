@@ -1,0 +1,180 @@
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coldcache.analyses.leak import leak
+from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK
+from coldcache.analyses.leak.findings import Finding
+from coldcache.analyses.leak.noisy import NoisyTest
+from coldcache.analyses.leak.result import Exposure, Leakage
+from coldcache.analyses.observers import OBSERVERS
+from coldcache.analyses.statistics.information import Information
+from coldcache.cli.app import EXIT_FOUND, EXIT_INCONCLUSIVE
+from coldcache.cli.options import AsJson, Jobs, Seed, WorkloadArgument, with_options
+from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.files import check_writable, write_text
+
+Secret = Annotated[str, typer.Option(metavar="key|input|both", help="What must not leak.")]
+TrialCount = Annotated[
+    int | None,
+    typer.Option(
+        "--trials",
+        help="Pairs of runs that differ only in the secret. Default: what takes a few seconds.",
+        show_default=False,
+    ),
+]
+PlotPath = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw the result, as PNG, SVG or PDF.")
+]
+
+
+@with_options()
+def command(
+    workload: WorkloadArgument,
+    *,
+    observer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="|".join(OBSERVERS), help="Repeat it for several. Default: all."),
+    ] = None,
+    trials: TrialCount = None,
+    secret: Secret = "key",
+    noise: Annotated[
+        float, typer.Option(metavar="CYCLES", help="The timer's standard deviation.")
+    ] = 0.0,
+    blocks: Annotated[int, typer.Option(help="Blocks in each run.")] = 1,
+    key: Annotated[
+        str | None, typer.Option(metavar="HEX", help="Pin the key of each pair's first run.")
+    ] = None,
+    input: Annotated[
+        str | None, typer.Option(metavar="HEX", help="Pin its first block likewise.")
+    ] = None,
+    sarif: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the findings as SARIF 2.1.0.")
+    ] = None,
+    npz: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the observations as NumPy arrays.")
+    ] = None,
+    plot: PlotPath = None,
+    seed: Seed = DEFAULT_SEED,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    options: Options,
+) -> None:
+    """Find who can see the key, and from which source line.
+
+    Exits with 0 if no leak is seen, 1 for a leak, 2 for an error and 3 if it is inconclusive.
+    """
+    for path in filter(None, (sarif, npz)):
+        check_writable(path)
+    if plot is not None:
+        from coldcache.present import style
+
+        style.check_figure_path(plot)
+    with progress_bar() as progress:
+        result = leak(
+            workload, observers=observer, trials=trials, secret=secret, noise=noise, blocks=blocks,
+            key=key, input=input, seed=seed, jobs=jobs, progress=progress, **options,
+        )  # fmt: skip
+        if npz is not None:
+            result.save(npz, progress=progress)
+    if sarif is not None:
+        write_text(sarif, json.dumps(result.to_sarif(), indent=2) + "\n")
+    if plot is not None:
+        style.save_figure(result.plot(), plot)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _print_result(result)
+    print_notes(result.notes)
+    raise typer.Exit({LEAK: EXIT_FOUND, INCONCLUSIVE: EXIT_INCONCLUSIVE}.get(result.verdict, 0))
+
+
+def _print_result(result: Leakage) -> None:
+    subject, scenario = result.experiment, result.experiment.scenario
+    say(
+        f"{subject.workload.name} on {subject.machine.name}: {subject.op}, {scenario.start} start, "
+        f"phase {scenario.phase}, secret {result.bench.secret}",
+        bold=True,
+    )
+    say()
+    rows = [(name, each.verdict, _evidence(each)) for name, each in result.observers.items()]
+    print_table(["Observer", "Verdict", "Evidence"], rows, text_columns=3)
+    if result.findings:
+        say()
+        columns = ["Where", "Function", "Kind", "Table", "Seen by", "Instruction"]
+        print_table(columns, map(_finding_row, result.findings), text_columns=len(columns))
+    for name, exposure in result.observers.items():
+        if lines := list(_details(exposure)):
+            say(f"\n{name} sees {OBSERVERS[name].sees}", bold=True)
+            for line in lines:
+                say(f"  {line}")
+
+
+def _evidence(exposure: Exposure) -> str:
+    if exposure.differing:
+        return f"{exposure.differing:,} of {exposure.trials:,} trials differ"
+    if exposure.edge_differing:
+        return (
+            f"{exposure.edge_differing:,} of {exposure.edge_trials:,} edge cases differ, though "
+            f"none of {exposure.trials:,} random trials"
+        )
+    return (
+        f"none of {exposure.trials:,} trials differ: a leak in over "
+        f"{100 * (exposure.probability_ruled_out or 0):.2g}% is ruled out, at 95%"
+    )
+
+
+def _finding_row(finding: Finding) -> list[str]:
+    where = f"{Path(finding.file).name}:{finding.line}" if finding.file else finding.offset
+    more = f" (and {len(finding.addresses) - 1} more)" if len(finding.addresses) > 1 else ""
+    return [
+        where,
+        finding.function,
+        ", ".join(finding.kinds),
+        ", ".join(finding.symbols),
+        " ".join(finding.observers),
+        f"{finding.address:#x}: {finding.instruction}{more}",
+    ]
+
+
+def _details(exposure: Exposure) -> Iterator[str]:
+    if exposure.information:
+        yield _information(exposure.information)
+    if exposure.welch:
+        yield _welch(exposure.welch)
+    if exposure.verdict == LEAK:
+        for curve in exposure.key_curves:
+            yield f"{curve.analysis.capitalize()}: {curve.reading}."
+    if exposure.witness:
+        first, second = exposure.witness
+        contrast = (
+            "alike in number, but not in place"
+            if first.sees == second.sees
+            else f"then {second.sees}"
+        )
+        yield f"Witness: {first.sees}, {contrast}."
+        yield from (f"  {run.command}" for run in exposure.witness)
+
+
+def _information(amount: Information) -> str:
+    low, high = amount.interval
+    interval = f"at least {low:.2f}" if high is None else f"{low:.2f} to {high:.2f}"
+    warning = f" Warning: {amount.warning}." if amount.warning else ""
+    return (
+        f"Information: {amount.bits:.2f} bits a run ({interval}, at 95%; "
+        f"{amount.baseline:.2f} when shuffled).{warning}"
+    )
+
+
+def _welch(test: NoisyTest) -> str:
+    outcome = "detect it" if test.detected else "detect nothing"
+    needed = f" About {test.traces_needed:,} are needed." if test.traces_needed else ""
+    return (
+        f"Through noise: Welch tests of {len(test.tests)} fixed values {outcome} in "
+        f"{test.traces:,} traces (p = {test.p:.2g}, level {test.level:g}).{needed}"
+    )

@@ -1,0 +1,125 @@
+"""Plots of a leak: timing distributions, key entropy against traces, and lookups over one run."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from coldcache.analyses.leak import samples
+from coldcache.analyses.leak.aes.curve import ROUND_KEY_BITS
+from coldcache.analyses.leak.result import Leakage
+from coldcache.errors import InputError
+from coldcache.present import style
+
+_MOST_TIMINGS = 4096
+_MOST_BINS = 120
+_PANEL_INCHES = 3.1
+
+
+def plot_leakage(result: Leakage) -> Figure:
+    panels = [_draw_timing]
+    if any(exposure.key_curves for exposure in result.observers.values()):
+        panels.append(_draw_key_entropy)
+    if result.tables:
+        panels.append(_draw_lookups)
+    return _figure(result, panels)
+
+
+def plot_timing(result: Leakage) -> Figure:
+    return _figure(result, [_draw_timing])
+
+
+def plot_key_entropy(result: Leakage) -> Figure:
+    if not any(exposure.key_curves for exposure in result.observers.values()):
+        raise InputError('There are no key curves: they need cipher = "aes", and a block measured.')
+    return _figure(result, [_draw_key_entropy])
+
+
+def plot_lookups(result: Leakage) -> Figure:
+    if not result.tables:
+        raise InputError("No table was blamed, so there are no lookups to draw.")
+    return _figure(result, [_draw_lookups])
+
+
+def _figure(result: Leakage, panels: Sequence[Callable[[Axes, Leakage], None]]) -> Figure:
+    figure, all_axes = style.new_figure(len(panels), size=(7.4, 0.4 + _PANEL_INCHES * len(panels)))
+    for draw, axes in zip(panels, all_axes, strict=True):
+        draw(axes, result)
+    subject = result.experiment
+    style.headline(
+        figure, f"{subject.workload.name} on {subject.machine.name}, {subject.scenario.start} start"
+    )
+    return figure
+
+
+def _draw_timing(axes: Axes, result: Leakage) -> None:
+    classes = samples.timings(result.bench, min(result.trials, _MOST_TIMINGS))
+    low, high = np.floor(classes.min()), np.ceil(classes.max())
+    width = np.ceil((high - low + 1) / _MOST_BINS)  # whole cycles, so that no bin catches more
+    margin = max(5, (high - low) // width // 10) * width
+    edges = np.arange(low - margin, high + margin + 2 * width, width) - 0.5
+    fixed, random = (100 * np.histogram(times, edges)[0] / len(times) for times in classes)
+    secret = "key and input" if result.bench.secret == "both" else result.bench.secret
+    axes.stairs(random, edges, fill=True, color=style.VERMILION, label=f"random {secret}")
+    axes.stairs(fixed, edges, color=style.BLUE, linewidth=1.4, label=f"fixed {secret}")
+    axes.legend(frameon=False, fontsize=style.FONT_POINTS, labelcolor=style.INK)
+    public = {"key": ", for one input", "input": ", for one key", "both": ""}[result.bench.secret]
+    style.label_axes(axes, x="time (cycles)", y="share of runs (%)", title=f"Time{public}")
+    style.count_ticks(axes.xaxis)
+
+
+def _draw_key_entropy(axes: Axes, result: Leakage) -> None:
+    curves = [(name, curve) for name, each in result.observers.items() for curve in each.key_curves]
+    labels = []
+    for index, (name, curve) in enumerate(curves):
+        line = style.series_style(index)
+        axes.plot(curve.traces, curve.remaining_bits, marker="o", markersize=3, **line)
+        gain = f"{curve.recovered_bits:g} bits" if curve.recovered_bits else "recovered nothing"
+        text = f"{name}, {curve.analysis}: {gain}"
+        labels.append(style.EndLabel(text, curve.remaining_bits[-1], line["color"]))
+    axes.set_xscale("log")
+    axes.set(ylim=(-4, ROUND_KEY_BITS + 4), yticks=range(0, ROUND_KEY_BITS + 1, 32))
+    style.count_ticks(axes.xaxis)
+    style.label_axes(
+        axes, x="traces", y="key left unknown (bits)", title="What each analysis recovers"
+    )
+    style.label_ends(axes, labels)
+
+
+def _draw_lookups(axes: Axes, result: Leakage) -> None:
+    """The tables lie one above another, a row for each line."""
+    accesses, cycles = samples.data_accesses(result.bench)
+    line_bytes, base, labels = result.experiment.machine.line_bytes, 0, []
+    offsets = accesses["address"].astype(np.int64)
+    rows = np.full(len(accesses), -1)
+    for table in result.tables:
+        inside = (offsets >= table.address) & (offsets < table.address + table.size)
+        rows[inside] = base + offsets[inside] // line_bytes - table.address // line_bytes
+        untouched = sorted(set(range(base, base + table.lines)) - set(rows[inside].tolist()))
+        for row in untouched:
+            axes.axhspan(row - 0.5, row + 0.5, color=style.PALE, linewidth=0)
+        text = f"{table.symbol}: {len(untouched)} of {table.lines} lines untouched"
+        labels.append(style.EndLabel(text, base + table.lines / 2, style.INK))
+        base += table.lines
+        axes.axhline(base - 0.5, color=style.GREY, linewidth=0.8)
+    missed = accesses["miss"] != 0
+    for name, chosen, colour, marker in (
+        ("hit", ~missed, style.BLUE, "."),
+        ("miss", missed, style.VERMILION, "x"),
+    ):
+        shown = chosen & (rows >= 0)
+        axes.scatter(cycles[shown], rows[shown], s=22, color=colour, marker=marker, label=name)
+    axes.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 0.98),
+        ncols=2,
+        frameon=False,
+        fontsize=style.FONT_POINTS,
+    )
+    axes.set(xlim=(0, None), ylim=(-0.8, base - 0.2))
+    axes.grid(False)
+    style.count_ticks(axes.xaxis)
+    style.count_ticks(axes.yaxis)
+    style.label_axes(axes, x="time (cycles)", y="table line", title="Lookups in one run")
+    style.label_ends(axes, labels)
