@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 from coldcache.analyses.curve.extend import any_length
 from coldcache.analyses.curve.runs import FIELDS, MAX_SIMULATED_BLOCKS, Runner
 from coldcache.analyses.curve.series import Floats, Series
+from coldcache.analyses.document import versions
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.support.progress import Progress
+from coldcache.workload.image import Image
 
 DEFAULT_MAX_BLOCKS = 64
 MAX_BLOCKS = 100_000
@@ -23,11 +25,12 @@ _FEWEST_DEFAULT_TRIALS = 4
 _LONG_MESSAGE = 512  # blocks; past it, the default trials shrink so that the work stays the same
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Curve:
     """Lengths are in the workload's own blocks. Length 0 is the key set-up alone."""
 
     experiment: Experiment
+    image: Image  # the code that ran
     trial_cycles: Series  # a row for each trial
     counts: Series  # a row for the mean of each of FIELDS
     simulated_blocks: int  # longer messages are extrapolated
@@ -93,11 +96,12 @@ def cycle_curve(
         )
     return Curve(
         experiment=subject,
+        image=runner.latest.guest.image,
         trial_cycles=replace(series, totals=series.totals[len(FIELDS) :]),
         counts=replace(series, totals=series.totals[: len(FIELDS)]),
         simulated_blocks=run.blocks,
         is_steady=runner.is_steady,
-        versions=runner.versions,
+        versions=versions([runner.latest]),
         notes=tuple(notes),
     )
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from coldcache.analyses.curve.confidence import is_clear_of_zero
 from coldcache.analyses.curve.series import Floats, Series
-from coldcache.analyses.document import versions
-from coldcache.engines.measurements import APART, COUNTS
+from coldcache.engines.measurements import APART, COUNTS, Measurements
 from coldcache.engines.simulate import simulate
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.harness import polluter_footprint
@@ -57,7 +56,7 @@ class Runner:
     ) -> None:
         self.max_blocks = max_blocks
         self.is_steady = True
-        self.versions: dict[str, str] = {}
+        self.latest: Measurements
         self._trials, self._seed, self._jobs, self._progress = trials, seed, jobs, progress
         self._runs: dict[tuple[Experiment, int], Run] = {}
         self._notes: list[tuple[str, ...]] = []
@@ -109,7 +108,7 @@ class Runner:
             rows[: len(FIELDS)] += [measured.counts[field].sum(axis=0) for field in FIELDS]
             rows[len(FIELDS) + first :][:count] = measured.counts["cycles"]
         self._notes.append(measured.notes)
-        self.versions = versions([measured])
+        self.latest = measured
         totals = rows.cumsum(axis=1)
         totals[: len(FIELDS)] /= self._trials
         return Run(totals)

@@ -1,0 +1,111 @@
+"""A study: settings that stay fixed, and a grid of those that vary."""
+
+import itertools
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from coldcache.analyses.sweep.settings import named_settings, parse_axis, parse_value
+from coldcache.errors import InputError
+from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.files import PathLike, read_toml
+from coldcache.support.names import choose
+from coldcache.support.schema import fold_keys
+
+FORMAT = 1
+MAX_POINTS = 1_000_000
+
+Point = dict[str, Any]  # every setting of one experiment, by name
+
+_PATH_SETTINGS = ("a", "b", "machine", "gem5", "cc")
+
+
+@dataclass(frozen=True)
+class Study:
+    description: str
+    folder: Path  # that its paths are relative to
+    fixed: Mapping[str, Any]
+    axes: Mapping[str, Sequence[Any]]
+
+    def __len__(self) -> int:
+        return math.prod(map(len, self.axes.values()))
+
+    def points(self) -> Iterator[Point]:
+        """The last axis varies fastest. Paths are absolute, for workers in other folders."""
+        fixed = {name: _anchor(name, value, self.folder) for name, value in self.fixed.items()}
+        axes = [[_anchor(name, v, self.folder) for v in self.axes[name]] for name in self.axes]
+        for values in itertools.product(*axes):
+            point = fixed | dict(zip(self.axes, values, strict=True))
+            yield {name: value for name, value in point.items() if value is not None}
+
+    def to_dict(self) -> dict[str, Any]:
+        grid = {name: list(values) for name, values in self.axes.items()}
+        return {"description": self.description, **self.fixed, "grid": grid}
+
+
+def load_study(study: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) -> Study:
+    """An example's name, a study file, or what such a file holds. `overrides` win over it."""
+    given = named_settings({name: v for name, v in overrides.items() if v is not None})
+    changes = {name: _anchor(name, parse_value(name, v), Path.cwd()) for name, v in given.items()}
+    if isinstance(study, Mapping):
+        return _parse(study, Path.cwd(), changes)
+    path = _locate(study)
+    document = read_toml(path)
+    try:
+        return _parse(document, path.absolute().parent, changes)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def example_studies() -> dict[str, Path]:
+    folder = Path(str(files("coldcache.configs"))) / "studies"
+    return dict(sorted((path.stem, path) for path in folder.glob("*.toml")))
+
+
+def _locate(study: PathLike) -> Path:
+    text = os.fspath(study)
+    if Path(text).suffix or os.sep in text or Path(text).is_file():
+        return Path(text)
+    examples = example_studies()
+    return examples[choose("example study", text, examples)]
+
+
+def _parse(document: Mapping[str, Any], folder: Path, changes: Mapping[str, Any]) -> Study:
+    rest = fold_keys(document)
+    if (version := rest.pop("format", FORMAT)) not in (FORMAT, str(FORMAT)):
+        raise InputError(f"it has format {version}, and this coldcache reads {FORMAT}. Upgrade.")
+    description, grid = str(rest.pop("description", "")), rest.pop("grid", None)
+    if not isinstance(grid, Mapping) or not named_settings(grid):
+        raise InputError("there is no [grid]. Add one, with a line like key_bits = [128, 256].")
+    axes = {name: parse_axis(name, values) for name, values in named_settings(grid).items()}
+    fixed = {name: parse_value(name, value) for name, value in named_settings(rest).items()}
+    fixed |= changes
+    if both := [name for name in axes if name in fixed]:
+        raise InputError(f"{both[0]} is in the grid, so it cannot also be fixed. Remove one.")
+    for name in "ab":
+        if None in axes.get(name, [fixed.get(name)]):
+            raise InputError('name both workloads, as in a = "aes-compact" and b = "aes-ttable".')
+    if "seed" not in axes and fixed.get("seed") is None:
+        fixed["seed"] = DEFAULT_SEED
+    sizes = [len(values) for values in axes.values()]
+    if math.prod(sizes) > MAX_POINTS:
+        raise InputError(
+            f"the grid has {math.prod(sizes):,} points ({' x '.join(map(str, sizes))}), over the "
+            f"limit of {MAX_POINTS:,}. Use fewer values, or split the study."
+        )
+    return Study(description, folder, fixed, axes)
+
+
+def _anchor(name: str, value: Any, folder: Path) -> Any:
+    """A bare word is a built-in name or a program on PATH. Any other path starts at `folder`."""
+    if name not in _PATH_SETTINGS or value is None:
+        return value
+    text = os.fspath(value).replace("\\", "/")
+    path = folder / os.path.expanduser(text)  # noqa: PTH111, as Path's raises on unknown users
+    is_file_name = text.lower().endswith(".toml") or ("/" in text and name != "cc")
+    is_program = name in ("gem5", "cc") and os.access(path, os.X_OK) and not path.is_dir()
+    return str(path) if is_file_name or is_program else text

@@ -1,0 +1,106 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coldcache.analyses.sweep import run_study
+from coldcache.analyses.sweep.grid import example_studies, load_study
+from coldcache.analyses.sweep.result import Sweep, check_table_path
+from coldcache.cli.options import AsJson, Jobs, with_options
+from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
+from coldcache.errors import InputError
+from coldcache.experiments.options import Options
+
+_MOST_ROWS = 60
+
+
+@with_options()
+def command(
+    study: Annotated[
+        str, typer.Argument(help=f"A study file, or an example: {', '.join(example_studies())}.")
+    ],
+    *,
+    out: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Write the table, as CSV or Parquet.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the table, as PNG, SVG or PDF.")
+    ] = None,
+    plot_value: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="What to draw. Default: break_even.")
+    ] = None,
+    plot_kind: Annotated[
+        str | None, typer.Option(metavar="lines|map", help="Default: whichever suits the grid.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    store: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Keep finished points here. Default: in the cache."),
+    ] = None,
+    no_store: Annotated[bool, typer.Option("--no-store", help="Reuse and keep no point.")] = False,
+    max_blocks: Annotated[int | None, typer.Option(help="Overrides the study's.")] = None,
+    trials: Annotated[int | None, typer.Option(help="Overrides the study's.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Overrides the study's.")] = None,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    options: Options,
+) -> None:
+    """Find the break-even at each point of a grid."""
+    if store and no_store:
+        raise InputError("--store and --no-store contradict each other. Give one.")
+    if (plot_value or plot_kind) and plot is None:
+        raise InputError("--plot-value and --plot-kind need --plot FILE.")
+    loaded = load_study(
+        study, {"max_blocks": max_blocks, "trials": trials, "seed": seed, **options}
+    )
+    for path in out or ():
+        check_table_path(path)
+    if plot is not None:
+        from coldcache.present import style
+        from coldcache.present.sweep import choose_layout
+
+        style.check_figure_path(plot)
+        choose_layout(loaded, plot_value or "break_even", plot_kind)
+    with progress_bar() as progress:
+        result = run_study(
+            loaded, store=store or not no_store, scheduler=scheduler, jobs=jobs, progress=progress
+        )
+    if len(result.errors) == len(loaded):
+        raise InputError(f"Every point failed. The first: {result.errors[0]}")
+    for path in out or ():
+        result.save(path)
+    if plot is not None:
+        style.save_figure(result.plot(plot_value or "break_even", plot_kind), plot)
+    print_notes(result.notes)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _print_rows(result, is_saved=bool(out))
+
+
+def _print_rows(result: Sweep, is_saved: bool) -> None:
+    table, axes = result.table(), list(result.study.axes)
+    if result.study.description:
+        say(result.study.description, bold=True)
+    titles = {"crossing": "Crossing", "a_block_cycles": "A a block", "b_block_cycles": "B a block"}
+    if table["predicted_crossing"].notna().any():
+        titles = {"crossing": "Crossing", "predicted_crossing": "Closed form", **titles}
+    if table["a_block_minicache_misses"].any():
+        titles["a_block_minicache_misses"] = "A's mini-cache misses a block"
+    rows = [
+        [
+            *("" if row[name] is None else row[name] for name in axes),
+            row["break_even"] or row["status"],
+            *("" if row[name] is None else f"{row[name]:,.2f}" for name in titles),
+        ]
+        for row in table.head(_MOST_ROWS).to_dict("records")
+    ]
+    print_table([*axes, "Break-even", *titles.values()], rows, text_columns=len(axes))
+    if len(table) > _MOST_ROWS:
+        hint = "" if is_saved else " --out FILE writes them all."
+        say(f"... and {len(table) - _MOST_ROWS:,} more rows.{hint}")
+    say(f"{len(table):,} points: {result.reused:,} from the store, {len(result.errors):,} failed.")
+    if noted := int(table["notes"].notna().sum()):
+        say(f"{noted:,} have notes, in the `notes` column of --out and --json.")
