@@ -42,7 +42,8 @@ _SIGNED_LOAD = (_THUMB | 0x0E10_00D0, 0x0010_00D0)
 _MULTIPLE_TRANSFER = (_THUMB | 0x0E00_0000, 0x0800_0000)
 _MISCELLANEOUS = (_THUMB | 0x0F90_0000, 0x0100_0000)  # BX and CLZ, which look like the next
 _REGISTER_SHIFT = (_THUMB | 0x0E00_0090, 0x0000_0010)
-_MULTIPLY_MASK = _THUMB | 0x0FA0_00F0
+_MULTIPLY_MASK = _THUMB | 0x0FE0_00F0
+_MULTIPLY_KINDS = (0, 1, 4, 5, 6, 7)  # bits 23 to 21 of MUL, MLA, UMULL, UMLAL, SMULL and SMLAL
 _TRANSFERS = (_WORD_TRANSFER, _BYTE_TRANSFER, _HALFWORD_TRANSFER, _SIGNED_LOAD, _MULTIPLE_TRANSFER)
 
 _ALU, _MULTIPLY = ["IntAlu"], ["IntMult"]
@@ -108,12 +109,13 @@ def _functional_units(core: Core) -> MinorFUPool:
             **more,
         )
 
-    def multiply(is_long: int, accumulates: int) -> MinorFUTiming:
+    def multiply(kind: int) -> MinorFUTiming:
+        is_long, is_signed, accumulates = kind >> 2, kind >> 1 & 1, kind & 1
         cycles = core["multiply_cycles"] + is_long * core["long_multiply_extra_cycles"]
         cycles += accumulates * core["accumulate_extra_cycles"]
-        encoding = (_MULTIPLY_MASK, is_long << 23 | accumulates << 21 | 0x90)
         rs = 1 if is_long or accumulates else 0  # its place among the sources, as gem5 decodes them
-        steps = _multiplier_steps(core["multiply_step_bits"], rs)
+        steps = _multiplier_steps(core["multiply_step_bits"], rs, bool(is_signed or not is_long))
+        encoding = (_MULTIPLY_MASK, kind << 21 | 0x90)
         return rule(_MULTIPLY, encoding, cycles, core["multiply_delay"], extraCommitLatExpr=steps)
 
     load = core["load_cycles"]
@@ -128,7 +130,7 @@ def _functional_units(core: Core) -> MinorFUPool:
             rule(_LOAD, _ANY, load, core["word_load_delay"]),
             rule(_STORE, _MULTIPLE_TRANSFER, 1),
             rule(_STORE, _ANY, core["store_cycles"]),
-            *(multiply(is_long, accumulates) for is_long in (0, 1) for accumulates in (0, 1)),
+            *map(multiply, _MULTIPLY_KINDS),
             rule(_MULTIPLY, _ANY, core["multiply_cycles"], core["multiply_delay"]),
             rule(_ALU, _MISCELLANEOUS, core["alu_cycles"]),
             rule(_ALU, _REGISTER_SHIFT, core["register_shift_cycles"]),
@@ -149,13 +151,15 @@ def _functional_units(core: Core) -> MinorFUPool:
     return MinorFUPool(funcUnits=[address_adder(), address_adder(), pipeline, *newer])
 
 
-def _multiplier_steps(step_bits: list[int], source: int) -> Any:
-    """One more cycle for each of these widths that the multiplier, as a signed number, exceeds."""
+def _multiplier_steps(step_bits: list[int], source: int, is_signed: bool) -> Any:
+    """One more cycle for each of these widths, in signed bits, that the operand does not fit."""
     steps = TimingExprLiteral(value=0)
     for bits in step_bits:
-        signed = TimingExprUn(op="timingExprSignExtend32To64", arg=TimingExprSrcReg(index=source))
-        half = TimingExprLiteral(value=1 << bits - 1)
-        biased = TimingExprBin(op="timingExprAdd", left=signed, right=half)
+        operand = TimingExprSrcReg(index=source)
+        if is_signed:
+            operand = TimingExprUn(op="timingExprSignExtend32To64", arg=operand)
+        half = TimingExprLiteral(value=1 << (bits - 1))
+        biased = TimingExprBin(op="timingExprAdd", left=operand, right=half)
         most = TimingExprLiteral(value=(1 << bits) - 1)
         exceeds = TimingExprBin(op="timingExprUGreaterThan", left=biased, right=most)
         steps = TimingExprBin(op="timingExprAdd", left=steps, right=exceeds)

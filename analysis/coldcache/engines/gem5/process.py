@@ -34,6 +34,11 @@ class Failure(Exception):
     log: str  # its end
 
 
+def has_gem5() -> bool:
+    """Whether one is named or on PATH. One that is named wrongly fails when it is used."""
+    return bool(os.environ.get("GEM5")) or any(map(shutil.which, _NAMES))
+
+
 def find_gem5(path: str | None = None) -> Path:
     """`path`, or else $GEM5, or else a gem5 on PATH. A wrong choice is never passed over."""
     origin, chosen = ("--gem5", path) if path is not None else ("$GEM5", os.environ.get("GEM5"))

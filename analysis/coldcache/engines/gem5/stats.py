@@ -72,8 +72,10 @@ def _open(path: Path) -> io.TextIOWrapper:
 def _dumps(lines: Iterable[str], path: PathLike) -> Iterator[_Dump]:
     dump: _Dump | None = None
     fault = ""  # held back until the dump ends, since the line where a file is cut off is no fault
+    ends_in_banner = False
     for number, line in enumerate(_until_cut(lines), 1):
         banner = _BANNER.fullmatch(line.strip())
+        ends_in_banner = not banner and line.startswith("-")
         if banner and banner[1] == "Begin":
             if dump is not None:
                 raise InputError(f"{path}, line {number}: a dump begins inside another.")
@@ -88,7 +90,7 @@ def _dumps(lines: Iterable[str], path: PathLike) -> Iterator[_Dump]:
                 dump.values.update(_values(line))
             except (ValueError, IndexError):
                 fault = fault or f"{path}, line {number}: expected a name and a number."
-    if dump is not None:
+    if dump is not None or ends_in_banner:
         warnings.warn(f"The last dump in {path} is cut off, and was left out.", stacklevel=3)
 
 

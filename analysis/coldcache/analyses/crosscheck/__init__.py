@@ -1,0 +1,155 @@
+"""The same experiments on both engines, side by side."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Unpack
+
+from coldcache.analyses.crosscheck.cases import Case, aes_variants, like_gem5, make_cases
+from coldcache.analyses.crosscheck.checks import Comparison, run_checks
+from coldcache.analyses.crosscheck.figures import Figures, Race, make_races, measure
+from coldcache.analyses.crosscheck.recording import read_recording, write_recording
+from coldcache.analyses.crosscheck.result import Crosscheck
+from coldcache.engines.gem5.process import find_gem5, has_gem5
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import EngineChoice, Experiment, experiment
+from coldcache.experiments.options import Options, as_flags
+from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.files import PathLike, check_writable
+from coldcache.support.names import choose
+from coldcache.support.progress import Progress, core_count, counter
+from coldcache.workload.catalog import load_workload
+
+# The options that are the user's to choose. The cases fix the others.
+OPEN_OPTIONS = (
+    *("machine", "set", "key_bits", "cc", "cflags"),
+    *("gem5", "cpu", "timeout", "max_instructions"),
+)
+
+_SOURCES = ("gem5", "recording", "either")
+_CPUS = ("timing", "minor")
+
+
+def crosscheck(
+    workloads: PathLike | Sequence[PathLike] = (),
+    *,
+    source: str = "gem5",
+    record: PathLike | None = None,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Crosscheck:
+    """Compares the engines on `workloads`, or by default on every AES variant.
+
+    gem5's side comes from a live `gem5`, from the `recording` that ships with coldcache, or from
+    `either`: live if a gem5 is found. `record` writes a new recording to that path.
+    """
+    shared, engine = _split(options)
+    is_recorded = _uses_recording(choose("source", source, _SOURCES), engine, record)
+    choice = EngineChoice.parse({**engine, "engine": "gem5"}, "Bad option")
+    cpus = (choice.cpu,) if "cpu" in engine else _CPUS
+    cores = core_count(jobs)
+    if not is_recorded:
+        find_gem5(choice.gem5)
+    if record is not None:
+        check_writable(record)
+
+    names = [workloads] if isinstance(workloads, str | os.PathLike) else list(workloads)
+    subjects, notes = _like_with_like(names, shared)
+    cases = make_cases(subjects)
+    races = make_races(subjects) if "minor" in cpus else []
+    tasks: list[Case | Race] = [*races, *cases]  # the longest first
+    ours = [measure(task, seed) for task in tasks]
+    if is_recorded:
+        version, theirs = read_recording(tasks, seed)
+    else:
+        version, theirs = _run_gem5(tasks, cpus, engine, seed, cores, progress)
+    rows = tuple(
+        Comparison(task, own.figures, {cpu: by_cpu[cpu] for cpu in _cpus_for(task, cpus)})
+        for task, own, by_cpu in zip(tasks, ours, theirs, strict=True)
+    )
+    race_rows, case_rows = rows[: len(races)], rows[len(races) :]
+    result = Crosscheck(
+        subjects=tuple(subjects),
+        seed=seed,
+        cpus=cpus,
+        is_recorded=is_recorded,
+        gem5_version=version,
+        cases=case_rows,
+        races=race_rows,
+        checks=tuple(run_checks(case_rows, race_rows, cpus)),
+        versions={**ours[-1].versions, "engine": f"{ours[-1].versions['engine']}; {version}"},
+        notes=tuple(notes),
+    )
+    if record is not None:
+        flags = as_flags({**shared, "cpu": engine.get("cpu"), "seed": seed, "record": record})
+        write_recording(
+            result, record, shlex.join(["coldcache", "crosscheck", *map(str, names), *flags])
+        )
+    return result
+
+
+def _split(options: Options) -> tuple[Options, Options]:
+    """The options for both engines, and those for gem5 alone."""
+    shared: Options = {}
+    engine: Options = {}
+    for name, value in options.items():
+        if value is None:
+            continue
+        if choose("option", name, Options.__annotations__) not in OPEN_OPTIONS:
+            raise InputError(
+                f"crosscheck chooses --{name.replace('_', '-')} for each case. Leave it out."
+            )
+        part = engine if name in ("gem5", "cpu", "timeout") else shared
+        part[name] = os.fspath(value) if isinstance(value, os.PathLike) else value  # type: ignore[literal-required]
+    return shared, engine
+
+
+def _uses_recording(source: str, engine: Options, record: PathLike | None) -> bool:
+    needs_gem5 = record is not None or "gem5" in engine or "timeout" in engine
+    if source == "recording" and needs_gem5:
+        raise InputError("--gem5, --timeout and --record need a live gem5. Drop --recorded.")
+    return source == "recording" or (source == "either" and not needs_gem5 and not has_gem5())
+
+
+def _like_with_like(
+    names: Sequence[PathLike], options: Options
+) -> tuple[list[Experiment], list[str]]:
+    workloads = list(dict.fromkeys(map(load_workload, names))) or aes_variants()
+    subjects = [
+        experiment(workload, op="encrypt" if workload.encrypt else "decrypt", **options)  # type: ignore[misc]
+        for workload in workloads
+    ]
+    changes = like_gem5(subjects[0].machine)
+    flags = shlex.join(as_flags({"set": changes}))
+    notes = [f"To compare like with like, both engines ran with {flags}."] if changes else []
+    return [experiment(subject, set=changes) for subject in subjects], notes
+
+
+def _cpus_for(task: Case | Race, cpus: Sequence[str]) -> Sequence[str]:
+    return ("minor",) if isinstance(task, Race) else cpus
+
+
+def _run_gem5(
+    tasks: Sequence[Case | Race],
+    cpus: Sequence[str],
+    engine: Options,
+    seed: int,
+    cores: int,
+    progress: Progress | None,
+) -> tuple[str, list[dict[str, Figures]]]:
+    runs = [(index, cpu) for index, task in enumerate(tasks) for cpu in _cpus_for(task, cpus)]
+    advance = counter(progress, "gem5", len(runs))
+    figures: list[dict[str, Figures]] = [{} for _ in tasks]
+    on = {cpu: engine | Options(engine="gem5", cpu=cpu) for cpu in cpus}
+    with ThreadPoolExecutor(cores) as pool:
+        outcomes = pool.map(lambda run: measure(tasks[run[0]], seed, **on[run[1]]), runs)
+        try:
+            for (index, cpu), outcome in zip(runs, outcomes, strict=True):
+                figures[index][cpu] = outcome.figures
+                advance(1)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return outcome.versions["engine"], figures

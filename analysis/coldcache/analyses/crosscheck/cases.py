@@ -1,0 +1,114 @@
+"""The experiments that both engines run."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from coldcache.experiments.experiment import Experiment, experiment
+from coldcache.experiments.guest import build_guest
+from coldcache.experiments.options import Options, as_flags
+from coldcache.machine.model import Machine
+from coldcache.workload.catalog import builtin_workloads
+from coldcache.workload.spec import Workload
+
+RIVALS = ("aes-compact", "aes-ttable")
+
+_OPERATIONS = ("encrypt", "decrypt")
+_BLOCKS_UNDER_STRESS = 3
+
+
+@dataclass(frozen=True)
+class Case:
+    group: str
+    label: str  # the arguments of `coldcache run` that set it apart
+    experiment: Experiment
+    blocks: int = 1
+
+    def fingerprint(self, seed: int) -> str:
+        """A hash of the code, data and calls, the machine and the scenario."""
+        subject = self.experiment
+        calls = (subject.operation.setup, subject.operation.block, *subject.workload.init)
+        guest = build_guest(subject)
+        facts = [
+            [(segment.address, segment.size, segment.data.hex()) for segment in guest.segments],
+            [(call.function, call.arguments) for call in calls if call],
+            guest.placement.routed_lines,
+            subject.machine.model_dump(exclude_defaults=True, exclude={"name", "description"}),
+            subject.scenario.model_dump(exclude_defaults=True),
+            (subject.key_bytes, self.blocks, seed),
+        ]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def aes_variants() -> list[Workload]:
+    """All but those with custom instructions, which gem5 cannot run."""
+    return [item for item in builtin_workloads() if item.cipher == "aes" and not item.requires]
+
+
+def like_gem5(machine: Machine) -> dict[str, object]:
+    """The changes to a machine without which the engines could not have the same misses."""
+    changes: dict[str, object] = {}
+    for name, cache in machine.caches.items():
+        if name != "icache" and not cache.write_allocate:
+            changes[f"{name}.write_allocate"] = True
+        if cache.policy == "random":
+            changes[f"{name}.policy"] = "round-robin"
+    return changes
+
+
+def make_cases(subjects: Sequence[Experiment]) -> list[Case]:
+    """Each subject plainly, and under stress: the rivals if they are among them, or else all."""
+    stressed = [subject for subject in subjects if subject.workload.reference in RIVALS] or subjects
+    return [
+        *(case for subject in subjects for case in _plain(subject)),
+        *(case for subject in stressed for case in _stressed(subject)),
+    ]
+
+
+def operations(workload: Workload) -> list[str]:
+    return [op for op in _OPERATIONS if getattr(workload, op)]
+
+
+def _plain(subject: Experiment) -> Iterator[Case]:
+    routes = bool(subject.workload.route and subject.machine.minicache.size)
+    for start in ("warm", "cold"):
+        for op in operations(subject.workload):
+            yield _case(start, subject, {"op": op, "start": start})
+            if routes:
+                yield _case(start, subject, {"op": op, "start": start, "no_route": True})
+
+
+def _stressed(subject: Experiment) -> Iterator[Case]:
+    machine = subject.machine
+
+    def small(cache: str, lines: int, ways: int, policy: str) -> Options:
+        fields = {"size": lines * machine.line_bytes, "ways": ways, "policy": policy}
+        return {"set": {f"{cache}.{name}": value for name, value in fields.items()}}
+
+    linux: Options = {"switch_every": 1, "os": "linux", "pollute_data": "1k", "pollute_writes": 0.5}
+    scattered: Options = {"pollute_data": "16k", "pollute_pattern": "random", "pollute_writes": 0.5}
+    variations: list[tuple[str, str, Options]] = [  # group, the cache that it needs, options
+        ("small caches", "icache", small("icache", 8, 2, "round-robin")),
+        ("small caches", "dcache", {**small("dcache", 16, 4, "round-robin"), "no_route": True}),
+        ("small caches", "dcache", {**small("dcache", 16, 1, "lru"), "no_route": True}),
+        ("small caches", "dcache", {**small("dcache", 16, 8, "lru"), "no_route": True}),
+        ("small caches", "minicache", small("minicache", 4, 2, "lru")),
+        ("cold", "minicache", {"start": "flushed"}),
+        ("polluted", "dcache", {"start": "polluted"}),
+        ("polluted", "dcache", {"switch_every": 1, "os": "fcse", **scattered}),
+        ("polluted", "dcache", linux),
+        ("polluted", "minicache", {**linux, "set": {"minicache.locked": True}}),
+    ]
+    if subject.workload.route:
+        preload: Options = {"no_route": True, "preload": subject.workload.route[0]}
+        variations.append(("cold", "dcache", preload))
+    for group, cache, options in variations:
+        if cache in machine.caches:
+            yield _case(group, subject, options, _BLOCKS_UNDER_STRESS)
+
+
+def _case(group: str, subject: Experiment, options: Options, blocks: int = 1) -> Case:
+    flags = as_flags({**options, "blocks": blocks if blocks > 1 else None})
+    label = " ".join([subject.workload.reference, *flags])
+    return Case(group, label, experiment(subject, **options), blocks)

@@ -1,0 +1,65 @@
+"""What one engine gives for each case, and for each race between the two rivals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from coldcache.analyses.breakeven import breakeven
+from coldcache.analyses.crosscheck.cases import RIVALS, Case, operations
+from coldcache.analyses.document import versions
+from coldcache.engines.measurements import ACCESSES, COUNTS
+from coldcache.engines.simulate import simulate
+from coldcache.experiments.experiment import Experiment, experiment
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import draw_trials
+
+Figures = dict[str, Any]
+
+_RACE_BLOCKS = 16
+_RACE_TRIALS = 8
+
+
+@dataclass(frozen=True)
+class Outcome:
+    figures: Figures
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Race:
+    """The break-even of the rivals, in one direction."""
+
+    label: str
+    cases: tuple[Case, Case]
+    group = "race"
+
+    def fingerprint(self, seed: int) -> str:
+        return "".join(case.fingerprint(seed)[:8] for case in self.cases)
+
+
+def make_races(subjects: Sequence[Experiment]) -> list[Race]:
+    by_name = {subject.workload.reference: subject for subject in subjects}
+    if not set(RIVALS) <= set(by_name):
+        return []
+
+    def case(name: str, op: str) -> Case:
+        return Case("race", name, experiment(by_name[name], op=op), _RACE_BLOCKS)
+
+    a, b = RIVALS
+    return [
+        Race(f"{a} {b} --op {op}", (case(a, op), case(b, op)))
+        for op in operations(by_name[a].workload)
+    ]
+
+
+def measure(task: Case | Race, seed: int, **engine: Unpack[Options]) -> Outcome:
+    """On one core, since tasks run side by side."""
+    if isinstance(task, Race):
+        a, b = (experiment(case.experiment, **engine) for case in task.cases)
+        found = breakeven(a, b, max_blocks=_RACE_BLOCKS, trials=_RACE_TRIALS, seed=seed, jobs=1)
+        crossing = None if found.crossing is None else round(found.crossing, 2)
+        return Outcome({"break_even": found.break_even, "crossing": crossing}, {**found.a.versions})
+    subject = experiment(task.experiment, **engine)
+    measured = simulate(subject, draw_trials(subject, 1, blocks=task.blocks, seed=seed), jobs=1)
+    counts = {name: int(measured.total(name)[0]) for name in (*COUNTS, *ACCESSES)}
+    return Outcome({"output": measured.outputs.tobytes().hex(), **counts}, versions([measured]))

@@ -1,0 +1,46 @@
+"""Real gem5 results, kept so that the built-in engine can be checked where there is no gem5."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from coldcache.analyses.crosscheck.cases import Case
+from coldcache.analyses.crosscheck.figures import Figures, Race
+from coldcache.analyses.document import FORMAT
+from coldcache.engines.gem5.process import CONFIGS
+from coldcache.errors import InputError
+from coldcache.support.files import PathLike, read_text, write_text
+
+if TYPE_CHECKING:
+    from coldcache.analyses.crosscheck.result import Crosscheck
+
+RECORDING = CONFIGS / "recording.json"
+RECORD_COMMAND = "coldcache crosscheck --record configs/gem5/recording.json"
+
+
+def write_recording(result: "Crosscheck", path: PathLike, command: str) -> None:
+    """One line for each run, so that a new recording reads well as a diff."""
+    head = {"format": FORMAT, "gem5": result.gem5_version, "command": command}
+    runs = ",\n".join(
+        f"{json.dumps(row.task.label)}: "
+        + json.dumps({"hash": row.task.fingerprint(result.seed), **row.gem5})
+        for row in (*result.cases, *result.races)
+    )
+    write_text(path, f'{json.dumps(head)[:-1]}, "runs": {{\n{runs}\n}}}}\n')
+
+
+def read_recording(tasks: Sequence[Case | Race], seed: int) -> tuple[str, list[dict[str, Figures]]]:
+    """gem5's version, and each task's figures by CPU."""
+    recording = json.loads(read_text(RECORDING))
+    if recording["format"] > FORMAT:
+        raise InputError(f"{RECORDING} is in a newer format. Upgrade coldcache.")
+    runs: list[dict[str, Any]] = []
+    for task in tasks:
+        runs.append(dict(recording["runs"].get(task.label, {})))
+        if runs[-1].pop("hash", None) != task.fingerprint(seed):
+            raise InputError(
+                f"The recording has no run of '{task.label}' with this code, machine and seed. "
+                "It covers the built-in AES workloads with the default options. If they have "
+                f"changed, it is stale: run `{RECORD_COMMAND}` where there is a gem5."
+            )
+    return recording["gem5"], runs

@@ -1,0 +1,54 @@
+"""How far gem5's misses and cycles are from the built-in engine's."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from coldcache.analyses.crosscheck.checks import MISSES
+from coldcache.analyses.crosscheck.result import Crosscheck
+from coldcache.present.style import (
+    BLUE,
+    GREY,
+    count_ticks,
+    headline,
+    label_axes,
+    new_figure,
+)
+
+
+def plot_crosscheck(result: Crosscheck) -> Figure:
+    figure, panels = new_figure(1, len(result.cpus), size=(1.2 + 3.4 * len(result.cpus), 3.6))
+    for axes, cpu in zip(panels, result.cpus, strict=True):
+        (_draw_misses if cpu == "timing" else _draw_gaps)(axes, result)
+    headline(figure, f"The built-in engine beside {result.provenance}")
+    return figure
+
+
+def _draw_misses(axes: Axes, result: Crosscheck) -> None:
+    ours = [row.builtin[name] for row in result.cases for name in MISSES]
+    theirs = [row.gem5["timing"][name] for row in result.cases for name in MISSES]
+    ends = [0, max(1, *ours, *theirs)]
+    axes.plot(ends, ends, color=GREY, linewidth=0.8)
+    axes.scatter(ours, theirs, s=14, color=BLUE, alpha=0.6, linewidths=0, zorder=3)
+    axes.set_xscale("symlog", linthresh=1, linscale=0.4)
+    axes.set_yscale("symlog", linthresh=1, linscale=0.4)
+    count_ticks(axes.xaxis)
+    count_ticks(axes.yaxis)
+    label_axes(
+        axes,
+        x="built-in engine (line fills)",
+        y="TimingSimpleCPU (line fills)",
+        title="Misses of each cache in each case",
+    )
+
+
+def _draw_gaps(axes: Axes, result: Crosscheck) -> None:
+    groups = list(dict.fromkeys(row.task.group for row in result.cases))
+    places = [groups.index(row.task.group) for row in result.cases]
+    gaps = [100 * row.cycle_gap for row in result.cases]
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.scatter(gaps, places, s=22, color=BLUE, alpha=0.45, linewidths=0)
+    axes.set_yticks(range(len(groups)), groups)
+    axes.set_ylim(len(groups) - 0.5, -0.5)
+    label_axes(
+        axes, x="MinorCPU's cycles over the built-in engine's (%)", title="Cycles in each case"
+    )

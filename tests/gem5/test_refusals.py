@@ -1,0 +1,33 @@
+"""Is what gem5 cannot do refused by name, before any gem5 is looked for?"""
+
+import pytest
+from helpers import refusal
+
+import coldcache
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ("run aes-esi2sm --set core.aes_instructions=true", "custom AES instructions"),
+        ("run aes-ttable --machine xscale --lock enc_table", "--lock"),
+        ("run aes-ttable --quantum 500", "--quantum"),
+        ("run aes-ttable --set dcache.size=3k", "dcache has 3"),
+        ("run aes-ttable --set line_bytes=8", "line_bytes"),
+        ("run aes-ttable --set dcache.size=0 --set memory.transfer_cycles=50", "transfer_cycles"),
+        ("run aes-ttable --observer state", "state"),
+        ("leak aes-ttable --observer address", "address"),
+    ],
+)
+def test_refused(arguments, named):
+    message = refusal(*arguments.split(), "--engine", "gem5", "--gem5", "/no/such/gem5")
+    assert named in message
+    assert "gem5" in message
+    assert "/no/such/gem5" not in message
+
+
+@pytest.mark.parametrize(("wish", "named"), [("events", "each access"), ("prime", "Prime")])
+def test_simulate_refuses_to_observe(wish, named):
+    subject = coldcache.experiment("aes-ttable", engine="gem5")
+    with pytest.raises(coldcache.InputError, match=named):
+        coldcache.simulate(subject, coldcache.draw_trials(subject, 1), **{wish: True})
