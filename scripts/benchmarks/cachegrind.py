@@ -1,0 +1,55 @@
+"""The built-in engine against Cachegrind, on one core and on the same C.
+
+Cachegrind runs the host's build with the host's caches, and counts no cycles. The engine's time
+is that of `coldcache.run`, so it includes drawing the input and counting misses by symbol.
+"""
+
+import runpy
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from common import Row, call, require, seconds_each, size
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+from coldcache.analyses.run import run
+from coldcache.workload.catalog import load_workload
+
+WORKLOAD = "aes-ttable"
+
+
+def measure() -> Iterator[Row]:
+    valgrind, blocks = require("valgrind"), size(500_000)
+    with tempfile.TemporaryDirectory() as scratch:
+        program = _build_for_host(Path(scratch))
+        _check_answer(program, blocks)
+        options = ("--tool=cachegrind", "--cache-sim=yes", f"--cachegrind-out-file={scratch}/out")
+        ours, theirs = seconds_each(
+            (lambda count: run(WORKLOAD, blocks=count, jobs=1), blocks),
+            (lambda count: call([valgrind, *options, program, count]), blocks),
+        )
+    instructions = run(WORKLOAD).blocks.instructions
+    yield Row(
+        f"{WORKLOAD} blocks a second against Cachegrind",
+        theirs / ours,
+        at_least=1.5,
+        detail=f"{1 / ours:,.0f} against {1 / theirs:,.0f}; "
+        f"{instructions / ours / 1e6:,.0f} million ARM instructions a second",
+    )
+
+
+def _build_for_host(folder: Path) -> Path:
+    workload = load_workload(WORKLOAD)
+    tables = runpy.run_path(str(workload.path.with_name("tables.py")))["TABLES"]
+    for name, generate in tables.items():
+        (folder / f"{name}.inc").write_text(",".join(map(hex, generate())))
+    driver, program = Path(__file__).with_name("host_aes.c"), folder / "host_aes"
+    call([require("cc"), "-O2", "-I", folder, driver, *workload.sources, "-o", program])
+    return program
+
+
+def _check_answer(program: Path, blocks: int) -> None:
+    """CBC on zeros also encrypts each result again, so this shows that no block was left out."""
+    reference = Cipher(algorithms.AES(bytes(16)), modes.CBC(bytes(16))).encryptor()
+    if call([program, blocks]) != reference.update(bytes(16 * blocks))[-16:].hex():
+        raise RuntimeError(f"The host's build of {WORKLOAD} does not compute AES.")

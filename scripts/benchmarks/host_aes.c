@@ -1,0 +1,22 @@
+// For Cachegrind: encrypts a zero block again and again under a zero key, and prints the last.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../../workloads/aes/aes.h"
+
+int main(int argument_count, char** arguments) {
+    if (argument_count != 2) {
+        return EXIT_FAILURE;
+    }
+    const uint32_t key[4] = {0};
+    uint32_t block[BLOCK_WORDS] = {0};
+    Schedule schedule;
+    aes_expand_key(&schedule, key, sizeof key);
+    for (long left = strtol(arguments[1], NULL, 10); left > 0; left--) {
+        aes_encrypt(&schedule, block, block);
+    }
+    for (size_t i = 0; i < sizeof block; i++) {
+        printf("%02x", ((const uint8_t*)block)[i]);
+    }
+    return EXIT_SUCCESS;
+}
