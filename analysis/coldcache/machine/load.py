@@ -11,7 +11,7 @@ from coldcache.errors import InputError
 from coldcache.machine.model import CACHE_NAMES, Machine
 from coldcache.support.files import PathLike, read_toml
 from coldcache.support.names import choose
-from coldcache.support.schema import field_name, fold_keys
+from coldcache.support.schema import field_name, fold_keys, without_format
 
 DEFAULT_MACHINE = "sa1110"
 
@@ -86,7 +86,7 @@ def _read(path: Path, visited: tuple[Path, ...]) -> dict[str, Any]:
         raise InputError(f"{path}: 'extends' leads back to this file.")
     document = read_toml(path)
     try:
-        own = _merge({"name": path.stem, "description": ""}, document)
+        own = _merge({"name": path.stem, "description": ""}, without_format(document))
         if "extends" not in own:
             return own
         parent = _locate(str(own.pop("extends")), path.parent)

@@ -9,6 +9,8 @@ from coldcache.errors import InputError
 from coldcache.support.names import suggestion
 from coldcache.support.units import parse_size
 
+FILE_FORMAT = 1
+
 
 def _not_boolean(value: object) -> object:
     if isinstance(value, bool):
@@ -28,6 +30,16 @@ def fold_keys(table: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError(f"'{key}' is given twice.")
         folded[field_name(key)] = value
     return folded
+
+
+def without_format(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A user's file with folded keys, less its optional `format`, which must be one we read."""
+    rest = fold_keys(table)
+    if str(version := rest.pop("format", FILE_FORMAT)) != str(FILE_FORMAT):
+        raise InputError(
+            f"it has format {version}, and only {FILE_FORMAT} is known. Use a newer coldcache."
+        )
+    return rest
 
 
 Size = Annotated[int, BeforeValidator(parse_size)]

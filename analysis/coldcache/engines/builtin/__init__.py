@@ -21,7 +21,7 @@ _MOST_BLOCKS_IN_A_BATCH = 4096
 
 _UNALIGNED_NOTE = (
     "The code loaded or stored a word at an unaligned address. Before ARMv6 that rotates the "
-    "aligned word, as it did here. Code built for a later core expects otherwise: use --engine gem5."
+    "aligned word, as it did here. For code that was built for a later core, use --engine gem5."
 )
 
 

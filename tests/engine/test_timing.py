@@ -1,0 +1,135 @@
+"""Does each instruction cost what the published tables say, and is it put down to its cause?"""
+
+import pytest
+from helpers import assembly_workload
+
+import coldcache
+
+MACHINES = ("sa1110", "arm7tdmi", "arm9tdmi", "xscale")
+SPACE = "space: .space 4096"
+# So that stores hit, r0 points to a resident line.
+PRELUDE = "ldr r3, [r0]; mov r4, #1; mov r5, #1; mov r6, #1; cmp r0, r0"
+
+# Cycles on each of MACHINES. None: not checked there.
+COSTS = {
+    "add r4, r5, r6, lsl #3": (1, 1, 1, 1),
+    "add r4, r5, r6, lsl r5": (2, 2, 2, 2),
+    "add r4, r5, r6; add r5, r6, r4, lsl #3": (2, 2, 2, 3),
+    "addne r4, r5, r6, lsl r5": (1, 1, 1, 1),
+    "ldr r4, [r0]; add r5, r6, r6": (2, 4, 2, 2),
+    "ldr r4, [r0]; add r5, r4, r4": (3, 4, 3, 4),
+    "ldr r4, [r0]; mov r6, r6; add r5, r6, r4": (3, 5, 3, 4),
+    "ldrb r4, [r0]; add r5, r4, r6": (3, 4, 4, 4),
+    "ldrh r4, [r0]; add r5, r4, r6": (3, None, None, None),
+    "ldrsh r4, [r0]; add r5, r4, r6": (4, None, None, None),
+    "ldr r4, [r0]; str r4, [r0]": (3, 5, 3, 4),
+    "ldr r4, [r0]; mov r4, #0; add r5, r4, r4": (3, 5, 3, 3),
+    "ldm r0, {r4}": (2, 3, 2, 3),
+    "ldm r0, {r4-r7}; add r8, r4, r4": (5, 7, 5, 7),
+    "ldm r0, {r4-r7}; add r8, r7, r7": (6, 7, 6, 9),
+    "ldm r0, {r4-r7}; stm r0, {r4-r7}": (9, 11, 9, 14),
+    "b 1f; nop; 1:": (2, 3, 3, 1),
+    "bne 1f; nop; 1:": (2, 2, 2, 2),
+    "add pc, pc, #0; nop": (2, 3, 3, 5),
+    "ldr pc, [pc, #-4]; .word 1f; 1:": (4, 5, 5, 8),
+    "adr r7, 1f; ldm r7, {r4, pc}; 1: .word 0, 2f; 2:": (6, 7, None, None),
+    "mul r4, r5, r6; add r5, r4, r4": (3, 3, None, None),
+    "umull r4, r7, r5, r6; add r5, r7, r7": (4, None, None, None),
+}
+
+
+def warm(folder, body, data=SPACE, **options):
+    return coldcache.run(assembly_workload(folder, body, data=data), start="warm", **options)
+
+
+@pytest.mark.parametrize("code", COSTS)
+def test_instruction_costs(tmp_path, code):
+    def cycles(body):
+        # The padding lets every result settle before the return.
+        source = f"{PRELUDE}; {body}; nop; nop"
+        return [warm(tmp_path, source, machine=name).total.cycles for name in MACHINES]
+
+    for name, expected, without, within in zip(
+        MACHINES, COSTS[code], cycles(""), cycles(code), strict=True
+    ):
+        assert expected in (within - without, None), name
+
+
+@pytest.mark.parametrize(
+    ("machine", "multiply", "rs", "cycles"),
+    [
+        *[("sa1110", "mul r4, r5, r6", rs, 1) for rs in (0, 2047, -2048)],
+        *[("sa1110", "mul r4, r5, r6", rs, 2) for rs in (2048, -2049, 2**23 - 1)],
+        ("sa1110", "mla r4, r5, r6, r7", 2**23, 3),
+        ("sa1110", "smull r4, r7, r5, r6", -1, 2),
+        ("sa1110", "umull r4, r7, r5, r6", -1, 4),
+        *[("arm7tdmi", "mul r4, r5, r6", 256**m - 1, 1 + m) for m in (1, 2, 3)],
+        *[("arm7tdmi", "mul r4, r5, r6", 256 ** (m - 1), 1 + m) for m in (2, 3, 4)],
+        ("arm9tdmi", "mul r4, r5, r6", 256, 4),
+    ],
+)
+def test_the_multiplier_ends_early(tmp_path, machine, multiply, rs, cycles):
+    def total(instruction):
+        body = f"ldr r6, ={rs}; nop; {instruction}"
+        return warm(tmp_path, body, machine=machine).total.cycles
+
+    assert total(multiply) == total("nop") - 1 + cycles
+
+
+def cycles_a_pass(folder, loop, **options):
+    short, long = (warm(folder, f"mov r3, #{n}; {loop}", **options).total.cycles for n in (8, 24))
+    return (long - short) / 16
+
+
+def test_the_delay_loop_gives_the_published_bogomips(tmp_path):
+    cycles = cycles_a_pass(tmp_path, "1: subs r3, r3, #1; bhi 1b")
+    assert cycles == 3
+    assert 2 * 206.4 / cycles == pytest.approx(137.21, rel=0.005)
+
+
+def test_a_copy_loop_of_gmps_shape_takes_three_cycles_a_limb(tmp_path):
+    # The lone load brings in the destination, which a store would not.
+    loop = """
+        ldr r1, =space; add r2, r1, #2048
+    1:  ldmia r1!, {r4-r7}; ldr r8, [r2, #12]; subs r3, r3, #1; stmia r2!, {r4-r7}; bne 1b
+    """
+    assert cycles_a_pass(tmp_path, loop) / 4 == 3
+
+
+def test_xscale_predicts_a_loop_but_not_its_exit(tmp_path):
+    path = assembly_workload(tmp_path, "mov r3, #10; 1: subs r3, r3, #1; bne 1b")
+    causes = coldcache.run(path, machine="xscale").cycles_by_cause
+    assert causes["branch"] == 4 + 4 + 4  # the first pass, the last, and the return
+
+
+def test_cycles_are_put_down_to_their_causes(tmp_path):
+    # Ten stores that miss: the ninth waits for the first to drain, and the tenth for the second.
+    body = "ldr r3, [r0]; add r3, r3, r3;" + "str r3, [r2];" * 10
+    result = coldcache.run(assembly_workload(tmp_path, body), set={"line_bytes": 256})
+    assert result.cycles_by_cause == {
+        "issue": 13,
+        "interlock": 1,
+        "branch": 1,
+        "fetch_miss": 40,
+        "data_miss": 40,
+        "write_stall": (20 - 8) + 19,
+    }
+    assert result.total.cycles == 126
+    assert result.misses_by_symbol == {"icache": {"block": 1}, "dcache": {"key": 1}}
+
+
+def test_only_a_store_multiple_merges_in_the_write_buffer(tmp_path):
+    def stall(body):
+        return warm(tmp_path, body, set={"write_buffer.entries": 1}).cycles_by_cause["write_stall"]
+
+    assert stall("stm r2, {r4-r7}") == 0
+    assert stall("str r4, [r2]; str r5, [r2, #4]") == 19
+    assert stall("stm r2, {r4-r8}") == 20 - 4
+
+
+def test_a_machine_with_no_caches_pays_for_each_access(tmp_path):
+    path = assembly_workload(tmp_path, "ldr r3, [r0]; str r3, [r2]")
+    free = coldcache.run(path, machine="arm7tdmi").total
+    slow = coldcache.run(path, machine="arm7tdmi", set={"memory.transfer_cycles": 7}).total
+    assert (free.cycles, slow.cycles) == (3 + 2 + 3, 8 + 5 * 7)
+    assert slow.icache_misses == slow.dcache_misses == 0
