@@ -17,9 +17,11 @@ _IV_BYTES = 64
 _SETUP = re.compile(r"init|setup|set_?key|key_?(sched|exp|set)|expand|schedule|_key$", re.I)
 _DIRECTIONS = {
     "encrypt": re.compile(r"encrypt|encipher|enc(?![a-z])", re.I),
-    "decrypt": re.compile(r"decrypt|decipher|dec(?![a-z])|inv(?![a-z])|invcipher", re.I),
+    "decrypt": re.compile(r"decrypt|decipher|dec(?![a-z])|inv(erse)?(?![a-z])|invcipher", re.I),
 }
 _EITHER_DIRECTION = re.compile(r"crypt|cipher|block", re.I)
+_WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z0-9]+")
+_AES = re.compile(r"aes|rijndael", re.I)
 _MODES = re.compile(r"cbc|ctr|cfb|ofb|xts|gcm|ccm|mac|internal", re.I)
 
 # What a parameter of such a name is given. The first match wins.
@@ -57,7 +59,7 @@ def draft_workload(image: Image, functions: Sequence[Symbol], elf_path: str) -> 
             ),
         ]
         drafter.buffers["ctx"] = _CONTEXT_BYTES
-    is_aes = any(re.search("aes|rijndael", name, re.I) for name in names)
+    is_aes = any(_AES.search(name) for name in names)
     buffers = ", ".join(f"{name} = {size}" for name, size in drafter.buffers.items())
     lines = [
         "# A guess. Check the sizes, and each call against its function's prototype.",
@@ -88,31 +90,30 @@ def _likeliest_pair(
     if op == "encrypt" and not named:
         named = [s for s in blocks if _EITHER_DIRECTION.search(s.name) and s.name[0] != "_"]
 
-    def setup_for(block: Symbol) -> Symbol | None:
-        def fit(setup: Symbol) -> tuple[int, ...]:
-            is_about_keys = "key" in setup.name.lower()
-            shared = _shared_words(setup.name, block.name)
-            return not setup.is_local, shared, is_about_keys, bool(own.search(setup.name))
-
-        best = max(setups, key=lambda setup: (fit(setup), -len(setup.name)), default=None)
-        return best if best and any(fit(best)[1:3]) else None
-
-    def merit(pair: tuple[Symbol | None, Symbol]) -> tuple[int, ...]:
-        setup, block = pair
+    def merit(block: Symbol) -> tuple[int, ...]:
         return (
             not block.is_local and not block.name.startswith("_"),
             _shared_words(block.name, like),
-            _shared_words(setup.name, block.name) if setup else -1,
+            bool(_AES.search(block.name)),
             not _MODES.search(block.name),
             -len(block.name),
         )
 
-    return max(((setup_for(block), block) for block in named), key=merit, default=None)
+    block = max(named, key=merit, default=None)
+    if block is None:
+        return None
+
+    def fit(setup: Symbol) -> tuple[int, ...]:
+        related = _shared_words(setup.name, block.name), "key" in setup.name.lower()
+        return *related, not setup.is_local, bool(own.search(setup.name)), -len(setup.name)
+
+    setup = max(setups, key=fit, default=None)
+    return setup if setup and any(fit(setup)[:2]) else None, block
 
 
 def _shared_words(left: str, right: str) -> int:
     """How many words two names begin with alike."""
-    pairs = zip(left.lower().split("_"), right.lower().split("_"), strict=False)
+    pairs = zip(_WORD.findall(left), _WORD.findall(right), strict=False)
     return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 

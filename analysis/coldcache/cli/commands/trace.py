@@ -45,7 +45,5 @@ def command(
             rows = [(name, *astuple(cache)) for name, cache in result.caches.items()]
             print_table(("Cache", *_COLUMNS), rows)
             say()
-            say(
-                "A miss is a line fill. A write-around is a store that finds no line and fills none."
-            )
+            say("A miss is a line fill. A write-around is a store that misses and fills nothing.")
     print_notes(result.notes)

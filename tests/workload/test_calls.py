@@ -1,0 +1,41 @@
+"""Is the call syntax read as a C programmer means it?"""
+
+import pytest
+
+from coldcache import InputError
+from coldcache.workload.calls import MAX_ARGUMENTS, Call, parse_call
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        ("f()", ()),
+        ("  f ( a ,\tb ) ;", ("a", "b")),
+        ("f(&ctx, NULL)", ("ctx", 0)),
+        ("f(16, 0x1F, 0X1f, 0b11, 16u, 16UL)", (16, 31, 31, 3, 16, 16)),
+        ("f(-1, 4294967295)", (0xFFFF_FFFF, 0xFFFF_FFFF)),
+        ("f(aes.c:table, table + 16, table.0)", ("aes.c:table", "table+16", "table.0")),
+    ],
+)
+def test_arguments(text, arguments):
+    assert parse_call(text) == Call("f", arguments)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("f", "is not a call"),
+        ("f(g(x))", "is not a call"),
+        ("f(x); g(y)", "is not a call"),
+        ("f(a,,b)", "not an integer, a buffer or a symbol"),
+        ("f(2 * 8)", "not an integer, a buffer or a symbol"),
+        ("f(010)", "octal or decimal"),
+        ("f(4294967296)", "does not fit in 32 bits"),
+        (f"f({'1,' * MAX_ARGUMENTS}1)", "the limit is"),
+        (f"f({'9' * 5000})", "over the limit"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_refusals(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_call(text)

@@ -1,0 +1,96 @@
+"""Do source lines agree with `addr2line -i`, at every instruction?"""
+
+import re
+from pathlib import Path
+
+import pytest
+from toolchains import LINUX_GCC, link, require, tool
+
+from coldcache.workload.compiler import Compiler
+from coldcache.workload.image import build_image, read_image
+from coldcache.workload.source_lines import source_frames
+
+GNU_ADDR2LINE = "arm-linux-gnueabi-addr2line"
+HEADER = """\
+extern const unsigned char sbox[256];
+static inline __attribute__((always_inline)) unsigned substitute(unsigned word, int byte) {
+    return (unsigned)sbox[word >> 8 * byte & 255] << 8 * byte;
+}
+static inline __attribute__((always_inline)) unsigned substitute_word(unsigned word) {
+    unsigned low = substitute(word, 0) | substitute(word, 1);
+    return low | substitute(word, 2) | substitute(word, 3);
+}
+"""
+SOURCES = {
+    "rounds.c": """\
+#include "include/steps.h"
+void unused(unsigned* state) { *state = substitute_word(*state) * 3; }
+void rounds(unsigned* state, int count) {
+    for (int round = 0; round < count; round++) {
+        for (int i = 0; i < 4; i++) {
+            unsigned mixed = state[i] ^ state[(i + 1) & 3];
+            state[i] = substitute_word(mixed);
+        }
+    }
+}
+""",
+    "main.c": """\
+#include "include/steps.h"
+const unsigned char sbox[256] = {1, 2, 3};
+void rounds(unsigned* state, int count);
+int main(int count, char** words) {
+    rounds((unsigned*)words, count);
+    return substitute_word(count);
+}
+""",
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/steps.h").write_text(HEADER)
+    return tmp_path
+
+
+def assert_agrees(image, addr2line=GNU_ADDR2LINE):
+    functions = [image.symbols.resolve(name) for name in ("rounds", "main")]
+    addresses = [address for f in functions for address in range(f.address, f.end, 4)]
+    in_file = (hex(address - image.bias) for address in addresses)
+    text = tool(addr2line, "-afie", image.path, *in_file)
+    depths = set()
+    for address, answer in zip(addresses, re.split(r"(?m)^0x\w+\n", text)[1:], strict=True):
+        places = re.findall(r"(.+)\n(.+):(\d+|\?)", answer)
+        expected = [(name, Path(file), int(line.replace("?", "0"))) for name, file, line in places]
+        frames = source_frames(image, address)
+        assert [(f.function, Path(f.file), f.line or 0) for f in frames] == expected, hex(address)
+        depths.add(len(frames))
+    assert max(depths) == 3
+
+
+@pytest.mark.parametrize(
+    ("cc", "version", "addr2line"),
+    [
+        (LINUX_GCC, 4, GNU_ADDR2LINE),
+        (LINUX_GCC, 5, GNU_ADDR2LINE),
+        (None, 4, GNU_ADDR2LINE),
+        (None, 5, "llvm-addr2line"),  # GNU's 2.40 misses inlined calls in Clang's DWARF 5.
+    ],
+)
+def test_sources(folder, cc, version, addr2line):
+    for name, text in SOURCES.items():
+        (folder / name).write_text(text)
+    compiler = Compiler(cc and require(cc), f"-gdwarf-{version}")
+    assert_agrees(build_image([folder / name for name in SOURCES], compiler), addr2line)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-static -gdwarf-4 -gz",
+        "-static -gdwarf-5 -ffunction-sections -Wl,--gc-sections",
+        "-g -fPIE -pie -nostdlib -e main -Wl,--no-dynamic-linker",
+    ],
+)
+def test_linked_programs(folder, flags):
+    assert_agrees(read_image(link(folder, SOURCES, *flags.split())))
