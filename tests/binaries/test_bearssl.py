@@ -107,7 +107,7 @@ def test_leak_blames_the_misaligned_table(folder, variant, table):
 
 
 def test_nothing_is_seen_in_ct(folder):
-    outcome = cli("leak", folder / "ct.toml", *ARMV5, "--phase", "all", "--json")
+    outcome = cli("leak", folder / "ct.toml", *ARMV5, "--phase", "all", "--trials", 200, "--json")
     assert (outcome.code, outcome.json["findings"]) == (0, [])
 
 

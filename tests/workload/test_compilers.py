@@ -71,10 +71,13 @@ def test_the_runtime_agrees_with_python(tmp_path, cc, cflags):
     ]
 
 
-def test_a_call_that_needs_an_operating_system_is_named(tmp_path):
-    source = '#include <stdio.h>\nvoid block(int key) { printf("%d", key); }'
+def test_a_call_that_needs_an_operating_system_is_named_and_can_be_a_stub(tmp_path):
+    source = '#include <stdio.h>\nvoid block(int k, int i, char* o) { *o = 7 + printf("%d", k); }'
     message = refusal("run", c_workload(tmp_path, source))
     assert "system call" in message and "printf" in message
+    result = cli("run", c_workload(tmp_path, source, extra='stubs = ["printf"]'), "--json").json
+    assert result["output"].startswith("07") and "printf" in result["notes"][0]
+    assert "not a function" in refusal("run", c_workload(tmp_path, source, extra='stubs = "stdin"'))
 
 
 def test_another_compiler_gives_the_same_ciphertext_and_is_recorded():

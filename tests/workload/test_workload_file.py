@@ -46,6 +46,7 @@ def test_byte_order_marks(load, encoding):
         (" = ", "\t=\t"),
         *(("8192", size) for size in ('"8k"', '"8 KB"', '"8KiB"', "0x2000")),
         ('"aes"', '"AES"'),
+        ("sources", "format = 1\nsources"),
         ("[encrypt]", "[Encrypt]"),
         ("key_bytes =", "Key-Bytes ="),
         ("input", "INPUT"),
@@ -69,6 +70,7 @@ def test_paths_are_relative_to_the_file(load, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
+        ("sources", "format = 2\nsources", "Use a newer coldcache"),
         ("buffers", "bufers", "unknown key 'bufers'. Did you mean 'buffers'"),
         ("block =", "blok =", "encrypt: unknown key 'blok'. Did you mean 'block'"),
         ("key_bytes = 16", "key_bytes = 20", "16, 24 or 32 for AES"),

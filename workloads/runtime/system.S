@@ -7,6 +7,7 @@
                    perror, scanf, fopen, fclose, fread, fwrite, time, clock, rand, srand
 function \name
         svc     #0
+        mov     pc, lr
         .endr
 
         .section .rodata

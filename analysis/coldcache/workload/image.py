@@ -2,7 +2,7 @@
 
 import hashlib
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +14,7 @@ from coldcache.workload.compiler import Compiler
 from coldcache.workload.elf import read_program
 from coldcache.workload.segment import Segment, read_memory
 from coldcache.workload.spec import Workload
+from coldcache.workload.stubs import with_stubs
 from coldcache.workload.symbols import Symbol, SymbolTable
 
 MAX_ELF_BYTES = 512 << 20
@@ -42,25 +43,34 @@ class Image:
 def load_image(workload: Workload, compiler: Compiler = _DEFAULT_COMPILER) -> Image:
     """The workload's image as its files are now, compiled if the cache does not have it."""
     if workload.elf is None:
-        return _build(workload.sources, compiler, workload.cflags, DEFAULT_BASE, workload.reference)
-    if compiler != _DEFAULT_COMPILER:
+        image = _build(
+            workload.sources, compiler, workload.cflags, DEFAULT_BASE, workload.reference
+        )
+    elif compiler == _DEFAULT_COMPILER:
+        image = read_image(workload.elf)
+    else:
         raise InputError(
             f"{workload.reference} names an ELF that is already linked, so --cc and --cflags "
             "cannot change it. Leave them out."
         )
-    return read_image(workload.elf)
+    if not workload.stubs:
+        return image
+    segments = with_stubs(image.segments, image.symbols, workload.stubs)
+    return replace(image, segments=segments, digest=_digest(segments))
 
 
-def start_up_notes(workload: Workload, image: Image) -> list[str]:
-    """A table that a constructor fills stays zero, which without `cipher` nothing would show."""
+def start_up_notes(workload: Workload, image: Image) -> Iterator[str]:
+    """How the code differs from the program as its operating system would run it."""
     called = {image.symbols.resolve(call.function).address for call in workload.init}
-    skipped = [image.symbols.spelling(s) for s in image.constructors if s.address not in called]
-    if not skipped or workload.cipher:
-        return []
-    return [
-        f"Start-up code does not run, so neither did the constructors {', '.join(skipped)}. "
-        f"If the cipher needs one, add it to `init` in {workload.reference}."
-    ]
+    if skipped := [
+        image.symbols.spelling(s) for s in image.constructors if s.address not in called
+    ]:
+        yield (
+            f"Start-up code does not run, nor do these constructors: {', '.join(skipped)}. If one "
+            f"fills a table or picks the code to run, add it to `init` in {workload.reference}."
+        )
+    if workload.stubs:
+        yield f"These functions are stubs that return 0 at once: {', '.join(workload.stubs)}."
 
 
 def build_image(
@@ -98,18 +108,11 @@ def read_image(path: Path) -> Image:
 @lru_cache(maxsize=64)
 def _parse(path: Path, content: bytes, origin: str) -> Image:
     program = read_program(content, origin)
-    digest = hashlib.sha256()
-    for segment in program.segments:
-        access = (segment.writable, segment.executable)
-        digest.update(
-            struct.pack("<III??", segment.address, segment.size, len(segment.data), *access)
-        )
-        digest.update(segment.data)
     symbols = SymbolTable(program.symbols, origin)
     constructors = (symbols.at(entry & ~1) for entry in program.constructors)
     return Image(
         path=path,
-        digest=digest.hexdigest(),
+        digest=_digest(program.segments),
         compiler_version=program.compiler_version,
         segments=program.segments,
         symbols=symbols,
@@ -118,3 +121,12 @@ def _parse(path: Path, content: bytes, origin: str) -> Image:
         constructors=tuple(s for s in constructors if s and s.name not in _TOOLCHAIN_CONSTRUCTORS),
         content=content,
     )
+
+
+def _digest(segments: Sequence[Segment]) -> str:
+    digest = hashlib.sha256()
+    for segment in segments:
+        sizes, access = (segment.size, len(segment.data)), (segment.writable, segment.executable)
+        digest.update(struct.pack("<III??", segment.address, *sizes, *access))
+        digest.update(segment.data)
+    return digest.hexdigest()

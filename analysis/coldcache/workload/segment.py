@@ -1,7 +1,7 @@
 """A run of guest memory."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -24,3 +24,14 @@ def read_memory(segments: Iterable[Segment], address: int, size: int) -> bytes:
             offset, size = address - segment.address, min(size, segment.end - address)
             return segment.data[offset : offset + size].ljust(size, b"\0")
     return b""
+
+
+def write_memory(segments: Iterable[Segment], address: int, data: bytes) -> tuple[Segment, ...]:
+    def write(segment: Segment) -> Segment:
+        offset = address - segment.address
+        if not 0 <= offset <= segment.size - len(data):
+            return segment
+        before, after = segment.data[:offset], segment.data[offset + len(data) :]
+        return replace(segment, data=before.ljust(offset, b"\0") + data + after)
+
+    return tuple(map(write, segments))

@@ -32,6 +32,7 @@ class Workload:
     block_bytes: int
     buffers: tuple[tuple[str, int], ...]  # The file's own, beside STANDARD_BUFFERS.
     init: tuple[Call, ...]
+    stubs: tuple[str, ...]  # Functions that are made to return 0 at once.
     encrypt: Operation | None
     decrypt: Operation | None
     route: tuple[str, ...]

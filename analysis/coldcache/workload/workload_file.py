@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, field_validator, mo
 from coldcache.errors import InputError
 from coldcache.support.files import read_toml
 from coldcache.support.names import choose
-from coldcache.support.schema import AnyCase, Schema, Size
+from coldcache.support.schema import AnyCase, Schema, Size, without_format
 from coldcache.workload.calls import Call, parse_call
 from coldcache.workload.flags import anchor_paths, split_words
 from coldcache.workload.spec import SIZE_ARGUMENTS, STANDARD_BUFFERS, Operation, Workload
@@ -29,6 +29,7 @@ def _call(value: object) -> Call:
 
 
 _Call = Annotated[Call, PlainValidator(_call)]
+_KeySize = Annotated[Size, Field(gt=0, le=MAX_KEY_BYTES)]
 _OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 _Words = BeforeValidator(lambda value: split_words(value) if isinstance(value, str) else value)
 
@@ -45,16 +46,24 @@ class _WorkloadFile(Schema):
     sources: Annotated[tuple[str, ...], _OneOrMore] = ()
     cflags: Annotated[tuple[str, ...], _Words] = ()
     cipher: Annotated[Literal["aes"], AnyCase] | None = None
-    key_bytes: Annotated[tuple[Annotated[Size, Field(gt=0, le=MAX_KEY_BYTES)], ...], _OneOrMore] = (
-        16,
-    )
+    key_bytes: Annotated[tuple[_KeySize, ...], _OneOrMore] = (16,)
     block_bytes: Annotated[Size, Field(gt=0, le=MAX_BLOCK_BYTES)] = 16
     buffers: dict[str, Annotated[Size, Field(gt=0)]] = Field(default_factory=dict)
     init: Annotated[tuple[_Call, ...], _OneOrMore] = ()
+    stubs: Annotated[tuple[str, ...], _OneOrMore] = ()
     encrypt: _OperationTable | None = None
     decrypt: _OperationTable | None = None
     route: Annotated[tuple[str, ...], _OneOrMore] = ()
     requires: Annotated[tuple[str, ...], _OneOrMore] = ()
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        document = read_toml(path)
+        try:
+            fields = without_format(document)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return cls.parse(fields, str(path))
 
     @field_validator("buffers")
     @classmethod
@@ -86,7 +95,7 @@ class _WorkloadFile(Schema):
 
 
 def read_workload(path: Path, *, name: str, reference: str) -> Workload:
-    file = _WorkloadFile.parse(read_toml(path), str(path))
+    file = _WorkloadFile.read(path)
     folder = path.absolute().parent
     try:
         return Workload(
@@ -102,6 +111,7 @@ def read_workload(path: Path, *, name: str, reference: str) -> Workload:
             block_bytes=file.block_bytes,
             buffers=tuple(file.buffers.items()),
             init=tuple(_spell_buffers(call, file) for call in file.init),
+            stubs=file.stubs,
             encrypt=_operation(file.encrypt, file),
             decrypt=_operation(file.decrypt, file),
             route=file.route,

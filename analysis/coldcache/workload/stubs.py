@@ -1,0 +1,26 @@
+"""Making functions return 0 at once: the way past a call that needs an operating system."""
+
+import struct
+from collections.abc import Sequence
+
+from coldcache.errors import InputError
+from coldcache.workload.segment import Segment, write_memory
+from coldcache.workload.symbols import SymbolTable
+
+_ARM_STUB = struct.pack("<II", 0xE3A0_0000, 0xE1A0_F00E)  # mov r0, #0; mov pc, lr
+_THUMB_STUB = struct.pack("<HH", 0x2000, 0x4770)  # movs r0, #0; bx lr
+
+
+def with_stubs(
+    segments: tuple[Segment, ...], symbols: SymbolTable, names: Sequence[str]
+) -> tuple[Segment, ...]:
+    for name in names:
+        function = symbols.resolve(name)
+        code = _THUMB_STUB if function.is_thumb else _ARM_STUB
+        if not function.is_function or function.size < len(code):
+            raise InputError(
+                f"'{name}' in {symbols.origin} is not a function of {len(code)} bytes or more. "
+                "Take it out of `stubs`."
+            )
+        segments = write_memory(segments, function.address, code)
+    return segments
