@@ -75,14 +75,14 @@ def _draw_key_entropy(axes: Axes, result: Leakage) -> None:
     for index, (name, curve) in enumerate(curves):
         line = style.series_style(index)
         axes.plot(curve.traces, curve.remaining_bits, marker="o", markersize=3, **line)
-        gain = f"{curve.recovered_bits:g} bits" if curve.recovered_bits else "recovered nothing"
-        text = f"{name}, {curve.analysis}: {gain}"
+        gain = f"{curve.recovered_bits:g} bits" if curve.recovered_bits else "nothing"
+        text = f"{name}, {curve.round} round: {gain}"
         labels.append(style.EndLabel(text, curve.remaining_bits[-1], line["color"]))
     axes.set_xscale("log")
     axes.set(ylim=(-4, ROUND_KEY_BITS + 4), yticks=range(0, ROUND_KEY_BITS + 1, 32))
     style.count_ticks(axes.xaxis)
     style.label_axes(
-        axes, x="traces", y="key left unknown (bits)", title="What each analysis recovers"
+        axes, x="traces", y="key left unknown (bits)", title="What each analysis recovered"
     )
     style.label_ends(axes, labels)
 
@@ -99,11 +99,11 @@ def _draw_lookups(axes: Axes, result: Leakage) -> None:
         untouched = sorted(set(range(base, base + table.lines)) - set(rows[inside].tolist()))
         for row in untouched:
             axes.axhspan(row - 0.5, row + 0.5, color=style.PALE, linewidth=0)
-        text = f"{table.symbol}: {len(untouched)} of {table.lines} lines untouched"
+        text = f"{table.symbol}: {len(untouched)} of {table.lines} unused"
         labels.append(style.EndLabel(text, base + table.lines / 2, style.INK))
         base += table.lines
         axes.axhline(base - 0.5, color=style.GREY, linewidth=0.8)
-    missed = accesses["miss"] != 0
+    missed = accesses["miss"]
     for name, chosen, colour, marker in (
         ("hit", ~missed, style.BLUE, "."),
         ("miss", missed, style.VERMILION, "x"),

@@ -1,6 +1,5 @@
 """Findings as SARIF 2.1.0, which code-scanning services read."""
 
-import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -91,5 +90,5 @@ def _location(file: str | Path, line: int | None) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF's plain text, brackets can make a link and braces a placeholder."""
-    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\[\]\\]", r"\\\g<0>", text))}
+    """In SARIF's plain text, `[a](b)` is a link and `{0}` a placeholder."""
+    return {"text": text.replace("](", "] (").replace("{", "{{").replace("}", "}}")}

@@ -7,7 +7,13 @@ from typing import Any, Unpack
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve
 from coldcache.analyses.document import versions
 from coldcache.analyses.footprint import footprint
-from coldcache.analyses.harden.result import AS_GIVEN, Countermeasure, Hardening, mark_best
+from coldcache.analyses.harden.result import (
+    AS_GIVEN,
+    LEAK_ON_SWITCH,
+    Countermeasure,
+    Hardening,
+    mark_best,
+)
 from coldcache.analyses.leak import checked_trials, with_default_phase
 from coldcache.analyses.leak.bench import FEWEST_DEFAULT_TRIALS, SECRETS, Bench
 from coldcache.analyses.leak.blame import lay_blame
@@ -74,6 +80,11 @@ def harden(
     notes += [*scope_notes(plain, mildest), *blame_notes(plain, {}, tables), *untried]
     if not tables:
         notes.append("No table is to blame, so there is nothing to preload, route or lock.")
+    if any(row.outcomes["misses"] == LEAK_ON_SWITCH for row in rows):
+        notes.append(
+            "state probes only after the call. A process that primes the cache again at the switch "
+            "could see the fills that misses sees there."
+        )
     if tested[1][0].experiment.scenario.os == "none":
         notes.append("At the switch no kernel flushes the caches. Compare --os linux.")
     return Hardening(

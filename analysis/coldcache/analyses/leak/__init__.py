@@ -18,7 +18,7 @@ from coldcache.analyses.leak.noisy import noisy_tests
 from coldcache.analyses.leak.notes import blame_notes, measure_notes, scope_notes
 from coldcache.analyses.leak.result import Exposure, Leakage
 from coldcache.analyses.leak.witness import witness
-from coldcache.analyses.observers import OBSERVERS, find_observer, is_available
+from coldcache.analyses.observers import OBSERVERS, find_observer, is_available, sees_inside
 from coldcache.analyses.observers.base import Observer
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
@@ -28,6 +28,8 @@ from coldcache.support.names import choose
 from coldcache.support.progress import Progress
 
 MAX_NOISE = 1e12
+
+_DEFAULT_TRACES_A_TRIAL = 4  # for the key curves, whose runs cost less than a pair does
 
 
 def leak(
@@ -57,7 +59,11 @@ def leak(
     _check_noise(noise, chosen, verdicts_only)
     secret = choose("secret", secret, SECRETS)
     bench = Bench(subject, secret, blocks, float(noise), key, input, seed, jobs, progress)
-    trials = bench.default_trials() if trials is None else checked_trials(trials)
+    if trials is None:
+        trials = bench.default_trials()
+        traces = trials * (_DEFAULT_TRACES_A_TRIAL if sees_inside(subject) else 1)
+    else:
+        trials = traces = checked_trials(trials)
 
     evidence = exact_test(bench, chosen, trials)
     exposures = {each.name: _exposure(bench, each, evidence[each.name]) for each in chosen}
@@ -68,7 +74,7 @@ def leak(
         return Leakage(exposures, (), (), trials, notes, quiet_bench)
 
     findings, tables = lay_blame(bench, evidence) if bench.can_log else ((), ())
-    exposures = _measure(bench, exposures, evidence, trials)
+    exposures = _measure(bench, exposures, evidence, trials, traces)
     notes += (*blame_notes(bench, verdicts, tables), *measure_notes(bench, exposures))
     return Leakage(exposures, findings, tables, trials, notes, quiet_bench)
 
@@ -114,12 +120,16 @@ def _exposure(bench: Bench, observer: Observer, evidence: Evidence) -> Exposure:
 
 
 def _measure(
-    bench: Bench, exposures: dict[str, Exposure], evidence: dict[str, Evidence], trials: int
+    bench: Bench,
+    exposures: dict[str, Exposure],
+    evidence: dict[str, Evidence],
+    trials: int,
+    traces: int,
 ) -> dict[str, Exposure]:
     subject = bench.experiment
     tests = noisy_tests(bench, [OBSERVERS[name] for name in exposures], trials)
     has_rounds = subject.workload.cipher == "aes" and subject.scenario.phase != "setup"
-    curves = key_curves(bench, list(exposures), trials) if has_rounds else {}
+    curves = key_curves(bench, list(exposures), traces) if has_rounds else {}
     measured = {}
     for name, exposure in exposures.items():
         exposure = replace(exposure, welch=tests.get(name), key_curves=tuple(curves.get(name, ())))

@@ -18,11 +18,11 @@ from coldcache.support.progress import Progress, counter
 
 SECRETS = ("key", "input", "both")
 FEWEST_DEFAULT_TRIALS = 300  # these rule out a leak in 1% of pairs
-MOST_DEFAULT_TRIALS = 1 << 14
 MAX_TRIALS = 1 << 36
 MAX_LOGGED_INSTRUCTIONS = 4_000_000  # in one trial
 
-_DEFAULT_WORK = 24_000_000  # instructions, on one side of all the pairs
+_MOST_DEFAULT_TRIALS = 1 << 13
+_DEFAULT_WORK = 16_000_000  # instructions, on one side of all the pairs
 _LOGGING_WEIGHT = 2  # a logged instruction costs this many more
 _BATCH_RUNS = 1 << 15
 _BATCH_LOGGED = 1 << 21  # instructions
@@ -92,7 +92,7 @@ class Bench:
         work = passes * measured.total("instructions")[0] + _LOGGING_WEIGHT * self.instructions
         work += self.pilot.total("polluter_cycles")[0] // 8  # nearly all of them are stalls
         fitting = 1 << int(_DEFAULT_WORK // work).bit_length()
-        return min(max(fitting, FEWEST_DEFAULT_TRIALS), MOST_DEFAULT_TRIALS)
+        return min(max(fitting, FEWEST_DEFAULT_TRIALS), _MOST_DEFAULT_TRIALS)
 
     def draw(
         self,

@@ -69,7 +69,7 @@ class Run:
         chosen[instructions] = True
         kept = np.repeat(chosen, self.sizes)
         kept[self._bounds[:-1]] = False
-        return self.log.take(np.flatnonzero(kept))
+        return self.log.compress(kept)
 
 
 def culprits(causes: Sequence[Cause], observer: Observer, machine: Machine) -> Sequence[Cause]:
@@ -117,7 +117,7 @@ def _multiplications(ours: Log, theirs: Log) -> Iterator[Cause]:
     differs = (ours["kind"] == EventKind.MULTIPLY.value) & (ours["cycles"] != theirs["cycles"])
     for pc in set(ours["pc"][differs].tolist()):
         own = differs & (ours["pc"] == pc)
-        yield Cause([Site(MULTIPLY, pc)], ours[own], theirs[own])
+        yield Cause([Site(MULTIPLY, pc)], ours.compress(own), theirs.compress(own))
 
 
 def _lookups(ours: Log, theirs: Log, regions: Regions, line_bytes: int) -> Iterator[Cause]:
@@ -130,7 +130,9 @@ def _lookups(ours: Log, theirs: Log, regions: Regions, line_bytes: int) -> Itera
         if not moved.any():  # within a line, an address still matters to write-backs
             moved = inside & (changed > 0)
         pcs = ours["pc"][moved].tolist()
-        reached = {(pc, region) for pc in pcs}
-        reached.update(zip(pcs, their_regions[moved].tolist(), strict=True))
-        regions.touch(ours[moved], theirs[moved])
-        yield Cause([Site(ADDRESS, *place) for place in reached], ours[inside], theirs[inside])
+        reached = {(pc, region) for pc in set(pcs)}
+        if (their_regions[moved] != region).any():  # the secret chose between tables
+            reached.update(zip(pcs, their_regions[moved].tolist(), strict=True))
+        regions.touch(ours.compress(moved), theirs.compress(moved))
+        sites = [Site(ADDRESS, *place) for place in reached]
+        yield Cause(sites, ours.compress(inside), theirs.compress(inside))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from coldcache.analyses.leak.bench import MOST_DEFAULT_TRIALS, Bench
+from coldcache.analyses.leak.bench import Bench
 from coldcache.analyses.leak.pairs import edge_pairs, look_different, random_pairs, select
 from coldcache.analyses.observers.base import Observer, Views
 from coldcache.experiments.trials import Trials
@@ -15,7 +15,9 @@ CONFIDENCE = 0.95
 FEWEST_TRIALS = 100  # fewer leave room for a leak in over 3% of pairs
 
 _TRIALS_TO_AN_EDGE = 4
-_EXAMPLES = 1024  # of each sort of pair, kept for each observer to lay blame with
+_MOST_EDGES = 2048
+_EXAMPLES = 512  # of each sort of pair, kept for each observer to lay blame with
+_ENOUGH_FOR_A_LEAK = 4096
 
 
 def worst(verdicts: Iterable[str]) -> str:
@@ -71,7 +73,7 @@ def exact_test(bench: Bench, observers: Sequence[Observer], trials: int) -> dict
     evidence = {observer.name: Evidence() for observer in observers}
     events = any(observer.needs_events for observer in observers)
 
-    if count := min(trials, MOST_DEFAULT_TRIALS) // _TRIALS_TO_AN_EDGE:
+    if count := min(trials // _TRIALS_TO_AN_EDGE, _MOST_EDGES):
         edges = edge_pairs(bench, count)
         for span in bench.batches("edge cases", count, runs=2, events=events):
             pairs = select(edges, span)
@@ -83,7 +85,7 @@ def exact_test(bench: Bench, observers: Sequence[Observer], trials: int) -> dict
         unsettled = [
             observer
             for observer in observers
-            if span.start < MOST_DEFAULT_TRIALS
+            if span.start < _ENOUGH_FOR_A_LEAK
             or evidence[observer.name].random.differing < _EXAMPLES
         ]
         if not unsettled:

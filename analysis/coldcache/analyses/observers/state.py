@@ -25,7 +25,7 @@ class State(Observer):
         return Views.of_rows(measured.lost_lines)
 
     def share(self, log: Log, machine: Machine) -> View:
-        missed = log[log["miss"] != 0]
+        missed = log.compress(log["miss"])
         counts = []
         for cache in (CacheId.ICACHE, CacheId.DCACHE):
             lines = missed["address"][missed["cache"] == cache.value] // machine.line_bytes

@@ -149,7 +149,7 @@ def _details(exposure: Exposure) -> Iterator[str]:
         yield _welch(exposure.welch)
     if exposure.verdict == LEAK:
         for curve in exposure.key_curves:
-            yield f"{curve.analysis.capitalize()}: {curve.reading}."
+            yield f"{curve.round.capitalize()}-round {curve.analysis}: {curve.reading}."
     if exposure.witness:
         first, second = exposure.witness
         contrast = (

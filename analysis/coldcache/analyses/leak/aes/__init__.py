@@ -26,8 +26,6 @@ from coldcache.analyses.observers import OBSERVERS, watch
 from coldcache.analyses.observers.base import View
 from coldcache.experiments.trials import Bytes
 
-FIRST_ROUND = "first round"
-
 
 def key_curves(bench: Bench, observers: Sequence[str], traces: int) -> dict[str, list[KeyCurve]]:
     victim = _Victim(replace(bench, blocks=1) if bench.blocks > 1 else bench)
@@ -60,7 +58,7 @@ class _Victim:
         for start, stop in pairwise([0, *marks]):
             analysis.add(trials.inputs[start:stop, 0], lines[start:stop])
             remaining.append(bits_left(analysis.kept(), self._first_key))
-        return KeyCurve(FIRST_ROUND, tuple(marks), tuple(remaining))
+        return KeyCurve("first", "elimination", tuple(marks), tuple(remaining))
 
     def set_occupancy(self, lookups: Sequence[Lookup], traces: int) -> KeyCurve:
         analysis, remaining = SetOccupancy(lookups, self.bench.experiment.machine), []
@@ -68,7 +66,7 @@ class _Victim:
             analysis.add(inputs, views)
             if at_checkpoint:
                 remaining.append(bits_left(analysis.kept(), self._first_key))
-        return KeyCurve(FIRST_ROUND, tuple(checkpoints(traces)), tuple(remaining))
+        return KeyCurve("first", "set occupancy", tuple(checkpoints(traces)), tuple(remaining))
 
     def collision_timing(self, traces: int) -> list[KeyCurve]:
         first, last, rng = Collisions(), Collisions(), self.bench.rng(Stream.TRACES)
@@ -82,7 +80,7 @@ class _Victim:
                     (first.remaining_bits(self._first_key), last.remaining_bits(self._last_key))
                 )
         return [
-            KeyCurve(f"{name}-round collisions", tuple(checkpoints(traces)), bits)
+            KeyCurve(name, "collision timing", tuple(checkpoints(traces)), bits)
             for name, bits in zip(("first", "last"), zip(*remaining, strict=True), strict=True)
         ]
 

@@ -19,6 +19,7 @@ _ODDS = 10_000  # a guess is dropped when the best is this many times as likely
 class KeyCurve:
     """The bits of one round key that are still unknown after each number of traces."""
 
+    round: str  # "first" or "last", in the order of the operation
     analysis: str
     traces: tuple[int, ...]
     remaining_bits: tuple[float, ...]
