@@ -26,8 +26,9 @@ INLINE State inv_sub_bytes_shift_rows(State state) {
 // Gladman's MixColumn: four XORs, three rotations and one xtime.
 INLINE uint32_t gladman_mix_column(uint32_t column) {
     uint32_t times_2 = xtime(column);
-    return times_2 ^ rotate_right(column ^ times_2, 8) ^ rotate_right(column, 16) ^
-           rotate_right(column, 24);
+    // In this order each XOR absorbs a rotation.
+    uint32_t sum = opaque(times_2 ^ rotate_right(column ^ times_2, 8));
+    return opaque(sum ^ rotate_right(column, 16)) ^ rotate_right(column, 24);
 }
 
 // Gladman's InvMixColumn: {0e}, {0b}, {0d} and {09} from three xtimes.

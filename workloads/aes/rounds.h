@@ -15,7 +15,8 @@ INLINE State run_rounds(State state, const uint32_t* key, const uint32_t* last_k
         key += 2 * step;
         HIDE(key); // or the loop gains a counter and a base, and spills
         if (key == last_key) {
-            return last_round(state, key);
+            // Kept apart: merging its SubBytes with the next round's costs registers, and spills.
+            return last_round(settled(state), key);
         }
         state = middle_round(state, key);
     }
