@@ -94,7 +94,7 @@ void bind_runner(py::module_& module) {
              py::arg("counts").noconvert(), py::arg("lost_lines").noconvert(),
              py::arg("event_counts").noconvert())
         .def("take_events", &take_events)
-        .def("fills", [](Runner& runner) { return runner.recorder().fills; })
+        .def("fills", &Runner::fills)
         .def("saw_unaligned_word", &Runner::saw_unaligned_word);
 }
 

@@ -59,9 +59,9 @@ Access Hierarchy::fetch_miss(uint32_t address, uint64_t now) {
         return {read_memory(config_.transfer_cycles, now, Count::FetchMissCycles)};
     }
     icache_.fill(address >> line_shift_);
-    ++counts_[Count::IcacheMisses];
+    count_fill(CacheId::Icache, Count::IcacheMisses, address);
     const uint32_t stall = read_memory(config_.fill_cycles, now, Count::FetchMissCycles);
-    return {stall, CacheId::Icache, true, true};
+    return {stall, CacheId::Icache, true};
 }
 
 Access Hierarchy::load_miss(uint32_t address, uint64_t now) {
@@ -108,10 +108,17 @@ Line& Hierarchy::fill_data(uint32_t address, uint64_t now, Access& access) {
     }
     counts_[Count::WriteStallCycles] += access.stall;
     counts_[Count::Writebacks] += fill.evicted_dirty_halves != 0 ? 1 : 0;
-    ++counts_[access.cache == CacheId::Minicache ? Count::MinicacheMisses : Count::DcacheMisses];
+    const bool is_mini = access.cache == CacheId::Minicache;
+    count_fill(access.cache, is_mini ? Count::MinicacheMisses : Count::DcacheMisses, address);
     access.stall += read_memory(config_.fill_cycles, now + access.stall, Count::DataMissCycles);
-    access.is_fill = true;
     return fill.line;
+}
+
+void Hierarchy::count_fill(CacheId cache, Count misses, uint32_t address) {
+    ++counts_[misses];
+    if (fills_ != nullptr) {
+        ++(*fills_)[{static_cast<uint8_t>(cache), address}];
+    }
 }
 
 uint32_t Hierarchy::read_memory(uint32_t cycles, uint64_t now, Count cause) {

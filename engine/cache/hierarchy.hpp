@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include "cache/cache.hpp"
@@ -33,8 +35,10 @@ struct Access {
     uint32_t stall = 0;
     CacheId cache = CacheId::None;
     bool is_miss = false;
-    bool is_fill = false;
 };
+
+// Line fills, by the cache and by the address whose access caused them.
+using Fills = std::map<std::pair<uint8_t, uint32_t>, uint64_t>;
 
 class Hierarchy {
   public:
@@ -64,6 +68,9 @@ class Hierarchy {
         make_dirty(*hit.line, address, size);
         return {0, hit.cache};
     }
+
+    // Null stops the counting.
+    void count_fills_in(Fills* fills) { fills_ = fills; }
 
     // These take no time, and count nothing.
     void restart(uint64_t seed);
@@ -102,6 +109,7 @@ class Hierarchy {
     Access store_miss(uint32_t address, uint32_t size, bool follows, uint64_t now);
     Access count_data_miss(uint32_t address);
     Line& fill_data(uint32_t address, uint64_t now, Access& access);
+    void count_fill(CacheId cache, Count misses, uint32_t address);
     uint32_t read_memory(uint32_t cycles, uint64_t now, Count cause);
     [[nodiscard]] CacheId owner(uint32_t address) const;
     Cache& data_cache(CacheId id) { return id == CacheId::Minicache ? minicache_ : dcache_; }
@@ -112,6 +120,7 @@ class Hierarchy {
     WriteBuffer write_buffer_;
     uint32_t last_buffered_ = 0;
     Counts& counts_;
+    Fills* fills_ = nullptr;
 };
 
 } // namespace coldcache

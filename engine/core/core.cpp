@@ -11,7 +11,7 @@ namespace {
 
 size_t decoded_entries(const std::vector<Segment>& segments) {
     constexpr uint64_t kMostWords = 1 << 15;
-    uint64_t words = 1;
+    uint64_t words = Memory::kPageBytes / 4; // so that no fetch wraps round the table
     for (const Segment& segment : segments) {
         words += segment.is_executable ? segment.size / 4 : 0;
     }
@@ -56,77 +56,83 @@ Counts Core::run(Task& task, uint64_t cycles, AnyRecorder& recorder) {
 template <typename AnyRecorder>
 void Core::loop(Task& task, uint64_t until, AnyRecorder& recorder) {
     Bus bus(memory_, caches_, recorder, saw_unaligned_word_);
-    Decoded* const table = decoded_.data();
-    const uint32_t table_mask = decoded_.size() - 1;
-    const uint32_t fetch_mask = caches_.fetch_bytes() - 1;
     uint64_t now = now_;
-    uint32_t pc = task.pc;
-
-    while (pc != Task::kReturnAddress && now < until) {
-        task.pc = pc;
-        const uint8_t* code = memory_.code(pc);
-        Access fetch = caches_.fetch(pc, now);
+    while (!task.has_returned() && now < until) {
+        const uint32_t first = task.pc;
+        const uint32_t end = (first | (caches_.fetch_bytes() - 1)) + 1;
+        const uint8_t* code = memory_.code(first);
+        Decoded* decoded = &decoded_[(first / 4) & (decoded_.size() - 1)];
+        Access fetch = caches_.fetch(first, now);
         now += fetch.stall;
-        do {
+
+        for (uint32_t pc = first + 4;; pc += 4, code += 4, ++decoded) {
             uint32_t word = 0;
             std::memcpy(&word, code, sizeof word);
-            Decoded& decoded = table[(pc / 4) & table_mask];
-            if (rarely(decoded.word != word)) {
-                decoded = decode(word);
+            if (rarely(decoded->word != word)) {
+                *decoded = decode(word);
             }
-            const Instruction& in = decoded.instruction;
-            const Cost& cost = decoded.cost;
             const uint64_t fetched_at = now;
-            task.pc = pc;
-            task.cpu.r[kPc] = pc + 8;
-            ++counts_[Count::Instructions];
-
-            if (rarely(!bit(in.passes, task.cpu.nzcv))) {
-                recorder.begin(EventKind::Skip, pc, fetch);
-                now += skip(in, pc);
+            const bool is_plain = decoded->plain.operation != Plain::No;
+            recorder.begin(passes(decoded->instruction, task.cpu), pc - 4, fetch);
+            if (rarely(!is_plain)) {
+                now = run_general(*decoded, task, now, bus, recorder);
             } else {
-                recorder.begin(EventKind::Execute, pc, fetch);
-                const uint64_t ready =
-                    std::max({task.ready[cost.sources[0]] + cost.lead, task.ready[cost.sources[1]],
-                              task.ready[cost.sources[2]]});
-                if (rarely(ready > now)) {
-                    counts_[Count::InterlockCycles] += ready - now;
-                    now = ready;
-                }
-                bus.begin(now);
-                if (execute_plain(decoded.plain, in, task.cpu, bus)) {
-                    now += cost.cycles + bus.stall();
-                    task.ready[cost.result] = now + cost.delay;
-                } else {
-                    now = run_general(decoded, task, now, bus, recorder);
-                    if (task.pc != pc + 4) {
-                        recorder.end(now - fetched_at);
-                        pc = task.pc;
-                        break;
-                    }
-                }
+                now = run_plain(*decoded, task, now, bus);
+                task.pc = pc;
             }
             recorder.end(now - fetched_at);
             fetch = {0, fetch.cache};
-            pc += 4;
-            code += 4;
-        } while ((pc & fetch_mask) != 0 && now < until);
+            if (task.pc != pc || pc == end || now >= until) {
+                counts_[Count::Instructions] += (pc - first) / 4;
+                break;
+            }
+        }
     }
-    task.pc = pc;
     now_ = now;
 }
 
-// Runs an instruction with no plain form, moves task.pc on, and returns the time at its end.
+// This and the next two take the time at an instruction's start, and return that at their end.
+COLDCACHE_INLINE uint64_t Core::await_operands(const Decoded& decoded, const Task& task,
+                                               uint64_t now) {
+    const uint64_t shifted = task.ready[decoded.instruction.rm] + decoded.cost.lead;
+    const uint64_t base = task.ready[decoded.instruction.rn];
+    const uint64_t third = task.ready[decoded.cost.third_source];
+    if (rarely(shifted > now) || rarely(base > now) || rarely(third > now)) {
+        const uint64_t ready = std::max({shifted, base, third});
+        counts_[Count::InterlockCycles] += ready - now;
+        return ready;
+    }
+    return now;
+}
+
 template <typename AnyRecorder>
-uint64_t Core::run_general(const Decoded& decoded, Task& task, uint64_t start,
-                           Bus<AnyRecorder>& bus, AnyRecorder& recorder) {
+COLDCACHE_INLINE uint64_t Core::run_plain(const Decoded& decoded, Task& task, uint64_t now,
+                                          Bus<AnyRecorder>& bus) {
+    now = await_operands(decoded, task, now);
+    bus.begin(now);
+    execute_plain(decoded.plain, decoded.instruction, task.cpu, bus);
+    now += decoded.cost.cycles + bus.stall();
+    task.ready[decoded.cost.result] = now + decoded.cost.delay;
+    return now;
+}
+
+// Runs any instruction, and moves task.pc on.
+template <typename AnyRecorder>
+[[gnu::noinline]] uint64_t Core::run_general(const Decoded& decoded, Task& task, uint64_t now,
+                                             Bus<AnyRecorder>& bus, AnyRecorder& recorder) {
     const Instruction& in = decoded.instruction;
     const Cost& cost = decoded.cost;
-    uint64_t now = start;
+    if (!passes(in, task.cpu)) {
+        now += skip(in, task.pc);
+        task.pc += 4;
+        return now;
+    }
+    const uint64_t start = now = await_operands(decoded, task, now);
     for (uint32_t sources = cost.more_sources; sources != 0; sources &= sources - 1) {
         now = std::max(now, task.ready[lowest_one(sources)]);
     }
     counts_[Count::InterlockCycles] += now - start;
+    task.cpu.r[kPc] = task.pc + 8;
 
     uint32_t cycles = cost.cycles;
     if (in.kind == Kind::Multiply) {

@@ -55,8 +55,11 @@ class Core {
 
     template <typename AnyRecorder>
     void loop(Task& task, uint64_t until, AnyRecorder& recorder);
+    uint64_t await_operands(const Decoded& decoded, const Task& task, uint64_t now);
     template <typename AnyRecorder>
-    uint64_t run_general(const Decoded& decoded, Task& task, uint64_t start, Bus<AnyRecorder>& bus,
+    uint64_t run_plain(const Decoded& decoded, Task& task, uint64_t now, Bus<AnyRecorder>& bus);
+    template <typename AnyRecorder>
+    uint64_t run_general(const Decoded& decoded, Task& task, uint64_t now, Bus<AnyRecorder>& bus,
                          AnyRecorder& recorder);
     uint32_t skip(const Instruction& in, uint32_t pc);
     uint32_t predicted_cycles(uint32_t pc, bool is_taken);

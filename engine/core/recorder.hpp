@@ -3,8 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
-#include <utility>
 #include <vector>
 
 #include "cache/hierarchy.hpp"
@@ -25,8 +23,9 @@ struct Event {
     bool miss;
 };
 
+// One instruction is `begin`, `add` for each thing that it does, and `end`.
 struct NoRecorder {
-    void begin(EventKind /*kind*/, uint32_t /*pc*/, Access /*fetch*/) {}
+    void begin(bool /*passes*/, uint32_t /*pc*/, Access /*fetch*/) {}
     void add(EventKind /*kind*/, uint32_t /*address*/, uint8_t /*size*/, Access /*access*/) {}
     void end(uint32_t /*cycles*/) {}
 };
@@ -35,44 +34,27 @@ class Recorder {
   public:
     static constexpr size_t kMaxEvents = size_t{1} << 26;
 
-    Recorder(bool logs_events, bool counts_fills)
-        : logs_events_(logs_events), counts_fills_(counts_fills) {}
-
-    [[nodiscard]] bool is_on() const { return logs_events_ || counts_fills_; }
-
-    // One instruction: `begin`, `add` for each thing that it does, and `end`.
-    void begin(EventKind kind, uint32_t pc, Access fetch) {
+    void begin(bool passes, uint32_t pc, Access fetch) {
         pc_ = pc;
         first_event_ = events.size();
-        add(kind, pc, 4, fetch);
+        add(passes ? EventKind::Execute : EventKind::Skip, pc, 4, fetch);
     }
 
-    void add(EventKind kind, uint32_t address, uint8_t size, Access access) {
-        if (access.is_fill && counts_fills_) {
-            ++fills[{static_cast<int>(access.cache), address}];
-        }
-        if (!logs_events_) {
-            return;
-        }
-        if (events.size() == kMaxEvents) {
+    COLDCACHE_INLINE void add(EventKind kind, uint32_t address, uint8_t size, Access access) {
+        if (rarely(events.size() == kMaxEvents)) {
             throw Fault(Cause::TooManyEvents);
         }
-        events.push_back({pc_, address, access.stall, static_cast<uint8_t>(kind), size,
-                          static_cast<uint8_t>(access.cache), access.is_miss});
+        events.emplace_back() = {pc_,           address,
+                                 access.stall,  static_cast<uint8_t>(kind),
+                                 size,          static_cast<uint8_t>(access.cache),
+                                 access.is_miss};
     }
 
-    void end(uint32_t cycles) {
-        if (logs_events_) {
-            events[first_event_].cycles += cycles;
-        }
-    }
+    void end(uint32_t cycles) { events[first_event_].cycles += cycles; }
 
     std::vector<Event> events;
-    std::map<std::pair<int, uint32_t>, uint64_t> fills; // by cache and address
 
   private:
-    bool logs_events_;
-    bool counts_fills_;
     uint32_t pc_ = 0;
     size_t first_event_ = 0;
 };

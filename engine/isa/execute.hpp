@@ -7,6 +7,10 @@
 
 namespace coldcache {
 
+inline bool passes(const Instruction& in, const Registers& cpu) {
+    return bit(in.passes, cpu.nzcv);
+}
+
 inline void branch_to(const Instruction& in, Registers& cpu, uint32_t target) {
     if (in.links) {
         cpu.r[kLr] = cpu.r[kPc] - 4;
@@ -15,7 +19,7 @@ inline void branch_to(const Instruction& in, Registers& cpu, uint32_t target) {
 }
 
 template <typename Bus>
-[[gnu::noinline]] void execute(const Instruction& in, Registers& cpu, Bus& bus) {
+void execute(const Instruction& in, Registers& cpu, Bus& bus) {
     switch (in.kind) {
     case Kind::Refused:
         throw Fault(in.refusal);

@@ -19,6 +19,8 @@ constexpr uint8_t kLr = 14;
 constexpr uint8_t kPc = 15;
 constexpr uint8_t kNoRegister = 16; // reads as zero
 
+constexpr uint16_t kAlways = 0xFFFF;
+
 enum class Kind : uint8_t {
     Refused,
     DataProcessing,   // rd = rn `opcode` operand
@@ -66,7 +68,7 @@ enum class Part : uint8_t { Bottom, Top, Whole };
 struct Instruction {
     Kind kind = Kind::Refused;
     Cause refusal = Cause::Undefined;
-    uint16_t passes = 0xFFFF; // bit NZCV says whether the condition holds under those flags
+    uint16_t passes = kAlways; // bit NZCV says whether the condition holds under those flags
 
     uint8_t rd = kNoRegister;
     uint8_t rd_high = kNoRegister;

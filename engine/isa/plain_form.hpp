@@ -1,5 +1,6 @@
-// A fast path for the commonest instructions: those that set no flags, write back no base and do
-// not branch, and whose operand is one rotation and one mask away from a register.
+// A fast path for the commonest instructions: those that have no condition, set no flags, write
+// back no base and do not use the pc, and whose operand is one rotation and one mask away from a
+// register.
 #pragma once
 
 #include "isa/transfers.hpp"
@@ -48,7 +49,8 @@ inline Plain plain_alu_operation(Opcode opcode) {
 }
 
 inline Plain plain_operation(const Instruction& in) {
-    if (in.sets_flags || in.writes_back || in.rd == kPc) {
+    const bool uses_pc = in.rd == kPc || in.rn == kPc || in.rm == kPc;
+    if (in.passes != kAlways || in.sets_flags || in.writes_back || uses_pc) {
         return Plain::No;
     }
     if (in.kind == Kind::DataProcessing) {
@@ -75,46 +77,45 @@ inline PlainForm plain_form(const Instruction& in) {
     return {operation, rotation, shift(~0U, in.shift, in.amount, false).value, 0};
 }
 
-// Returns false, with nothing done, for Plain::No.
 template <typename Bus>
-COLDCACHE_INLINE bool execute_plain(const PlainForm& form, const Instruction& in, Registers& cpu,
+COLDCACHE_INLINE void execute_plain(const PlainForm& form, const Instruction& in, Registers& cpu,
                                     Bus& bus) {
     const uint32_t a = cpu.r[in.rn];
     const uint32_t b = (rotate_right(cpu.r[in.rm], form.rotation) & form.mask) | form.constant;
     uint32_t& rd = cpu.r[in.rd];
     switch (form.operation) {
-    case Plain::No:
-        return false;
     case Plain::And:
         rd = a & b;
-        return true;
+        return;
     case Plain::Eor:
         rd = a ^ b;
-        return true;
+        return;
     case Plain::Sub:
         rd = a - b;
-        return true;
+        return;
     case Plain::Add:
         rd = a + b;
-        return true;
+        return;
     case Plain::Orr:
         rd = a | b;
-        return true;
+        return;
     case Plain::Bic:
         rd = a & ~b;
-        return true;
+        return;
     case Plain::LoadWord:
         rd = load_word(bus, a + b);
-        return true;
+        return;
     case Plain::LoadByte:
         rd = bus.template load<uint8_t>(a + b, 0);
-        return true;
+        return;
     case Plain::StoreWord:
         bus.template store<uint32_t>(word_address(bus, a + b), rd, 0);
-        return true;
+        return;
     case Plain::StoreByte:
         bus.template store<uint8_t>(a + b, rd, 0);
-        return true;
+        return;
+    case Plain::No:
+        break;
     }
     __builtin_unreachable();
 }

@@ -28,8 +28,7 @@ Task start_task(const steps::Call& call) {
 } // namespace
 
 Runner::Runner(const Program& program)
-    : program_(program), core_(program.machine, program.segments),
-      recorder_(program.logs_events, program.counts_fills) {}
+    : program_(program), core_(program.machine, program.segments) {}
 
 void Runner::run(const Trial& trial) {
     if (!after_prologue_) {
@@ -87,9 +86,11 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
         perform(steps::Switch{});
     }
     cycles = std::min(cycles, next_tick_ - measured_cycles_);
+    core_.caches().count_fills_in(program_.counts_fills ? &fills_ : nullptr);
     NoRecorder nobody;
     const Counts counts =
-        recorder_.is_on() ? core_.run(task, cycles, recorder_) : core_.run(task, cycles, nobody);
+        program_.logs_events ? core_.run(task, cycles, recorder_) : core_.run(task, cycles, nobody);
+    core_.caches().count_fills_in(nullptr);
     measured_cycles_ += counts[Count::Cycles];
     row() += counts;
     return counts;

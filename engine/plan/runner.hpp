@@ -61,6 +61,7 @@ class Runner {
     void run(const Trial& trial);
 
     Recorder& recorder() { return recorder_; }
+    [[nodiscard]] const Fills& fills() const { return fills_; }
     [[nodiscard]] bool saw_unaligned_word() const { return core_.saw_unaligned_word(); }
 
   private:
@@ -87,6 +88,7 @@ class Runner {
     const Program& program_;
     Core core_;
     Recorder recorder_;
+    Fills fills_;
     std::optional<size_t> after_prologue_; // a mark in memory
 
     Trial trial_;

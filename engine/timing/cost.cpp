@@ -79,13 +79,13 @@ uint32_t branching_cycles(const Instruction& in, const CoreTiming& core) {
 // A base that is written back is ready at once, as is all but the last register of an LDM.
 void add_registers(const Instruction& in, Cost& cost) {
     const auto as_result = [](uint8_t reg) { return reg >= kPc ? kNoResult : reg; };
-    cost.sources = {in.rm, in.rn, in.rs};
+    cost.third_source = in.rs;
     if (in.kind == Kind::TransferMultiple && in.is_load) {
         cost.result = as_result(highest_one(in.registers));
     } else if (in.kind == Kind::TransferMultiple) {
         cost.more_sources = in.registers;
     } else if (in.kind == Kind::Transfer && !in.is_load) {
-        cost.sources[2] = in.rd;
+        cost.third_source = in.rd;
         cost.more_sources = 1U << in.rd_high;
     } else {
         cost.result = as_result(in.rd);

@@ -27,8 +27,8 @@ constexpr uint8_t kNoResult = kNoRegister + 1;
 using Scoreboard = std::array<uint64_t, kNoResult + 1>; // when each value is ready
 
 struct Cost {
-    std::array<uint8_t, 3> sources = {kNoRegister, kNoRegister, kNoRegister};
-    uint8_t lead = 0; // how much earlier the first source is needed
+    uint8_t third_source = kNoRegister; // after rm and rn
+    uint8_t lead = 0;                   // how much earlier rm is needed
     uint8_t result = kNoResult;
     uint8_t delay = 0; // of the result
     uint16_t cycles = 0;

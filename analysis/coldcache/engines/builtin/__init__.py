@@ -83,7 +83,9 @@ class _Work:
         job, runners = self.job, self.runners.values()
         events = None
         if job.events:
-            events = Events(np.concatenate(logs), np.cumsum(np.append(0, self.event_counts)))
+            # NumPy copies bytes far faster than records.
+            log = np.concatenate([part.view(np.uint8) for part in logs]).view(logs[0].dtype)
+            events = Events(log, np.cumsum(np.append(0, self.event_counts)))
         fills: Counter[tuple[CacheId, int]] = Counter()
         for runner in runners:
             fills.update({(CacheId(cache), at): n for (cache, at), n in runner.fills().items()})
