@@ -14,7 +14,7 @@ from coldcache.analyses.curve.series import Floats, Lengths, Series
 MOST_LISTED = 20
 
 _ROUNDING = 1e-13  # costs that differ by less than this share are equal
-_NEAR_THE_END = 1 << 16  # blocks before the last crossing that are searched for others
+_NEAR = 2048  # lengths, after the first and before the last crossing, that are all tried
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,13 @@ class Race:
         return None if blocks is None else self._crossing(blocks, edge)
 
     def crossings(self) -> list[Crossing]:
-        """Each change of the lead after one block: the first few and the last, if they are many."""
+        """Changes of the lead, in order. Where they are many or far out, some and the last."""
         final = self._holds_from(lambda at: self.gap(at) < 0, -self.steady_gap())
         final = final or self._holds_from(lambda at: self.gap(at) >= 0, self.steady_gap())
-        settled = self._start + self._period
-        lengths = self._corners(1, min(final or settled, settled))
-        if final and final > settled:
-            reach = max(2 * self._period, _NEAR_THE_END // len(self._entrants[0].series.totals))
-            lengths = np.union1d(lengths, self._corners(max(1, final - reach), final))
+        end = final or self._start + self._period
+        first = self._corners(1, min(end, self._start + self._period))
+        near_ends = [np.arange(1, min(end, _NEAR) + 1), np.arange(max(1, end - _NEAR), end + 1)]
+        lengths = np.unique(np.concatenate([first, *near_ends]))
         changes = np.flatnonzero(np.diff(self.gap(lengths) < 0))
         listed = [*changes[:-1][: MOST_LISTED - 1], *changes[-1:]]
         return [self._crossing_between(*map(int, lengths[i : i + 2])) for i in listed]

@@ -109,7 +109,7 @@ class BreakEven:
 
     def setting(self) -> str:
         """The machine and scenario in a few words."""
-        return "; against ".join(dict.fromkeys(_describe(c.experiment) for c in (self.a, self.b)))
+        return "; against ".join(dict.fromkeys(describe(c.experiment) for c in (self.a, self.b)))
 
     def reason(self) -> str:
         """The answer as fixed cost against cost a block."""
@@ -165,7 +165,7 @@ class BreakEven:
         }
 
 
-def _describe(subject: Experiment) -> str:
+def describe(subject: Experiment) -> str:
     scenario = subject.scenario
     words = [subject.machine.name, subject.op, f"{8 * subject.key_bytes}-bit key"]
     words.append(f"{scenario.start} start")

@@ -7,15 +7,15 @@ from coldcache.analyses.curve.series import Floats
 CONFIDENCE = 0.95
 
 
-def margin(samples: Floats) -> Floats:
+def margin(samples: Floats, confidence: float = CONFIDENCE) -> Floats:
     """Half the width of Student's interval for the mean over the first axis."""
     from scipy.special import stdtrit
 
     count = len(samples)
-    quantile = stdtrit(count - 1, (1 + CONFIDENCE) / 2)
+    quantile = stdtrit(count - 1, (1 + confidence) / 2)
     half_width: Floats = quantile * samples.std(axis=0, ddof=1) / np.sqrt(count)
     return half_width
 
 
-def is_clear_of_zero(samples: Floats) -> bool:
-    return bool(abs(samples.mean()) > margin(samples))
+def is_clear_of_zero(samples: Floats, confidence: float = CONFIDENCE) -> bool:
+    return bool(abs(samples.mean()) > margin(samples, confidence))

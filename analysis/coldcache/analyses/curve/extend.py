@@ -11,6 +11,8 @@ from coldcache.experiments.experiment import Experiment, experiment
 
 _CYCLES, _SWITCHES = FIELDS.index("cycles"), FIELDS.index("switches")
 _SPACING = 8  # past --max-blocks, lengths with a warm-up of their own are an eighth apart
+_WARM_UP = 8  # blocks
+_CERTAIN = 0.9999  # a confidence; a false alarm here costs much time
 
 
 def any_length(runner: Runner, subject: Experiment) -> tuple[Series, Run]:
@@ -65,18 +67,22 @@ def _with_switches(runner: Runner, subject: Experiment) -> tuple[Series, Run]:
 def _with_own_warm_ups(runner: Runner, subject: Experiment, longest: Run) -> Floats:
     """A message is its own warm-up, so a short one need not cost what a long one's start does.
 
-    Wherever the two differ, a length between them is simulated too.
+    Wherever the two differ, a length between them is simulated too. If they still differ after
+    the first few blocks, an agreement may be chance, so every length is.
     """
     totals = longest.totals.copy()
     shortest = runner.run(subject, 1)
     totals[:, :2] = shortest.totals
-    spans, spent = [(shortest, longest)], 0
+    spans, spent, is_erratic = [(shortest, longest)], 0, False
     while spans:
         short, long = spans.pop()
         totals[:, short.blocks + 1 : long.blocks + 1] = long.totals[:, short.blocks + 1 :]
         closest = 1 if short.blocks < runner.max_blocks else max(1, short.blocks // _SPACING)
         difference = short.trial_cycles[:, -1] - long.trial_cycles[:, short.blocks]
-        if long.blocks - short.blocks <= closest or not is_clear_of_zero(difference):
+        is_erratic |= short.blocks >= _WARM_UP and is_clear_of_zero(difference, _CERTAIN)
+        if long.blocks - short.blocks <= closest or not (
+            is_erratic or is_clear_of_zero(difference)
+        ):
             continue
         blocks = (short.blocks + long.blocks) // 2
         spent += blocks

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from coldcache.errors import EngineError, InputError
@@ -62,13 +63,13 @@ def _follow_parent(parent: int) -> None:
 @contextmanager
 def _cluster(address: str) -> Iterator[Workers]:
     try:
-        from distributed import Client
+        distributed = import_module("distributed")
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'coldcache[dask]'.") from None
     if not address.strip():
         raise InputError("--scheduler is empty. Give the address that `dask scheduler` prints.")
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}: {error}. "

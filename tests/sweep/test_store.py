@@ -1,0 +1,85 @@
+"""Is a stored point reused exactly when nothing that affects it has changed?"""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from helpers import assembly_workload
+
+import coldcache
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "machine.toml").write_text('extends = "sa1110"')
+    study = {
+        "a": str(assembly_workload(tmp_path, ".rept 20; nop; .endr", name="a.S")),
+        "b": str(assembly_workload(tmp_path, "nop", name="b.S")),
+        "machine": str(tmp_path / "machine.toml"),
+        "trials": 2,
+    }
+
+    def run(fills=(20, 40), **options):
+        grid = {"grid": {"memory.line_fill_cycles": fills}}
+        return coldcache.sweep(study | grid, store=tmp_path / "store.db", jobs=1, **options)
+
+    return run
+
+
+def test_points_are_shared_between_grids(run):
+    first, again, wider = run(), run(), run([10, 20, 40])
+    assert (first.reused, again.reused, wider.reused) == (0, 2, 2)
+    assert again.table().equals(first.table())
+    assert again.versions == first.versions
+
+
+@pytest.mark.parametrize("change", [{"seed": 1}, {"trials": 3}, {"start": "warm"}])
+def test_a_changed_setting_is_not_served_stale(run, change):
+    run()
+    assert run(**change).reused == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("b.S", "nop", "nop; nop"),
+        ("b.toml", "block_bytes = 16", "block_bytes = 32"),
+        ("machine.toml", "sa1110", "arm920t"),
+    ],
+)
+def test_a_changed_file_is_not_served_stale(run, tmp_path, name, old, new):
+    before = run()
+    (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new))
+    after = run()
+    assert (after.reused, after.errors) == (0, [])
+    assert after.table()["b_block_cycles"][0] != before.table()["b_block_cycles"][0]
+
+
+def test_a_file_edited_in_mid_sweep_is_not_stored_under_the_old_key(run, tmp_path):
+    source = (tmp_path / "b.S").read_text()
+
+    def edit(label, done, total):
+        if done == 1:
+            (tmp_path / "b.S").write_text(source.replace("nop", "nop; nop"))
+
+    assert "differs from when the sweep began" in run(progress=edit).errors[0]
+    (tmp_path / "b.S").write_text(source)
+    assert list(run().table()["b_block_cycles"]) == [3, 3]
+
+
+@pytest.mark.parametrize(
+    ("pragma", "message"), [("user_version = 2", "has format 2"), ("application_id = 1", "another")]
+)
+def test_a_newer_or_foreign_store_is_refused(run, tmp_path, pragma, message):
+    run()
+    with closing(sqlite3.connect(tmp_path / "store.db")) as connection:
+        connection.execute(f"PRAGMA {pragma}")
+    with pytest.raises(coldcache.InputError, match=message):
+        run()
+
+
+def test_a_file_that_is_no_store_is_left_alone(run, tmp_path):
+    (tmp_path / "store.db").write_text("my notes")
+    with pytest.raises(coldcache.InputError, match="not a database"):
+        run()
+    assert (tmp_path / "store.db").read_text() == "my notes"
