@@ -38,16 +38,16 @@ INLINE void encrypt_blocks(const Block* schedule, const Block* input, Block* out
     const Block* keys = schedule;
     Block x[MOST_BLOCKS];
     EACH_BLOCK(copy_block(&x[b], &input[b]));
-    for (;;) {
+    ROLLED while (keys != schedule + SERPENT_ROUNDS) {
         UNROLLED for (int box = 0; box < 7; box++) {
             EACH_BLOCK(key_and_substitute(&x[b], box, &keys[box]); transform(&x[b]));
         }
         EACH_BLOCK(key_and_substitute(&x[b], 7, &keys[7]));
         keys += 8;
-        if (keys == schedule + SERPENT_ROUNDS) {
-            break;
+        HIDE(keys);
+        if (keys != schedule + SERPENT_ROUNDS) {
+            EACH_BLOCK(transform(&x[b]));
         }
-        EACH_BLOCK(transform(&x[b]));
     }
     EACH_BLOCK(xor_block(&output[b], &x[b], keys->word));
 }
@@ -56,16 +56,16 @@ INLINE void decrypt_blocks(const Block* schedule, const Block* input, Block* out
     const Block* keys = schedule + SERPENT_ROUNDS;
     Block x[MOST_BLOCKS];
     EACH_BLOCK(xor_block(&x[b], &input[b], keys->word));
-    for (;;) {
+    ROLLED while (keys != schedule) {
         keys -= 8;
+        HIDE(keys);
         EACH_BLOCK(undo_key_and_substitute(&x[b], 7, &keys[7]));
         UNROLLED for (int box = 6; box >= 0; box--) {
             EACH_BLOCK(inverse_transform(&x[b]); undo_key_and_substitute(&x[b], box, &keys[box]));
         }
-        if (keys == schedule) {
-            break;
+        if (keys != schedule) {
+            EACH_BLOCK(inverse_transform(&x[b]));
         }
-        EACH_BLOCK(inverse_transform(&x[b]));
     }
     EACH_BLOCK(copy_block(&output[b], &x[b]));
 }

@@ -60,12 +60,18 @@ INLINE void expand(uint32_t* schedule, KeyedTables* tables, const uint32_t* key,
         schedule[i] = a + b;
         schedule[i + 1] = rotate_left(a + 2 * b, 9);
     }
-    // Four entries at a time: their loads overlap, and they fill one entry of a write buffer.
+    // Four entries at a time, so that their loads overlap.
     UNROLLED for (int column = 0; column < 4; column++) {
-        ROLLED for (int first = 0; first < 256; first += 4) {
+        uint32_t* entries = tables->columns + 256 * column;
+        ROLLED for (int first = 0; first < 256; first += 4, entries += 4) {
+            uint32_t e[4];
             UNROLLED for (int i = 0; i < 4; i++) {
-                (tables->columns + 256 * column)[first + i] =
-                    h_column(column, first + i, sbox_keys, stages);
+                e[i] = h_column(column, first + i, sbox_keys, stages);
+            }
+            // All are ready before any is stored, so one STM can fill one write-buffer entry.
+            __asm__("" : "+r"(entries), "+r"(e[0]), "+r"(e[1]), "+r"(e[2]), "+r"(e[3]));
+            UNROLLED for (int i = 0; i < 4; i++) {
+                entries[i] = e[i];
             }
         }
     }

@@ -67,7 +67,7 @@ def dataflow(
     progress: Progress | None = None,
     **options: Unpack[Options],
 ) -> Dataflow:
-    """Bounds the block call, or with `phase="setup"` the key set-up, on one seeded key and input."""
+    """Bounds the block call, or with `phase="setup"` the key set-up, for one seeded trial."""
     subject = _one_call(experiment(workload, **options))
     trials = draw_trials(subject, 1, seed=seed)
     measured = simulate(subject, trials, events=True, jobs=jobs, progress=progress)

@@ -81,7 +81,7 @@ class Reproduction:
             for label, names in self.summaries.items()
         }
 
-    def to_frame(self) -> "pd.DataFrame":
+    def table(self) -> "pd.DataFrame":
         """One row for each cell of each table."""
         import pandas as pd
 

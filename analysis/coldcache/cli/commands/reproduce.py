@@ -11,7 +11,7 @@ from coldcache.cli.output import print_json, print_notes, print_table, progress_
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
 
-_SMALL_FIGURE = 100  # below this, a fraction is worth showing
+_SMALL_FIGURE = 20  # below this, a fraction is worth showing
 
 
 @with_options(only=OPEN_OPTIONS)
@@ -33,7 +33,8 @@ def command(
         print_json(result.to_dict())
         return
     say(f"{result.title} ({result.source})", bold=True)
-    say(f"Each figure is the paper's, ours, and our error. Ours are means of {result.trials} keys.")
+    means = f" Ours are means of {result.trials} keys." if result.trials > 1 else ""
+    say(f"Each figure is the paper's, ours, and our error.{means}")
     if result.caveat:
         say(result.caveat)
     for table in result.tables.values():
@@ -53,13 +54,17 @@ def _print_comparison(table: Table) -> None:
 
 
 def _format_cell(cell: Cell) -> str:
+    is_ratio = isinstance(cell.paper, float)
+    paper, ours = (_format_figure(figure, is_ratio) for figure in (cell.paper, cell.simulated))
     error = "" if cell.error is None else f"{cell.error:+.1%}"
-    return f"{_format_figure(cell.paper)} {_format_figure(cell.simulated):>6} {error:>6}"
+    return f"{paper} {ours:>6} {error:>6}"
 
 
-def _format_figure(figure: float | None) -> str:
+def _format_figure(figure: float | None, is_ratio: bool) -> str:
     if figure is None:
         return "none"
+    if is_ratio:
+        return f"{figure:.2f}"
     return f"{figure:,.0f}" if abs(figure) >= _SMALL_FIGURE else f"{round(figure, 2):g}"
 
 

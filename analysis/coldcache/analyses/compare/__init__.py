@@ -1,0 +1,164 @@
+"""Any workloads side by side: their size, their cycles, and what they leak."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, fields
+from typing import Any, Unpack
+
+from coldcache.analyses.breakeven.pairing import share_options
+from coldcache.analyses.compare.ranges import LONGEST, MOST_RANGES, fastest_ranges, steady_cycles
+from coldcache.analyses.compare.result import Comparison, Entry
+from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve, trial_count
+from coldcache.analyses.footprint import Footprint, footprint
+from coldcache.engines.simulate import simulate
+from coldcache.errors import GuestError, InputError
+from coldcache.experiments.experiment import Experiment, Subject, experiment
+from coldcache.experiments.options import Options, as_flags
+from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
+from coldcache.support.progress import Progress
+
+_UNDISTURBED: Options = {
+    "switch_every": None,
+    "quantum": None,
+    "pollute_code": None,
+    "pollute_data": None,
+    "pollute_writes": None,
+    "pollute_pattern": None,
+    "os": None,
+}
+
+
+def compare(
+    *workloads: Subject | Sequence[Subject],
+    max_blocks: int = DEFAULT_MAX_BLOCKS,
+    trials: int | None = None,
+    leaks: bool = True,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Comparison:
+    """Ranks workloads, given one by one or as a list, by the cost of a long message.
+
+    `options` apply to all: pass experiments to compare one workload in several settings. `trials`
+    is the sample for each mean and each verdict. `leaks=False` leaves the verdicts out.
+    """
+    subjects, notes = share_options(_flatten(workloads), options)
+    names = _names(subjects)
+    unit = min(subject.workload.block_bytes for subject in subjects)
+    count = min(trial_count(subject.engine.engine, max_blocks, trials) for subject in subjects)
+    run: dict[str, Any] = {"seed": seed, "jobs": jobs, "progress": progress}
+    curves = [
+        cycle_curve(
+            s, max_blocks=-(-max_blocks * unit // s.workload.block_bytes), trials=count, **run
+        )
+        for s in subjects
+    ]
+    entries = []
+    for name, curve, fastest in zip(names, curves, fastest_ranges(curves, unit), strict=True):
+        subject = curve.experiment
+        notes += curve.notes
+        if len(fastest) > MOST_RANGES:
+            notes.append(
+                f"{name} takes the lead {len(fastest):,} times. "
+                f"Only the first {MOST_RANGES - 1} and the last are listed."
+            )
+            del fastest[MOST_RANGES - 1 : -1]
+        entries.append(
+            Entry(
+                name=name,
+                curve=curve,
+                **_sizes(subject, seed, notes),
+                **_cold_and_warm(subject, unit, count, seed, jobs),
+                steady_cycles=steady_cycles(curve, unit),
+                fastest=tuple(fastest),
+                verdicts=_verdicts(subject, trials, run, notes) if leaks else {},
+            )
+        )
+    entries.sort(key=lambda entry: (entry.steady_cycles, entry.cold_cycles))
+    notes += _length_notes(entries, unit, max_blocks)
+    versions = {
+        key: "; ".join(dict.fromkeys(curve.versions[key] for curve in curves))
+        for key in curves[0].versions
+    }
+    return Comparison(tuple(entries), unit, max_blocks, seed, versions, tuple(dict.fromkeys(notes)))
+
+
+def _flatten(workloads: Sequence[Subject | Sequence[Subject]]) -> list[Subject]:
+    flat: list[Subject] = []
+    for item in workloads:
+        flat += item if isinstance(item, Sequence) and not isinstance(item, str) else [item]
+    if not flat:
+        raise InputError("Name at least one workload to compare. `coldcache list` shows them.")
+    return flat
+
+
+def _names(subjects: Sequence[Experiment]) -> list[str]:
+    """Each workload's name, or where several share one, their paths and options."""
+    uses = Counter(subject.workload.name for subject in subjects)
+    names = []
+    for subject in subjects:
+        own = {
+            option: value
+            for option, value in subject.options.items()
+            if any(other.options.get(option) != value for other in subjects)
+        }
+        in_full = " ".join([subject.workload.reference, *as_flags(own)])
+        names.append(subject.workload.name if uses[subject.workload.name] == 1 else in_full)
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{name} is listed {count} times. List it once.")
+    return names
+
+
+def _sizes(subject: Experiment, seed: int, notes: list[str]) -> dict[str, Any]:
+    try:
+        return asdict(footprint(subject, seed))
+    except (InputError, GuestError) as error:  # gem5 runs code that the built-in engine cannot
+        notes.append(f"There are no sizes for {subject.workload.name}. {error}")
+        return dict.fromkeys(field.name for field in fields(Footprint))
+
+
+def _cold_and_warm(
+    subject: Experiment, unit: int, count: int, seed: int, jobs: int | None
+) -> dict[str, Any]:
+    def setup_and_block(start: str, phase: str) -> list[float]:
+        options: Options = {**_UNDISTURBED, "start": start, "phase": phase}
+        plain = experiment(subject, **options)
+        measured = simulate(plain, draw_trials(plain, count, seed=seed), jobs=jobs)
+        return [float(mean) for mean in measured.counts["cycles"].mean(axis=0)]
+
+    cold_setup, cold_block = setup_and_block("cold", "all")
+    _, warm_block = setup_and_block("warm", "block")
+    return {
+        "setup_cycles": cold_setup,
+        "cold_cycles": cold_setup + cold_block,
+        "warm_cycles": warm_block * unit / subject.workload.block_bytes,
+    }
+
+
+def _verdicts(
+    subject: Experiment, trials: int | None, run: dict[str, Any], notes: list[str]
+) -> dict[str, str]:
+    from coldcache.analyses.leak import leak
+
+    result = leak(subject, trials=trials, verdicts_only=True, **run)
+    notes += result.notes
+    return dict(result.verdicts)
+
+
+def _length_notes(entries: Sequence[Entry], unit: int, max_blocks: int) -> Iterator[str]:
+    workloads = [entry.curve.experiment.workload for entry in entries]
+    if larger := [workload.name for workload in workloads if workload.block_bytes != unit]:
+        yield (
+            f"Blocks are of {unit} bytes. A workload with larger ones ({', '.join(larger)}) pays "
+            "for a whole call where the message ends inside one."
+        )
+    ranges = [lengths for entry in entries for lengths in entry.fastest]
+    if any(lengths.first > max_blocks for lengths in ranges):
+        yield f"Lengths past {max_blocks:,} blocks are extrapolated. --max-blocks simulates more."
+    if all(lengths.last is not None for lengths in ranges):
+        yield (
+            f"Lengths are examined up to {LONGEST:,} blocks, and {entries[0].name} takes the lead "
+            "later still. `coldcache breakeven` says where."
+        )

@@ -1,0 +1,93 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coldcache.analyses.compare import compare
+from coldcache.analyses.compare.result import Comparison
+from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
+from coldcache.cli.options import AsJson, Jobs, Seed, with_options
+from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED
+
+_SIZES = {"code_bytes": "Code", "table_bytes": "Tables", "ram_bytes": "RAM"}
+_CYCLES = {
+    "setup_cycles": "Set-up",
+    "cold_cycles": "Cold",
+    "warm_cycles": "Warm",
+    "steady_cycles": "Steady",
+}
+
+
+@with_options()
+def command(
+    workloads: Annotated[
+        list[str], typer.Argument(help="Built-in workloads (see `coldcache list`) or their files.")
+    ],
+    *,
+    max_blocks: Annotated[
+        int, typer.Option(help="Simulate every length up to this, and extrapolate past it.")
+    ] = DEFAULT_MAX_BLOCKS,
+    trials: Annotated[
+        int | None,
+        typer.Option(
+            help="Random keys for each mean and verdict. Default: as `breakeven` and `leak`.",
+            show_default=False,
+        ),
+    ] = None,
+    no_leak: Annotated[bool, typer.Option("--no-leak", help="Leave out the verdicts.")] = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the curves, as PNG, SVG or PDF.")
+    ] = None,
+    seed: Seed = DEFAULT_SEED,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    options: Options,
+) -> None:
+    """Rank workloads by cycles, with their sizes and leak verdicts."""
+    if plot is not None:
+        from coldcache.present import style
+
+        style.check_figure_path(plot)
+    with progress_bar() as progress:
+        result = compare(
+            *workloads, max_blocks=max_blocks, trials=trials, leaks=not no_leak,
+            seed=seed, jobs=jobs, progress=progress, **options,
+        )  # fmt: skip
+    if plot is not None:
+        style.save_figure(result.plot(), plot)
+    print_notes(result.notes)
+    if as_json:
+        print_json(result.to_dict())
+        return
+    _print_cycles(result)
+    say()
+    _print_sizes_and_verdicts(result)
+
+
+def _print_cycles(result: Comparison) -> None:
+    trials = result.entries[0].curve.trials
+    say(f"Mean cycles of {trials:,} random keys on {result.setting()}", bold=True)
+    rows = [
+        [e.name, e.fastest_text(), *(round(getattr(e, field)) for field in _CYCLES)]
+        for e in result.entries
+    ]
+    print_table(["", "Fastest at (blocks)", *_CYCLES.values()], rows, text_columns=2)
+    say("Set-up and Cold (the set-up and one block) start from a cold cache in any scenario.")
+    say(f"Warm is a {result.block_bytes}-byte block run again. Steady is one of a long message.")
+
+
+def _print_sizes_and_verdicts(result: Comparison) -> None:
+    observers = list(result.entries[0].verdicts)
+    phase = result.entries[0].curve.experiment.options.get("phase", "block")
+    say(f"Bytes, and leaks of the key with --phase {phase}" if observers else "Bytes", bold=True)
+    rows = [
+        [
+            entry.name,
+            *("unknown" if (size := getattr(entry, f)) is None else size for f in _SIZES),
+            *entry.verdicts.values(),
+        ]
+        for entry in result.entries
+    ]
+    print_table(["", *_SIZES.values(), *observers], rows)

@@ -1,0 +1,54 @@
+"""The cost a block of several workloads, against message length."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from coldcache.analyses.compare.ranges import message_cycles
+from coldcache.present import style
+
+if TYPE_CHECKING:
+    from coldcache.analyses.compare.result import Comparison
+
+_POINTS = 400
+_INCHES_A_LABEL = 0.22
+
+
+def plot_comparison(result: "Comparison") -> Figure:
+    changes = [lengths.first for entry in result.entries for lengths in entry.fastest]
+    end = max(result.max_blocks, 2 * max(changes))
+    lengths = np.unique(np.geomspace(1, end, _POINTS).round().astype(np.int64))
+    figure, (axes,) = style.new_figure(
+        size=(6.8, max(4.2, 1 + _INCHES_A_LABEL * len(result.entries)))
+    )
+    labels = []
+    for index, entry in enumerate(result.entries):
+        cycles = message_cycles(entry.curve, lengths, result.block_bytes) / lengths
+        line = style.series_style(index)
+        axes.plot(lengths, cycles, label=style.literal(entry.name), **line)
+        labels.append(style.EndLabel(entry.name, cycles[-1], line["color"]))
+    axes.set(xscale="log", yscale="log", xlim=(1, end))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=100))
+        axis.set_minor_formatter(NullFormatter())
+        style.count_ticks(axis)
+    if end > result.max_blocks:
+        axes.axvspan(result.max_blocks, end, color=style.PALE, alpha=0.5, linewidth=0)
+    shade = "; shaded: extrapolated" if end > result.max_blocks else ""
+    style.label_axes(
+        axes,
+        x=f"message length ({result.block_bytes}-byte blocks{shade})",
+        y="mean cycles a block",
+        title=result.setting(),
+    )
+    style.headline(figure, "The lowest line is the fastest")
+    if len(labels) <= len(style.PALETTE):
+        style.label_ends(axes, labels)
+    else:  # colours repeat, and only a legend shows the dashes
+        lines = sorted(axes.lines, key=lambda drawn: -np.asarray(drawn.get_ydata())[-1])
+        figure.legend(
+            handles=lines, loc="outside right center", frameon=False, fontsize=style.FONT_POINTS
+        )
+    return figure
