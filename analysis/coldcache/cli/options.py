@@ -52,7 +52,7 @@ _FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
         "gem5": (str, "PATH", "The gem5 binary. Default: $GEM5, or gem5.opt on PATH."),
         "cpu": (str, "minor|timing", "gem5's CPU. Default: minor."),
         "timeout": (float, "SECONDS", "Stop a gem5 process that takes longer."),
-        "max_instructions": (int, "N", "Stop a call that runs longer. Default: 100 million."),
+        "max_instructions": (int, "N", "Limit for a call. Default: 100M, or 5M on gem5."),
     },
 }
 

@@ -40,7 +40,8 @@ def _describe(fault: Fault, job: Job) -> str:
         case Cause.SYSTEM_CALL:
             return (
                 f"{culprit} is a system call, and there is no kernel. Call code that only "
-                "computes: no allocation, input, output or exit."
+                "computes, or list the function that leads here, such as fopen or printf, under "
+                "`stubs` in the workload file."
             )
         case Cause.THUMB:
             caller = "" if fault.pc == fault.address else f", reached from {culprit},"
