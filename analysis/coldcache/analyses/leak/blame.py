@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from coldcache.analyses.leak.bench import Bench
-from coldcache.analyses.leak.causes import Run, Site, culprits, find_causes
+from coldcache.analyses.leak.causes import BRANCH, Run, Site, culprits, find_causes
 from coldcache.analyses.leak.control_flow import ControlFlow, Fork, first_fork
 from coldcache.analyses.leak.exact import Evidence
 from coldcache.analyses.leak.findings import Finding, describe
+from coldcache.analyses.leak.instructions import decision
 from coldcache.analyses.leak.pairs import join, look_different, select
 from coldcache.analyses.leak.tables import Regions, Table
 from coldcache.analyses.observers import OBSERVERS
@@ -38,7 +39,12 @@ def lay_blame(
         ]
         if leaking:
             tracer.follow(_examples(bench, [evidence[each.name] for each in leaking]), leaking)
-    return describe(tracer.blamed, tracer.regions, bench.pilot.guest)
+    guest = bench.pilot.guest
+    blamed = {
+        name: {Site(BRANCH, decision(guest.image, s.pc)) if s.kind == BRANCH else s for s in sites}
+        for name, sites in tracer.blamed.items()
+    }
+    return describe(blamed, tracer.regions, guest)
 
 
 def _examples(bench: Bench, evidence: Sequence[Evidence]) -> Trials:

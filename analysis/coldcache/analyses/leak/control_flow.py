@@ -5,19 +5,18 @@ any loop, so a lookup by public data is compared with itself and is not blamed.
 """
 
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from coldcache.analyses.leak.instructions import is_call
 from coldcache.workload.image import Image
 
 Path = NDArray[np.uint32]  # the pc of each instruction of a run
 
 _EXIT = -1
-_BL_MASK, _BL = 0x0F00_0000, 0x0B00_0000
-_BLX_MASK, _BLX = 0x0FFF_FFF0, 0x012F_FF30
-_MOV_LR_PC_MASK, _MOV_LR_PC = 0x0FFF_FFFF, 0x01A0_E00F
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,7 @@ class ControlFlow:
     """The graph of the paths seen so far. A node is an instruction under one chain of calls."""
 
     def __init__(self, image: Image) -> None:
-        self._image = image
-        self._is_call: dict[int, bool] = {}
+        self._calls = cache(partial(is_call, image))
         self._chains: dict[tuple[int, ...], int] = {}
         self._edges: set[tuple[int, int]] = set()
         self._meets: dict[int, int] = {}
@@ -90,15 +88,3 @@ class ControlFlow:
                 returns = (*returns, source + 4)
             chains.append(self._chains.setdefault(returns, len(self._chains)))
         return np.repeat(np.array(chains, np.int64), np.diff([0, *(jumps + 1), len(path)]))
-
-    def _calls(self, pc: int) -> bool:
-        if pc not in self._is_call:
-            before, word = (
-                int.from_bytes(self._image.read(at, 4), "little") for at in (pc - 4, pc)
-            )
-            self._is_call[pc] = (
-                word & _BL_MASK == _BL
-                or word & _BLX_MASK == _BLX
-                or before & _MOV_LR_PC_MASK == _MOV_LR_PC
-            )
-        return self._is_call[pc]

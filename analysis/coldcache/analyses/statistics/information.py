@@ -31,37 +31,40 @@ def mutual_information(labels: NDArray[np.intp], rng: np.random.Generator) -> In
     I = H(label) - H(label | secret), each entropy with the Miller-Madow correction. The secrets
     are themselves a sample, so a jackknife over them gives the estimate and its interval.
     """
-    from scipy.special import stdtrit
-
     secrets, repeats = labels.shape
     counts = _counts(labels)
-    plain, within = _estimate(counts), _entropy(counts)
-    without_one = _entropy(counts.sum(axis=0) - counts) - (within.sum() - within) / (secrets - 1)
-    pseudo = secrets * plain - (secrets - 1) * without_one
-    reach = stdtrit(secrets - 1, (1 + CONFIDENCE) / 2) * pseudo.std(ddof=1) / math.sqrt(secrets)
-    low, bits, high = np.clip(pseudo.mean() + np.array([-reach, 0, reach]), 0, math.log2(secrets))
-
     shuffles = (rng.permutation(labels.ravel()).reshape(labels.shape) for _ in range(PERMUTATIONS))
     shuffled = np.array([_estimate(_counts(shuffle)) for shuffle in shuffles])
-    p = (1 + np.count_nonzero(shuffled >= plain - 1e-9)) / (1 + PERMUTATIONS)
+    p = (1 + np.count_nonzero(shuffled >= _estimate(counts) - 1e-9)) / (1 + PERMUTATIONS)
+    baseline = max(0.0, float(shuffled.mean()))
 
-    warning, interval = None, (float(low), float(high))
-    open_ended: tuple[float, float | None] = (float(low), None)
-    if p > 1 - CONFIDENCE:
-        warning, open_ended = "too small a sample to tell this from none", (0.0, None)
-    elif np.count_nonzero(counts == 1) > _MOST_UNIQUE * labels.size:
-        warning, open_ended = "too few repeats to tell: the estimate runs high", (0.0, None)
-    elif np.count_nonzero((counts > 0).sum(axis=0) == 1) > _MOST_UNIQUE * secrets:
-        warning = f"a lower bound, since {secrets} secrets are too few to show more"
-    return Information(
-        float(bits),
-        open_ended if warning else interval,
-        max(0.0, float(shuffled.mean())),
-        float(p),
-        secrets,
-        repeats,
-        warning,
+    centre, reach = _jackknife(counts)
+    # Repeats that vary leave a bias of up to the baseline. Repeats that agree leave none.
+    bias = baseline if (labels != labels[:, :1]).any() else 0.0
+    low, bits, high = (
+        min(max(value, 0.0), math.log2(secrets))
+        for value in (centre - reach - bias, centre, centre + reach)
     )
+    interval: tuple[float, float | None] = (low, high)
+    warning = None
+    if p > 1 - CONFIDENCE:
+        interval, warning = (0.0, None), "too small a sample to tell this from none"
+    elif np.count_nonzero(counts == 1) > _MOST_UNIQUE * labels.size:
+        interval, warning = (0.0, None), "too few repeats to tell, so the estimate runs high"
+    elif np.count_nonzero((counts > 0).sum(axis=0) == 1) > _MOST_UNIQUE * secrets:
+        interval, warning = (low, None), f"a lower bound, since {secrets} secrets are too few"
+    return Information(bits, interval, baseline, float(p), secrets, repeats, warning)
+
+
+def _jackknife(counts: NDArray[np.intp]) -> tuple[float, float]:
+    """The estimate, and half the width of its interval."""
+    from scipy.special import stdtrit
+
+    secrets, within = len(counts), _entropy(counts)
+    without_one = _entropy(counts.sum(axis=0) - counts) - (within.sum() - within) / (secrets - 1)
+    pseudo = secrets * _estimate(counts) - (secrets - 1) * without_one
+    error = pseudo.std(ddof=1) / math.sqrt(secrets)
+    return float(pseudo.mean()), float(stdtrit(secrets - 1, (1 + CONFIDENCE) / 2) * error)
 
 
 def _counts(labels: NDArray[np.intp]) -> NDArray[np.intp]:
