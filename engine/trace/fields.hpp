@@ -2,10 +2,10 @@
 #pragma once
 
 #include <array>
-#include <charconv>
 #include <cstdint>
-#include <optional>
 #include <string_view>
+
+#include "support/bits.hpp"
 
 namespace coldcache::trace {
 
@@ -32,28 +32,15 @@ class Fields {
         return found >= 'A' && found <= 'Z' ? static_cast<char>(found - 'A' + 'a') : found;
     }
 
-    // Nothing if there is no digit, or the number passes 64 bits.
-    std::optional<uint64_t> hex() {
-        if (end_ - next_ > 1 && next_[0] == '0' && (next_[1] == 'x' || next_[1] == 'X')) {
+    // False if there is no digit, or the number passes 64 bits.
+    COLDCACHE_INLINE bool hex(uint64_t& value) {
+        if (end_ - next_ > 1 && (next_[1] == 'x' || next_[1] == 'X') && next_[0] == '0') {
             next_ += 2;
         }
-        const char* const start = next_;
-        uint64_t value = 0;
-        for (; next_ != end_ && digit_value(*next_) != kNotADigit; ++next_) {
-            if (value >> 60 != 0) {
-                return std::nullopt;
-            }
-            value = value << 4 | digit_value(*next_);
-        }
-        return next_ == start ? std::nullopt : std::optional(value);
+        return number<16>(value);
     }
 
-    std::optional<uint64_t> decimal() {
-        uint64_t value = 0;
-        const auto [stop, error] = std::from_chars(next_, end_, value);
-        next_ = stop;
-        return error == std::errc() ? std::optional(value) : std::nullopt;
-    }
+    COLDCACHE_INLINE bool decimal(uint64_t& value) { return number<10>(value); }
 
     // Moves past `separator` and any blanks around it, if it comes next.
     bool skip(char separator) {
@@ -88,6 +75,18 @@ class Fields {
             return table;
         }();
         return values[static_cast<uint8_t>(character)];
+    }
+
+    template <unsigned Base>
+    COLDCACHE_INLINE bool number(uint64_t& value) {
+        const char* const start = next_;
+        for (value = 0; next_ != end_ && digit_value(*next_) < Base; ++next_) {
+            if (rarely(value > (UINT64_MAX - (Base - 1)) / Base)) {
+                return false;
+            }
+            value = value * Base + digit_value(*next_);
+        }
+        return next_ != start;
     }
 
     void skip_blanks() {

@@ -1,5 +1,7 @@
 #include "trace/formats.hpp"
 
+#include <optional>
+
 #include "trace/fields.hpp"
 
 namespace coldcache::trace {
@@ -58,71 +60,58 @@ std::optional<Action> lackey_action(char label) {
     }
 }
 
+bool is_known(std::optional<Action> action, Record& record) {
+    record.action = action.value_or(Action::Load);
+    return action.has_value();
+}
+
 // `2 8000`. As in Dinero, the rest of the line is a comment, and an access stays within its word.
-std::optional<Record> parse_din(std::string_view line) {
+bool parse_din(std::string_view line, Record& record) {
     Fields fields(line);
-    const auto action = din_action(fields.letter());
-    const auto address = fields.hex();
-    if (!action || !address || !fields.end_field()) {
-        return std::nullopt;
+    if (!is_known(din_action(fields.letter()), record)) {
+        return false;
     }
-    return Record{*action, *address, *action == Action::Invalidate ? 0U : 1U};
+    record.size = record.action == Action::Invalidate ? 0 : 1;
+    return fields.hex(record.address) && fields.end_field();
 }
 
 // `i 8000 4`, with the size in hex too. The rest of the line is a comment.
-std::optional<Record> parse_extended_din(std::string_view line) {
+bool parse_extended_din(std::string_view line, Record& record) {
     Fields fields(line);
-    const auto action = extended_din_action(fields.letter());
-    const auto address = fields.hex();
-    if (!action || !address || !fields.end_field()) {
-        return std::nullopt;
-    }
-    const auto size = fields.hex();
-    if (!size || !fields.end_field()) {
-        return std::nullopt;
-    }
-    return Record{*action, *address, *size};
+    return is_known(extended_din_action(fields.letter()), record) && fields.hex(record.address) &&
+           fields.end_field() && fields.hex(record.size) && fields.end_field();
 }
 
 // `I  00008000,4`, with the size in decimal.
-std::optional<Record> parse_lackey(std::string_view line) {
+bool parse_lackey(std::string_view line, Record& record) {
     Fields fields(line);
-    const auto action = lackey_action(fields.letter());
-    const auto address = fields.hex();
-    if (!action || !address || !fields.skip(',')) {
-        return std::nullopt;
-    }
-    const auto size = fields.decimal();
-    if (!size || !fields.end_field() || !fields.at_end()) {
-        return std::nullopt;
-    }
-    return Record{*action, *address, *size};
+    return is_known(lackey_action(fields.letter()), record) && fields.hex(record.address) &&
+           fields.skip(',') && fields.decimal(record.size) && fields.end_field() && fields.at_end();
 }
 
 // Output that the traced program leaves without a newline ends up in front of the next record.
-std::optional<Record> parse_lackey_after_output(std::string_view line) {
+bool parse_lackey_after_output(std::string_view line, Record& record) {
     const size_t comma = line.rfind(',');
     const size_t blank = line.substr(0, comma).find_last_of(" \t");
     if (comma == kNowhere || blank == kNowhere || blank + 1 < kLackeyLabelWidth ||
         comma - blank <= kLackeyAddressDigits) {
-        return std::nullopt;
+        return false;
     }
-    return parse_lackey(line.substr(blank + 1 - kLackeyLabelWidth));
+    return !is_remark(line) && parse_lackey(line.substr(blank + 1 - kLackeyLabelWidth), record);
 }
 
 } // namespace
 
-std::optional<Record> parse(Format format, std::string_view line) {
+bool parse(Format format, std::string_view line, Record& record) {
     switch (format) {
     case Format::Din:
-        return parse_din(line);
+        return parse_din(line, record);
     case Format::ExtendedDin:
-        return parse_extended_din(line);
+        return parse_extended_din(line, record);
     case Format::Lackey:
-        const auto record = parse_lackey(line);
-        return record || is_remark(line) ? record : parse_lackey_after_output(line);
+        return parse_lackey(line, record) || parse_lackey_after_output(line, record);
     }
-    return std::nullopt;
+    return false;
 }
 
 bool is_remark(std::string_view line) {
@@ -149,7 +138,8 @@ bool is_start_of_lackey(std::string_view line) {
     if (!lackey_action(fields.letter())) {
         return false;
     }
-    fields.hex();
+    uint64_t address = 0;
+    fields.hex(address);
     fields.skip(',');
     return fields.at_end();
 }

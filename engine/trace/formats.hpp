@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 namespace coldcache::trace {
@@ -24,8 +23,8 @@ struct Record {
     uint64_t size;
 };
 
-// A line has no line ending. Nothing is returned for one that is not a record of this format.
-std::optional<Record> parse(Format format, std::string_view line);
+// A line has no line ending. False for one that is not a record of this format.
+bool parse(Format format, std::string_view line, Record& record);
 
 // Blank lines, comments and Valgrind's own messages, which any format may hold.
 bool is_remark(std::string_view line);

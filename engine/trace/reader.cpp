@@ -26,11 +26,12 @@ std::optional<Format> Reader::detect_format(std::string_view text) {
     constexpr std::array formats = {Format::Lackey, Format::Din, Format::ExtendedDin};
     std::array<size_t, formats.size()> votes{};
     bool is_signed = false;
+    Record record{};
     while (!text.empty()) {
         const std::string_view line = take_line(text);
         is_signed = is_signed || is_banner(line);
         for (size_t index = 0; index < formats.size(); ++index) {
-            votes[index] += parse(formats[index], line).has_value() ? 1 : 0;
+            votes[index] += parse(formats[index], line, record) ? 1 : 0;
         }
     }
     if (is_signed && votes[0] > 0) {
@@ -40,20 +41,21 @@ std::optional<Format> Reader::detect_format(std::string_view text) {
     return *most == 0 ? std::nullopt : std::optional(formats[most - votes.begin()]);
 }
 
-std::optional<Flaw> Reader::check(std::string_view line, const std::optional<Record>& record,
-                                  bool is_whole) const {
-    if (line.size() > kMaxLineBytes) {
-        return Flaw::LongLine;
+Flaw Reader::accept(const Record& record, size_t width, bool is_whole) {
+    // Half an address still parses, so only its width gives it away.
+    if (!is_whole && records_ >= kRecordsThatSetAWidth && width < shortest_record_) {
+        return Flaw::CutOff;
     }
-    if (record) {
-        // Half an address still parses, so only its width gives it away.
-        if (!is_whole && records_ >= kRecordsThatSetAWidth && line.size() < shortest_record_) {
-            return Flaw::CutOff;
-        }
-        return has_possible_size(*record) ? std::nullopt : std::optional(Flaw::BadSize);
-    }
+    ++records_;
+    shortest_record_ = std::min(shortest_record_, width);
+    return has_possible_size(record) ? Flaw::None : Flaw::BadSize;
+}
+
+Flaw Reader::skip(std::string_view line, bool is_whole) {
     if (is_remark(line)) {
-        return std::nullopt;
+        has_banner_ = has_banner_ || is_banner(line);
+        records_at_last_remark_ = records_;
+        return Flaw::None;
     }
     if (!format_) {
         return Flaw::Unrecognised;
@@ -64,16 +66,8 @@ std::optional<Flaw> Reader::check(std::string_view line, const std::optional<Rec
     if (!is_whole && is_start_of_lackey(line)) {
         return Flaw::CutOff;
     }
-    return is_damaged_lackey(line) ? std::optional(Flaw::Malformed) : std::nullopt;
-}
-
-void Reader::skip(std::string_view line) {
-    if (is_remark(line)) {
-        has_banner_ = has_banner_ || is_banner(line);
-        records_at_last_remark_ = records_;
-    } else {
-        ++output_lines_;
-    }
+    ++output_lines_;
+    return is_damaged_lackey(line) ? Flaw::Malformed : Flaw::None;
 }
 
 } // namespace coldcache::trace

@@ -15,7 +15,7 @@ namespace coldcache::trace {
 inline constexpr size_t kMaxLineBytes = size_t{1} << 20;
 inline constexpr uint64_t kMaxAccessBytes = uint64_t{1} << 16;
 
-enum class Flaw : uint8_t { Unrecognised, Malformed, CutOff, LongLine, BadSize };
+enum class Flaw : uint8_t { None, Unrecognised, Malformed, CutOff, LongLine, BadSize };
 
 struct BadLine {
     Flaw flaw;
@@ -37,25 +37,23 @@ class Reader {
             const std::string_view line = take_line(text);
             const bool is_whole = line.size() < unread;
             ++lines_;
-            const auto record = format_ ? parse(*format_, line) : std::nullopt;
-            if (const auto flaw = check(line, record, is_whole)) {
-                return BadLine{*flaw, lines_, std::string(line.substr(0, kQuotedBytes))};
+            Record record{};
+            const bool is_record = format_ && parse(*format_, line, record);
+            const Flaw flaw = line.size() > kMaxLineBytes ? Flaw::LongLine
+                              : is_record                 ? accept(record, line.size(), is_whole)
+                                                          : skip(line, is_whole);
+            if (flaw != Flaw::None) {
+                return BadLine{flaw, lines_, std::string(line.substr(0, kQuotedBytes))};
             }
-            if (record) {
-                ++records_;
-                shortest_record_ = std::min(shortest_record_, line.size());
-                use(*record);
-            } else {
-                skip(line);
+            if (is_record) {
+                use(record);
             }
         }
         return std::nullopt;
     }
 
     [[nodiscard]] std::optional<Format> format() const { return format_; }
-    [[nodiscard]] uint64_t output_lines() const {
-        return output_lines_;
-    } // The traced program's own.
+    [[nodiscard]] uint64_t output_lines() const { return output_lines_; }
     [[nodiscard]] bool has_banner() const { return has_banner_; }
     [[nodiscard]] bool ends_with_remark() const { return records_at_last_remark_ == records_; }
 
@@ -70,14 +68,13 @@ class Reader {
         return line;
     }
 
-    [[nodiscard]] std::optional<Flaw>
-    check(std::string_view line, const std::optional<Record>& record, bool is_whole) const;
-    void skip(std::string_view line);
+    Flaw accept(const Record& record, size_t width, bool is_whole);
+    Flaw skip(std::string_view line, bool is_whole);
 
     std::optional<Format> format_;
     uint64_t lines_ = 0;
     uint64_t records_ = 0;
-    uint64_t output_lines_ = 0;
+    uint64_t output_lines_ = 0; // the traced program's own
     uint64_t records_at_last_remark_ = 0;
     size_t shortest_record_ = std::numeric_limits<size_t>::max();
     bool has_banner_ = false;

@@ -97,6 +97,23 @@ def test_a_constructor_that_did_not_run_is_noted(elf):
     assert notes("") and not notes('init = "prepare()"')
 
 
+@pytest.mark.parametrize("flags", ["-fPIE -static-pie", "-Wl,-Ttext=0", "-Wl,-N,-q"])
+def test_programs_with_no_c_library_and_an_absent_weak_function(tmp_path, flags):
+    source = """
+        void hook(void) __attribute__((weak));
+        void (*volatile absent)(void) = hook;
+        int seven = 7, *volatile factor = &seven;
+        void block(unsigned char* data) {
+            if (hook) hook();
+            if (absent) absent();
+            for (int i = 0; i < 16; i++) data[i] = data[i] * *factor + 3;
+        }
+    """
+    linking = flags if "pie" in flags else f"-static {flags}"
+    elf = link(tmp_path, {"bare.c": source}, "-nostdlib", "-eblock", *linking.split())
+    assert run(elf_workload(elf, "block(input)", result="input"))["output"] == EXPECTED
+
+
 def test_other_key_and_block_sizes(elf):
     workload = elf_workload(elf, "memcpy(output, key, 8)", extra="key_bytes = 10\nblock_bytes = 8")
     result = cli("run", workload, *XSCALE, "--key", KEY[:10].hex(), "--json").json

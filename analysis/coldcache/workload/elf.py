@@ -13,6 +13,7 @@ from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 from elftools.elf.enums import ENUM_DT_FLAGS_1
 from elftools.elf.relocation import RelocationSection, RelrRelocationSection
+from elftools.elf.sections import SymbolTableSection
 
 from coldcache.errors import InputError
 from coldcache.support.units import format_size
@@ -65,7 +66,7 @@ def read_program(content: bytes, origin: str) -> Program:
         bias = PIE_BASE if elf["e_type"] == "ET_DYN" else 0
         segments = _read_segments(elf, content, bias)
         symbols, bound = bind_indirect_functions(_read_symbols(elf, content, bias))
-        segments = relocate(segments, _relocations(elf), bias, bound)
+        segments = relocate(segments, _relocations(elf, bias), bias, bound)
         thread = _thread_storage(elf, segments, bias)
         return Program(
             segments=segments + (thread.segments if thread else ()),
@@ -153,19 +154,32 @@ def _read_segments(elf: ELFFile, content: bytes, bias: int) -> tuple[Segment, ..
     return tuple(segments)
 
 
-def _relocations(elf: ELFFile) -> list[Relocation]:
+def _relocations(elf: ELFFile, bias: int) -> Iterator[Relocation]:
     """Those meant for load time. `--emit-relocs` leaves others, which are applied already."""
-    relocations = []
     for section in elf.iter_sections():
-        is_table = isinstance(section, RelocationSection | RelrRelocationSection)
-        if is_table and section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
-            for item in cast(RelocationSection, section).iter_relocations():
-                kind, addend = item.entry.get("r_info_type"), item.entry.get("r_addend")
-                address = item["r_offset"]
-                relocations.append(
-                    Relocation(address) if kind is None else Relocation(address, kind, addend)
-                )
-    return relocations
+        if not section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
+            continue
+        if isinstance(section, RelrRelocationSection):
+            yield from (Relocation(item["r_offset"]) for item in section.iter_relocations())
+        elif isinstance(section, RelocationSection):
+            for item in section.iter_relocations():
+                target = _target(elf, section["sh_link"], item["r_info_sym"], bias)
+                addend = item.entry.get("r_addend")
+                yield Relocation(item["r_offset"], item["r_info_type"], addend, target)
+        elif section.name in (".rel.dyn", ".rela.dyn", ".relr.dyn"):
+            raise InputError("has packed relocations. Link it without --pack-dyn-relocs.")
+
+
+def _target(elf: ELFFile, table: int, index: int, bias: int) -> int:
+    """The address of a relocation's symbol. A weak one that nothing defines is null."""
+    if not index:
+        return 0
+    symbol = cast(SymbolTableSection, elf.get_section(table)).get_symbol(index)
+    if symbol["st_shndx"] != "SHN_UNDEF":
+        return int(symbol["st_value"]) + (0 if symbol["st_shndx"] == "SHN_ABS" else bias)
+    if symbol["st_info"]["bind"] != "STB_WEAK":
+        raise InputError(f"needs a dynamic linker to find '{symbol.name}'. {_RELINK}")
+    return 0
 
 
 def _thread_storage(elf: ELFFile, segments: tuple[Segment, ...], bias: int) -> ThreadStorage | None:

@@ -5,7 +5,7 @@ storage would then be wrong, some of them silently, so the loader sets them up.
 """
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ from coldcache.workload.symbols import Symbol
 KERNEL_PAGE = 0xFFFF_0000
 
 _PAGE_BYTES = 4096
-_R_ARM_NONE, _R_ARM_RELATIVE, _R_ARM_IRELATIVE = 0, 23, 160
+_R_ARM_NONE, _R_ARM_ABS32, _R_ARM_GLOB_DAT, _R_ARM_JUMP_SLOT = 0, 2, 21, 22
+_R_ARM_RELATIVE, _R_ARM_IRELATIVE = 23, 160
 
 # glibc names the versions of an indirect function `__memcpy_arm` and so on. Plainest first.
 _PLAIN_VERSIONS = ("arm", "generic", "noneon", "vfp")
@@ -50,6 +51,7 @@ class Relocation(NamedTuple):
     address: int
     kind: int = _R_ARM_RELATIVE
     addend: int | None = None  # None: it is the word at `address`.
+    target: int = 0  # The address of its symbol, if it has one.
 
 
 class ThreadStorage(NamedTuple):
@@ -71,7 +73,7 @@ def bind_indirect_functions(symbols: Sequence[Symbol]) -> tuple[tuple[Symbol, ..
         names = [f"__{symbol.name}_{version}" for version in _PLAIN_VERSIONS]
         if plain := next((functions[name] for name in names if name in functions), None):
             chosen[symbol.entry] = plain
-    traps = []
+    traps: list[Symbol] = []
     for symbol in indirect:
         if symbol.entry not in chosen:
             name = f"{symbol.name} (an indirect function: call one of its versions instead)"
@@ -87,24 +89,28 @@ def bind_indirect_functions(symbols: Sequence[Symbol]) -> tuple[tuple[Symbol, ..
 
 
 def relocate(
-    segments: Sequence[Segment], relocations: Sequence[Relocation], bias: int, bound: dict[int, int]
+    segments: Sequence[Segment], relocations: Iterable[Relocation], bias: int, bound: dict[int, int]
 ) -> tuple[Segment, ...]:
     memory = [bytearray(segment.data) for segment in segments]
-    for file_address, kind, addend in relocations:
+    for file_address, kind, addend, target in relocations:
         address = file_address + bias
         if kind == _R_ARM_NONE:
             continue
-        if kind not in (_R_ARM_RELATIVE, _R_ARM_IRELATIVE):
-            raise InputError(f"needs a dynamic linker at {address:#x}. Link it with -static.")
         index = next((i for i, s in enumerate(segments) if s.address <= address < s.end), None)
         if index is None:
             raise InputError(f"is damaged: it relocates {address:#x}, which it does not load.")
         data, offset = memory[index], address - segments[index].address
         (word,) = struct.unpack_from("<I", data, offset) if addend is None else (addend,)
-        word = (word + bias) & 0xFFFF_FFFF
-        if kind == _R_ARM_IRELATIVE:
-            word = bound.get(word, _UNCHOSEN_FUNCTIONS - 4)
-        struct.pack_into("<I", data, offset, word)
+        values = {
+            _R_ARM_ABS32: target + word,
+            _R_ARM_GLOB_DAT: target,
+            _R_ARM_JUMP_SLOT: target,
+            _R_ARM_RELATIVE: bias + word,
+            _R_ARM_IRELATIVE: bound.get(bias + word, _UNCHOSEN_FUNCTIONS - 4),
+        }
+        if kind not in values:
+            raise InputError(f"needs a dynamic linker at {address:#x}. Link it with -static.")
+        struct.pack_into("<I", data, offset, values[kind] & 0xFFFF_FFFF)
     return tuple(replace(s, data=bytes(data)) for s, data in zip(segments, memory, strict=True))
 
 

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from coldcache.engines import _native
 from coldcache.errors import InputError
@@ -79,4 +79,5 @@ def _decompress(stream: _Lookahead) -> _Lookahead:
 def _decode(stream: _Lookahead) -> io.TextIOWrapper:
     is_utf16 = stream.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # A traced program may print any bytes among the records.
-    return io.TextIOWrapper(stream, "utf-16" if is_utf16 else "utf-8-sig", errors="replace")  # type: ignore[type-var]
+    encoding = "utf-16" if is_utf16 else "utf-8-sig"
+    return io.TextIOWrapper(cast(BinaryIO, stream), encoding, errors="replace")
