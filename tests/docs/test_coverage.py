@@ -18,7 +18,7 @@ PAGES = {
 
 @pytest.mark.parametrize("page", PAGES)
 def test_each_name_is_on_its_page(page):
-    code = " ".join(re.findall("`([^`]+)`", (DOCS / page).read_text()))
+    code = " ".join(re.findall(r"`([^`\n]+)`", (DOCS / page).read_text()))
     assert not set(PAGES[page]) - set(re.findall(r"[\w-]+", code))
 
 

@@ -13,7 +13,7 @@ Symbols = Annotated[
     tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)
 ]
 
-_SWITCH_FIELDS = ("pollute_code", "pollute_data", "pollute_writes", "pollute_pattern", "os")
+SWITCH_FIELDS = ("pollute_code", "pollute_data", "pollute_writes", "pollute_pattern", "os")
 
 
 class Scenario(Schema):
@@ -37,7 +37,7 @@ class Scenario(Schema):
 
     @model_validator(mode="after")
     def _switch_options_have_a_switch(self) -> Self:
-        for name in _SWITCH_FIELDS:
+        for name in SWITCH_FIELDS:
             is_chosen = getattr(self, name) not in (0, type(self).model_fields[name].default)
             if is_chosen and not self.has_switches:
                 raise ValueError(
