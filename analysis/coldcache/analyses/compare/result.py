@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_SPELT = 3
+_FIGURES = (
+    *("code_bytes", "table_bytes", "ram_bytes"),
+    *("setup_cycles", "cold_cycles", "warm_cycles", "steady_cycles"),
+)
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,7 @@ class Entry:
         return "; ".join(texts)
 
     def figures(self) -> dict[str, float | None]:
-        names = ("code_bytes", "table_bytes", "ram_bytes")
-        names += ("setup_cycles", "cold_cycles", "warm_cycles", "steady_cycles")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in _FIGURES}
 
     def to_dict(self) -> dict[str, Any]:
         return {
