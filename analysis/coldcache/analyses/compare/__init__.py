@@ -14,18 +14,11 @@ from coldcache.engines.simulate import simulate
 from coldcache.errors import GuestError, InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options, as_flags
+from coldcache.experiments.scenario import SWITCH_FIELDS
 from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
 from coldcache.support.progress import Progress
 
-_UNDISTURBED: Options = {
-    "switch_every": None,
-    "quantum": None,
-    "pollute_code": None,
-    "pollute_data": None,
-    "pollute_writes": None,
-    "pollute_pattern": None,
-    "os": None,
-}
+_UNDISTURBED: dict[str, Any] = dict.fromkeys(("switch_every", "quantum", *SWITCH_FIELDS))
 
 
 def compare(
@@ -123,8 +116,7 @@ def _cold_and_warm(
     subject: Experiment, unit: int, count: int, seed: int, jobs: int | None
 ) -> dict[str, Any]:
     def setup_and_block(start: str, phase: str) -> list[float]:
-        options: Options = {**_UNDISTURBED, "start": start, "phase": phase}
-        plain = experiment(subject, **options)
+        plain = experiment(subject, start=start, phase=phase, **_UNDISTURBED)
         measured = simulate(plain, draw_trials(plain, count, seed=seed), jobs=jobs)
         return [float(mean) for mean in measured.counts["cycles"].mean(axis=0)]
 
@@ -156,7 +148,7 @@ def _length_notes(entries: Sequence[Entry], unit: int, max_blocks: int) -> Itera
         )
     ranges = [lengths for entry in entries for lengths in entry.fastest]
     if any(lengths.first > max_blocks for lengths in ranges):
-        yield f"Lengths past {max_blocks:,} blocks are extrapolated. --max-blocks simulates more."
+        yield f"Lengths past {max_blocks:,} are extrapolated. --max-blocks simulates more."
     if all(lengths.last is not None for lengths in ranges):
         yield (
             f"Lengths are examined up to {LONGEST:,} blocks, and {entries[0].name} takes the lead "
