@@ -55,6 +55,14 @@ def test_a_kernel_that_flushes_the_mini_cache_defeats_routing(tmp_path):
     assert any("Not tried: lock table" in note for note in bare.notes)
 
 
+def test_the_users_own_switches_count_in_the_cycles_and_leave_the_calm_verdict(tmp_path):
+    options = {"quantum": 200, "os": "linux", "pollute_data": 64}
+    subject = coldcache.experiment(c_workload(tmp_path, LOOKUPS), **options)
+    routed = coldcache.harden(subject, trials=100).rows[2]
+    assert routed.outcomes["time"] == S
+    assert routed.cycles > 1.2 * coldcache.run(tmp_path / "probe.toml", route="table").total.cycles
+
+
 def test_a_leak_with_no_table_has_no_countermeasure_here(tmp_path):
     source = (
         "void block(char* key, char* in, volatile char* out) { for (int n = *key; n--;) *out; }"

@@ -1,9 +1,13 @@
 """Do the measures of a leak, in bits and in traces, agree with what was planted?"""
 
-import pytest
+import numpy as np
 from helpers import assembly_workload
+from scipy import stats
 
 import coldcache
+from coldcache.analyses.leak.bench import Bench
+from coldcache.analyses.leak.noisy import LEVEL, noisy_tests
+from coldcache.analyses.observers import OBSERVERS
 
 # Four times, 3 cycles apart and equally likely: two bits of the key.
 TWO_BITS = "ldrb r3, [r0]; and r3, r3, #3; 1: subs r3, r3, #1; bpl 1b"
@@ -32,11 +36,15 @@ def test_noise_hides_a_leak_until_the_traces_needed_are_taken(tmp_path):
     assert time_of(path, trials=few.welch.traces_needed, noise=50).welch.detected
 
 
-def test_false_alarms_under_noise_and_pollution(tmp_path):
-    path = assembly_workload(tmp_path, "ldr r3, [r1]; ldr r2, [r0]; mul r0, r2, r3")
-    chance = {"quantum": 60, "pollute_data": "8k", "noise": 5}
-    results = [time_of(path, trials=100, seed=seed, **chance) for seed in range(5)]
-    assert {each.verdict for each in results} == {"none-seen"}
-    assert all(each.welch.traces_needed is None for each in results)
-    p = [test.p for each in results for test in each.welch.tests]
-    assert sum(p) / len(p) == pytest.approx(0.5, abs=0.15)
+def test_false_alarms_over_200_seeds_under_noise_and_pollution(tmp_path):
+    # The key has no effect here, so the fixed and the random class are drawn alike.
+    path = assembly_workload(tmp_path, "ldr r2, [r0]; ldr r3, [r1]; ldr r2, [r0]")
+    subject = coldcache.experiment(path, quantum=150, pollute_data=64, os="linux")
+
+    def p(seed):
+        bench = Bench(subject, "key", seed, jobs=1, progress=None, noise=5)
+        return noisy_tests(bench, [OBSERVERS["time"]], trials=240)["time"].p
+
+    found = np.array([p(seed) for seed in range(200)])
+    assert found.min() > LEVEL
+    assert 0 < np.count_nonzero(found < 0.05) <= stats.binom.ppf(0.95, 200, 0.05)

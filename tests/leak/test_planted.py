@@ -85,6 +85,19 @@ def test_a_misaligned_sbox_leaks_where_an_aligned_one_does_not(tmp_path):
     assert any("box is misaligned" in note for note in result.notes)
 
 
+@pytest.mark.parametrize(("offset", "aligned"), [(8, False), (64, True)])
+def test_alignment_is_judged_for_a_table_inside_a_larger_symbol(tmp_path, offset, aligned):
+    body = f"BLOCK {{\n sink = table[{offset} + key[0]]; // address\n}}"
+    assert find(tmp_path, body).tables[0].aligned == aligned
+
+
+def test_what_the_key_schedule_did_to_the_caches_is_not_laid_on_the_block(tmp_path):
+    body = """void setup(const uint8_t* key) { for (int i = key[0] & 31; i--;) other[32 * i]; }
+    BLOCK { for (int i = 0; i < 99; i++) table[32 * i % 1024]; }"""
+    cache = {"dcache.policy": "random", "dcache.size": 512, "dcache.ways": 4}
+    assert find(tmp_path, body, setup="setup(key)", set=cache).verdict == "none-seen"
+
+
 def test_a_public_index_is_blamed_only_when_the_input_is_secret(tmp_path):
     body = "BLOCK {\n out[0] = table[in[0]] ^ table[in[1]] ^ key[0]; %s\n}"
     assert find(tmp_path, body % "").verdict == "none-seen"

@@ -18,28 +18,28 @@ _PANEL_INCHES = 3.1
 
 
 def plot_leakage(result: Leakage) -> Figure:
-    panels = [_draw_timing]
+    panels = [draw_timing]
     if any(exposure.key_curves for exposure in result.observers.values()):
-        panels.append(_draw_key_entropy)
+        panels.append(draw_key_entropy)
     if result.tables:
-        panels.append(_draw_lookups)
+        panels.append(draw_lookups)
     return _figure(result, panels)
 
 
 def plot_timing(result: Leakage) -> Figure:
-    return _figure(result, [_draw_timing])
+    return _figure(result, [draw_timing])
 
 
 def plot_key_entropy(result: Leakage) -> Figure:
     if not any(exposure.key_curves for exposure in result.observers.values()):
         raise InputError('There are no key curves: they need cipher = "aes", and a block measured.')
-    return _figure(result, [_draw_key_entropy])
+    return _figure(result, [draw_key_entropy])
 
 
 def plot_lookups(result: Leakage) -> Figure:
     if not result.tables:
         raise InputError("No table was blamed, so there are no lookups to draw.")
-    return _figure(result, [_draw_lookups])
+    return _figure(result, [draw_lookups])
 
 
 def _figure(result: Leakage, panels: Sequence[Callable[[Axes, Leakage], None]]) -> Figure:
@@ -53,7 +53,7 @@ def _figure(result: Leakage, panels: Sequence[Callable[[Axes, Leakage], None]]) 
     return figure
 
 
-def _draw_timing(axes: Axes, result: Leakage) -> None:
+def draw_timing(axes: Axes, result: Leakage) -> None:
     classes = samples.timings(result.bench, min(result.trials, _MOST_TIMINGS))
     low, high = np.floor(classes.min()), np.ceil(classes.max())
     width = np.ceil((high - low + 1) / _MOST_BINS)  # whole cycles, so that no bin catches more
@@ -63,23 +63,26 @@ def _draw_timing(axes: Axes, result: Leakage) -> None:
     secret = "key and input" if result.bench.secret == "both" else result.bench.secret
     axes.stairs(random, edges, fill=True, color=style.VERMILION, label=f"random {secret}")
     axes.stairs(fixed, edges, color=style.BLUE, linewidth=1.4, label=f"fixed {secret}")
-    axes.legend(frameon=False, fontsize=style.FONT_POINTS, labelcolor=style.INK)
+    axes.set_ylim(0, 1.25 * max(fixed.max(), random.max()))
+    axes.set_yticks([tick for tick in axes.get_yticks() if tick <= min(100, axes.get_ylim()[1])])
+    axes.legend(loc="upper left", ncols=2, frameon=False, fontsize=style.FONT_POINTS)
     public = {"key": ", for one input", "input": ", for one key", "both": ""}[result.bench.secret]
     style.label_axes(axes, x="time (cycles)", y="share of runs (%)", title=f"Time{public}")
     style.count_ticks(axes.xaxis)
 
 
-def _draw_key_entropy(axes: Axes, result: Leakage) -> None:
+def draw_key_entropy(axes: Axes, result: Leakage) -> None:
     curves = [(name, curve) for name, each in result.observers.items() for curve in each.key_curves]
     labels = []
     for index, (name, curve) in enumerate(curves):
         line = style.series_style(index)
-        axes.plot(curve.traces, curve.remaining_bits, marker="o", markersize=3, **line)
+        size = 2 * (len(curves) - index) + 1  # flat curves coincide, and each must still show
+        axes.plot(curve.traces, curve.remaining_bits, marker="o", markersize=size, **line)
         gain = f"{curve.recovered_bits:g} bits" if curve.recovered_bits else "nothing"
         text = f"{name}, {curve.round} round: {gain}"
         labels.append(style.EndLabel(text, curve.remaining_bits[-1], line["color"]))
     axes.set_xscale("log")
-    axes.set(ylim=(-4, ROUND_KEY_BITS + 4), yticks=range(0, ROUND_KEY_BITS + 1, 32))
+    axes.set(ylim=(-4, ROUND_KEY_BITS + 12), yticks=range(0, ROUND_KEY_BITS + 1, 32))
     style.count_ticks(axes.xaxis)
     style.label_axes(
         axes, x="traces", y="key left unknown (bits)", title="What each analysis recovered"
@@ -87,7 +90,7 @@ def _draw_key_entropy(axes: Axes, result: Leakage) -> None:
     style.label_ends(axes, labels)
 
 
-def _draw_lookups(axes: Axes, result: Leakage) -> None:
+def draw_lookups(axes: Axes, result: Leakage) -> None:
     """The tables lie one above another, a row for each line."""
     accesses, cycles = samples.data_accesses(result.bench)
     line_bytes, base, labels = result.experiment.machine.line_bytes, 0, []

@@ -58,7 +58,7 @@ def leak(
     chosen = _choose_observers(observers, subject)
     _check_noise(noise, chosen, verdicts_only)
     secret = choose("secret", secret, SECRETS)
-    bench = Bench(subject, secret, blocks, float(noise), key, input, seed, jobs, progress)
+    bench = Bench(subject, secret, seed, jobs, progress, blocks, float(noise), key, input)
     if trials is None:
         trials = bench.default_trials()
         traces = trials * (_DEFAULT_TRACES_A_TRIAL if sees_inside(subject) else 1)

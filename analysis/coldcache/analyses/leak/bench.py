@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from coldcache.analyses.observers import sees_inside, watch
-from coldcache.analyses.observers.base import Observer, Views
+from coldcache.analyses.observers.base import Observer, View, Views
 from coldcache.engines.measurements import Measurements
 from coldcache.engines.simulate import simulate
 from coldcache.errors import InputError
@@ -25,6 +25,7 @@ _MOST_DEFAULT_TRIALS = 1 << 13
 _DEFAULT_WORK = 16_000_000  # instructions, on one side of all the pairs
 _LOGGING_WEIGHT = 2  # a logged instruction costs this many more
 _BATCH_RUNS = 1 << 15
+_BATCH_WORK = 1 << 27  # instructions, so that progress shows
 _BATCH_LOGGED = 1 << 21  # instructions
 _BATCH_VALUES = 1 << 23  # counts and cache sets
 
@@ -48,13 +49,13 @@ class Stream(IntEnum):
 class Bench:
     experiment: Experiment
     secret: str
-    blocks: int
-    noise: float
-    key: bytes | str | None
-    input: bytes | str | None
     seed: int
     jobs: int | None
     progress: Progress | None
+    blocks: int = 1
+    noise: float = 0.0
+    key: bytes | str | None = None  # pinned by the user, as is `input`
+    input: bytes | str | None = None
 
     @cached_property
     def pilot(self) -> Measurements:
@@ -71,6 +72,11 @@ class Bench:
     def instructions(self) -> int:
         """In the measured calls of one trial."""
         return max(1, int(self.pilot.total("instructions")[0]))
+
+    @property
+    def _polluter_work(self) -> int:
+        """Roughly as instructions: nearly all of its cycles are stalls."""
+        return int(self.pilot.total("polluter_cycles")[0]) // 8
 
     @property
     def can_log(self) -> bool:
@@ -90,8 +96,7 @@ class Bench:
         measured = simulate(whole, self.draw(Stream.PAIRS, range(1)), jobs=1)
         passes = 2 if whole.scenario.start in ("warm", "polluted") else 1
         work = passes * measured.total("instructions")[0] + _LOGGING_WEIGHT * self.instructions
-        work += self.pilot.total("polluter_cycles")[0] // 8  # nearly all of them are stalls
-        fitting = 1 << int(_DEFAULT_WORK // work).bit_length()
+        fitting = 1 << int(_DEFAULT_WORK // (work + self._polluter_work)).bit_length()
         return min(max(fitting, FEWEST_DEFAULT_TRIALS), _MOST_DEFAULT_TRIALS)
 
     def draw(
@@ -129,7 +134,7 @@ class Bench:
     def watch(self, observers: Sequence[Observer], trials: Trials) -> dict[str, Views]:
         return watch(self.experiment, observers, trials, self.jobs)[0]
 
-    def blurred(self, observer: Observer, views: Views, rng: np.random.Generator) -> np.ndarray:
+    def blurred(self, observer: Observer, views: Views, rng: np.random.Generator) -> View:
         """The total of each view, as the observer's instrument reads it."""
         noise = self.noise_of(observer)
         return views.totals() + (rng.normal(0, noise, len(views)) if noise else 0.0)
@@ -146,10 +151,13 @@ class Bench:
                 "--observer time --observer state."
             )
         machine = self.experiment.machine
-        values = len(self.pilot.counts.dtype) * (self.blocks + 1)
+        values = len(self.pilot.counts[0, 0]) * (self.blocks + 1)
         values += machine.sets(machine.icache) + machine.sets(machine.dcache)
-        logged = _BATCH_LOGGED * (1 if events else 64) // self.instructions
-        size = max(1, min(_BATCH_RUNS, _BATCH_VALUES // values, logged) // runs)
+        limits = [_BATCH_RUNS, _BATCH_VALUES // values]
+        limits.append(_BATCH_WORK // (self.instructions + self._polluter_work))
+        if events:
+            limits.append(_BATCH_LOGGED // self.instructions)
+        size = max(1, min(limits) // runs)
         advance = counter(self.progress, f"{self.experiment.workload.name}: {label}", total)
         for start in range(0, total, size):
             span = range(start, min(start + size, total))

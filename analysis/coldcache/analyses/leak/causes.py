@@ -35,8 +35,8 @@ class Cause:
     second: Log
 
     def shows_to(self, observer: Observer, machine: Machine) -> bool:
-        shares = (observer.share(log, machine) for log in (self.first, self.second))
-        return not np.array_equal(*shares)
+        ours, theirs = (observer.share(log, machine) for log in (self.first, self.second))
+        return not np.array_equal(ours, theirs)
 
     def missed(self) -> bool:
         return bool(self.first["miss"].any() or self.second["miss"].any())

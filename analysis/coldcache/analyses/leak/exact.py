@@ -8,6 +8,7 @@ import numpy as np
 from coldcache.analyses.leak.bench import Bench
 from coldcache.analyses.leak.pairs import edge_pairs, look_different, random_pairs, select
 from coldcache.analyses.observers.base import Observer, Views
+from coldcache.errors import GuestError
 from coldcache.experiments.trials import Trials
 
 LEAK, INCONCLUSIVE, NONE_SEEN = VERDICTS = ("leak", "inconclusive", "none-seen")  # worst first
@@ -77,7 +78,13 @@ def exact_test(bench: Bench, observers: Sequence[Observer], trials: int) -> dict
         edges = edge_pairs(bench, count)
         for span in bench.batches("edge cases", count, runs=2, events=events):
             pairs = select(edges, span)
-            for name, views in bench.watch(observers, pairs).items():
+            try:
+                seen = bench.watch(observers, pairs)
+            except GuestError as error:
+                raise GuestError(
+                    f"{error} It happened on an edge case, such as an all-zero key or input."
+                ) from None
+            for name, views in seen.items():
                 evidence[name].edge.add(pairs, views)
 
     for span in bench.batches("random pairs", trials, runs=2, events=events):

@@ -55,9 +55,9 @@ def blame_notes(
     for table in tables:
         if not table.aligned:
             yield (
-                f"{table.symbol} is misaligned: it starts {table.address % line_bytes} bytes into "
-                f"a {line_bytes}-byte line and covers {table.lines} lines. Those at its ends are "
-                "touched less often, and each boundary gives away low bits of the index."
+                f"{table.symbol} is misaligned: it does not start on a {line_bytes}-byte line. "
+                "The lines at its ends are touched less often than the rest, and each boundary "
+                "gives away low bits of the index."
             )
 
 

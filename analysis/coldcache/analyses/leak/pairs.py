@@ -90,7 +90,8 @@ def _edge_values(drawn: Bytes, constants: Sequence[int], rng: np.random.Generato
         np.where(some_words, as_bytes(rng.choice(_EDGE_WORDS, (count, words))), drawn),
         np.packbits(np.arange(8 * size) == rng.integers(8 * size, size=(count, 1)), axis=1),
     ]
-    return np.stack(shapes)[rng.integers(len(shapes), size=count), np.arange(count)]
+    chosen: Bytes = np.choose(rng.integers(len(shapes), size=(count, 1)), shapes)
+    return chosen
 
 
 def _constants(bench: Bench) -> list[int]:

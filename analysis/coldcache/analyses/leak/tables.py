@@ -9,6 +9,8 @@ from coldcache.analyses.observers.base import Log
 from coldcache.experiments.guest import Guest
 from coldcache.machine.model import Machine
 
+_SPARSEST = 4  # with fewer bytes reached than one in this many, a table's ends are not known
+
 
 @dataclass(frozen=True)
 class Table:
@@ -42,17 +44,21 @@ class Regions:
 
     def table(self, region: int) -> Table:
         guest = self._guest
+        reached = np.fromiter(self._reached, np.uint32)
+        reached = reached[self.of(reached) == region]
+        first, span = int(reached.min()), int(reached.max() - reached.min()) + 1
         symbol = guest.symbols.at(region)
         if symbol is None or symbol.is_function or symbol == guest.stack:
-            reached = np.fromiter(self._reached, np.uint32)
-            reached = reached[self.of(reached) == region]
-            address, size = int(reached.min()), int(reached.max() - reached.min()) + 1
-            reference = f"{address:#x}-{address + size:#x}"
-            name = "stack" if symbol == guest.stack else reference
+            address, size, reference = first, span, f"{first:#x}-{first + span:#x}"
+            name, aligned = "stack" if symbol == guest.stack else reference, True
         else:
             name, address, size = symbol.name, symbol.address, symbol.size
             reference = guest.symbols.spelling(symbol)
-        lines = len(self._machine.lines(address, size))
-        # A table that sits within one line has nothing to gain from alignment.
-        aligned = address % self._machine.line_bytes == 0 or lines == 1
-        return Table(name, reference, address, size, lines, aligned, ())
+            aligned = address % self._machine.line_bytes == 0 or self._lines(address, size) == 1
+        # A table may also be part of a larger symbol. Then the entries reached show its place.
+        if len(reached) * _SPARSEST >= span:
+            aligned &= self._lines(first, span) == self._lines(0, span)
+        return Table(name, reference, address, size, self._lines(address, size), aligned, ())
+
+    def _lines(self, address: int, size: int) -> int:
+        return len(self._machine.lines(address, size))

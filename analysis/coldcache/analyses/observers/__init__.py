@@ -84,7 +84,7 @@ def watch(
     subject: Experiment, observers: Sequence[Observer], trials: Trials, jobs: int | None
 ) -> tuple[dict[str, Views], Measurements]:
     """Each observer's views, from as few runs as they allow, and the last run's measurements."""
-    views = {}
+    views: dict[str, Views] = {}
     for primes in sorted({observer.primes for observer in observers}):
         group = [observer for observer in observers if observer.primes == primes]
         events = any(observer.needs_events for observer in group)

@@ -95,7 +95,7 @@ class SequenceObserver(Observer):
         """One value for each event, of any kind."""
 
     def share(self, log: Log, machine: Machine) -> View:
-        return self.values(log, machine)[log["kind"] != EventKind.MULTIPLY.value]
+        return self.values(log, machine).compress(log["kind"] != EventKind.MULTIPLY.value)
 
     def views(self, measured: Measurements, experiment: Experiment) -> Views:
         assert measured.events is not None

@@ -91,6 +91,7 @@ class _Victim:
             trials = bench.draw(Stream.TRACES, span, self._key)
             views, measured = watch(bench.experiment, [OBSERVERS[observer]], trials, bench.jobs)
             cuts = {0, len(span), *(mark - span.start for mark in marks if mark in span)}
+            inputs, outputs, rows = trials.inputs, measured.outputs, views[observer].rows()
             for start, stop in pairwise(sorted(cuts)):
-                parts = trials.inputs[:, 0], measured.outputs[:, 0], views[observer].rows()
-                yield (*(part[start:stop] for part in parts), span.start + stop in marks)
+                part = slice(start, stop)
+                yield inputs[part, 0], outputs[part, 0], rows[part], span.start + stop in marks

@@ -1,0 +1,85 @@
+"""One countermeasure's verdicts, cycles and bytes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve
+from coldcache.analyses.footprint import footprint
+from coldcache.analyses.harden.result import Countermeasure
+from coldcache.analyses.leak import with_default_phase
+from coldcache.analyses.leak.bench import FEWEST_DEFAULT_TRIALS, Bench
+from coldcache.analyses.leak.exact import Evidence, exact_test
+from coldcache.analyses.observers import OBSERVERS
+from coldcache.experiments.experiment import Experiment, experiment
+from coldcache.experiments.scenario import SWITCH_FIELDS
+
+_FEWER_THAN_LEAK = 4  # times the trials, since there are a dozen tests to run
+
+
+class Test(NamedTuple):
+    bench: Bench
+    evidence: dict[str, Evidence]
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return {observer: found.verdict for observer, found in self.evidence.items()}
+
+
+@dataclass(frozen=True)
+class Judge:
+    bench: Bench  # of the workload as given
+    at_switch: Mapping[str, Any]  # the options that say what happens at a switch
+    blocks: int
+    trials: int | None
+
+    def test(self, subject: Experiment) -> tuple[Test, Test]:
+        """One block that runs undisturbed, and one with a switch in its course."""
+        dropped: dict[str, Any] = {"switch_every": None, "quantum": None}
+        if subject.scenario.start != "polluted":
+            dropped |= dict.fromkeys(SWITCH_FIELDS)
+        calm = self._test(with_default_phase(experiment(subject, **dropped)))
+        # The timer's first tick falls anywhere in its quantum, so this one falls within the call.
+        cycles = int(calm.bench.pilot.total()[0])
+        quantum = min(subject.scenario.quantum or cycles, cycles)
+        return calm, self._test(
+            experiment(calm.bench.experiment, **self.at_switch, quantum=quantum)
+        )
+
+    def row(self, name: str, subject: Experiment, calm: Test, switched: Test) -> Countermeasure:
+        size = footprint(subject, self.bench.seed)
+        cycles, notes = self._cycles(subject)
+        evidence = [*calm.evidence.values(), *switched.evidence.values()]
+        return Countermeasure(
+            name=name,
+            arguments=tuple(subject.arguments()),
+            switch_arguments=tuple(switched.bench.experiment.arguments()),
+            cycles=cycles,
+            bytes=size.code_bytes + size.table_bytes + size.ram_bytes,
+            verdicts=calm.verdicts,
+            verdicts_with_switch=switched.verdicts,
+            trials=min(found.random.pairs for found in evidence),
+            notes=tuple(dict.fromkeys([*notes, *switched.bench.pilot.notes])),
+        )
+
+    def _test(self, subject: Experiment) -> Test:
+        bench = replace(self.bench, experiment=subject)
+        trials = self.trials or max(
+            bench.default_trials() // _FEWER_THAN_LEAK, FEWEST_DEFAULT_TRIALS
+        )
+        return Test(bench, exact_test(bench, list(OBSERVERS.values()), trials))
+
+    def _cycles(self, subject: Experiment) -> tuple[float, Sequence[str]]:
+        bench = self.bench
+        # Another workload may have shorter blocks.
+        blocks = self.blocks * bench.experiment.workload.block_bytes // subject.workload.block_bytes
+        if subject.scenario.phase == "setup":
+            subject, blocks = experiment(subject, phase="all"), 0
+        curve = cycle_curve(
+            subject,
+            max_blocks=min(max(blocks, 1), DEFAULT_MAX_BLOCKS),
+            seed=bench.seed,
+            jobs=bench.jobs,
+            progress=bench.progress,
+        )
+        return round(float(curve.mean(blocks)[0]), 1), curve.notes

@@ -1,0 +1,56 @@
+"""The countermeasures that a machine offers for a workload's tables."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from coldcache.analyses.leak.tables import Table
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment, experiment
+from coldcache.experiments.guest import build_guest
+
+_PLACEMENTS = ("preload", "route", "lock")
+_OTHER_AES = ("aes-compact", "aes-bitsliced")
+_DEFAULT_KEY_BYTES = 16
+
+Variant = tuple[str, Experiment | str]  # a name, and its experiment or why there is none
+
+
+def tables_to_protect(blamed: Sequence[Table]) -> tuple[Table, ...]:
+    """No placement hides an address, so a table that only `address` sees is left as it is."""
+    exposed = [table for table in blamed if table.observers != ("address",)]
+    return tuple({table.reference: table for table in exposed or blamed}.values())
+
+
+def variants(subject: Experiment, tables: Sequence[Table]) -> Iterator[Variant]:
+    if references := [table.reference for table in tables]:
+        for placement in _PLACEMENTS:
+            yield f"{placement} {', '.join(references)}", _place(subject, placement, references)
+    if subject.workload.cipher == "aes":
+        for name in _OTHER_AES:
+            if name != subject.workload.reference:
+                yield _other_aes(name, subject)
+
+
+def _other_aes(name: str, subject: Experiment) -> Variant:
+    """In the same scenario, with its S-boxes kept resident if the machine can do that."""
+    options: dict[str, Any] = {**subject.options, **dict.fromkeys([*_PLACEMENTS, "no_route"])}
+    if subject.key_bytes != _DEFAULT_KEY_BYTES:
+        options["key_bits"] = 8 * subject.key_bytes
+    other = experiment(name, **options)
+    machine, sboxes = other.machine, other.workload.route
+    if sboxes and machine.minicache.size:
+        return f"{name}, routed", other
+    if sboxes and machine.dcache.lockable_ways:
+        return f"{name}, locked", _place(other, "lock", sboxes)
+    return name, other
+
+
+def _place(subject: Experiment, placement: str, references: Sequence[str]) -> Experiment | str:
+    symbols = dict.fromkeys([*getattr(subject.scenario, placement), *references])
+    change: dict[str, Any] = {placement: tuple(symbols)}
+    variant = experiment(subject, **change)
+    try:
+        placed = build_guest(variant).placement
+    except InputError as error:
+        return str(error)
+    return "That is so already." if placed == build_guest(subject).placement else variant
