@@ -115,9 +115,11 @@ def test_programs_with_no_c_library_and_an_absent_weak_function(tmp_path, flags)
 
 
 def test_other_key_and_block_sizes(elf):
-    workload = elf_workload(elf, "memcpy(output, key, 8)", extra="key_bytes = 10\nblock_bytes = 8")
+    workload = elf_workload(
+        elf, "memcpy(output, key+2, 8)", extra="key_bytes = 10\nblock_bytes = 8"
+    )
     result = cli("run", workload, *XSCALE, "--key", KEY[:10].hex(), "--json").json
-    assert result["output"] == KEY[:8].hex()
+    assert result["output"] == KEY[2:10].hex()
 
 
 @pytest.fixture
