@@ -95,7 +95,7 @@ def test_one_workload_in_two_settings():
 @pytest.mark.parametrize("options", [(), ("--switch-every", 1), ("--max-blocks", 1)])
 def test_plot(tmp_path, options):
     outcome = cli(*AES, *options, "--plot", tmp_path / "curves.svg")
-    assert outcome.out.splitlines()[0] in (tmp_path / "curves.svg").read_text()
+    assert outcome.out[:50].splitlines()[0] in (tmp_path / "curves.svg").read_text()
 
 
 @pytest.mark.parametrize(

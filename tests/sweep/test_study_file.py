@@ -1,5 +1,8 @@
 """Does a study file mean the same however it is typed, and is a bad one refused at once?"""
 
+import json
+
+import numpy as np
 import pytest
 from helpers import refusal
 
@@ -37,6 +40,13 @@ def test_paths_start_at_the_file_and_false_leaves_an_option_out(tmp_path):
     assert second == first | {"switch_every": 2}
 
 
+def test_a_mapping_takes_arrays_ranges_and_paths(tmp_path):
+    grid = {"quantum": np.array([5, 6]), "seed": range(3), "minicache.locked": [False, True]}
+    study = load_study({"a": "aes-v1", "b": tmp_path / "b.toml", "grid": grid}, {})
+    assert len(study) == 12
+    assert json.loads(json.dumps(study.to_dict()))["grid"]["minicache.locked"] == [False, True]
+
+
 @pytest.mark.parametrize("name", example_studies())
 def test_examples_load(name):
     assert len(load_study(name, {})) > 1
@@ -53,6 +63,7 @@ def test_examples_load(name):
         ("key_bits = [128, 256]\n[grid]\nquantum = [1]", "Several values go under [grid]"),
         ("quantum = 5\n[grid]\nquantum = [1]", "cannot also be fixed"),
         ("format = 2\n[grid]\nquantum = [1]", "has format 2"),
+        ("[grid]\nmemory.line_fill_cycles = [nan]", "finite number"),
         ("quantum = 5", "there is no [grid]"),
         ('machine = "sa1100"\n[grid]\nquantum = [9000]', "Did you mean 'sa1110'?"),
         ('os = "linux"\n[grid]\nkey_bits = [128]', "Every point failed"),

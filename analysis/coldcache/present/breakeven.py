@@ -1,5 +1,6 @@
 """Two cycle curves, and their difference with its confidence band."""
 
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,12 +15,13 @@ if TYPE_CHECKING:
 _FEWEST_BLOCKS = 8
 _MOST_POINTS = 2000
 _MOST_MARKERS = 24
+_TITLE_WIDTH = 72  # characters
 
 
 def plot_breakeven(result: "BreakEven") -> Figure:
     figure, (totals, gap) = style.new_figure(2, size=(6.8, 5.2), sharex=True, height_ratios=[3, 2])
-    style.headline(figure, result.answer())
-    style.label_axes(totals, title=result.setting())
+    style.headline(figure, fill(result.answer(), _TITLE_WIDTH))
+    style.label_axes(totals, title=fill(result.setting(), _TITLE_WIDTH))
     draw_gap(gap, result)
     draw_curves(totals, result)
     totals.set_xlabel("")

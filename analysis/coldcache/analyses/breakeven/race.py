@@ -72,11 +72,14 @@ class Race:
         blocks = self._holds_from(lambda at: self.gap(at, edge) < 0, -self.steady_gap(edge))
         return None if blocks is None else self._crossing(blocks, edge)
 
+    def decided_at(self) -> int | None:
+        """The length from which the lead stays with either. None if it changes for ever."""
+        for_b = self._holds_from(lambda at: self.gap(at) < 0, -self.steady_gap())
+        return for_b or self._holds_from(lambda at: self.gap(at) >= 0, self.steady_gap())
+
     def crossings(self) -> list[Crossing]:
         """Changes of the lead, in order. Where they are many or far out, some and the last."""
-        final = self._holds_from(lambda at: self.gap(at) < 0, -self.steady_gap())
-        final = final or self._holds_from(lambda at: self.gap(at) >= 0, self.steady_gap())
-        end = final or self._start + self._period
+        end = self.decided_at() or self._start + self._period
         first = self._corners(1, min(end, self._start + self._period))
         near_ends = [np.arange(1, min(end, _NEAR) + 1), np.arange(max(1, end - _NEAR), end + 1)]
         lengths = np.unique(np.concatenate([first, *near_ends]))

@@ -101,11 +101,12 @@ class BreakEven:
             size = f"{self.break_even * self.block_bytes:,} bytes"
             how = f", extrapolated past {self.max_blocks:,}" if self.extrapolated else ""
             return f"{b} is faster than {a} from {self.break_even:,} blocks ({size}) on{how}."
-        if not self.crossings:
+        decided = self.race.decided_at()
+        if decided is None:
+            return f"{b} never stays faster than {a}: the lead keeps changing."
+        if decided == 1:
             return f"{b} is never faster than {a}."
-        if self.crossings[-1].leader == "a" and self.race.steady_gap() > 0:
-            return f"{b} never stays faster than {a}: it last leads at {self._last_lead}."
-        return f"{b} never stays faster than {a}: the lead keeps changing."
+        return f"{b} never stays faster than {a}: it last leads at {_blocks(decided - 1)}."
 
     def setting(self) -> str:
         """The machine and scenario in a few words."""
@@ -149,11 +150,6 @@ class BreakEven:
     def __repr__(self) -> str:
         return f"<BreakEven: {self.answer()}>"
 
-    @property
-    def _last_lead(self) -> str:
-        blocks = self.crossings[-1].blocks - 1
-        return "1 block" if blocks == 1 else f"{blocks:,} blocks"
-
     def _predicted_dict(self) -> dict[str, Any] | None:
         if self.predictions is None:
             return None
@@ -173,11 +169,18 @@ def describe(subject: Experiment) -> str:
         words.append("no key set-up")
     if scenario.has_switches and scenario.os != "none":
         words.append(scenario.os)
-    if scenario.switch_every or scenario.quantum:
-        words.append("with switches")
+    if scenario.switch_every:
+        size = scenario.switch_every * subject.workload.block_bytes
+        words.append(f"a switch every {size:,} bytes")
+    if scenario.quantum:
+        words.append(f"a switch every {scenario.quantum:,} cycles")
     if subject.engine.engine != "builtin":
         words.append(subject.engine.engine)
     return ", ".join(words)
+
+
+def _blocks(count: int) -> str:
+    return "1 block" if count == 1 else f"{count:,} blocks"
 
 
 def _amount(cycles: float) -> str:

@@ -19,6 +19,7 @@ MAX_SIMULATED_BLOCKS = 1 << 22  # in all the trials of one run
 
 _SHORTEST_RUN = 32  # blocks
 _FEWEST_PERIODS = 4  # so that each quarter of a run holds a switch
+_RANDOM_PASSES = 7  # after which a random polluter has reached 99.9% of its data
 _DRIFT = 0.002  # a change in cost between the last two quarters that still counts as steady
 _BATCH_BLOCKS = 1 << 17
 # A run is not made longer to look for a steady cost once it would pass about a quarter of a minute.
@@ -136,6 +137,8 @@ def _has_warmed(subject: Experiment, run: Run) -> bool:
     switches = run.mean("switches")
     keeps_switching = switches[-1] - switches[middle] >= 1
     code, data = polluter_footprint(machine, subject.scenario) if keeps_switching else (0, 0)
+    if data and subject.scenario.pollute_pattern == "random" and switches[middle] < _RANDOM_PASSES:
+        return False
     for name, cache in machine.caches.items():
         misses = run.mean(f"{name}_misses")
         filled = misses[middle] * machine.line_bytes + {"icache": code, "dcache": data}.get(name, 0)

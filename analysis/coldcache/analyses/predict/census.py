@@ -94,7 +94,8 @@ def _lookups(log: Log, trial: NDArray[np.int64], trials: int) -> NDArray[np.bool
     np.add.at(counts, (place, trial[is_data]), 1)
     means = np.ma.masked_array(sums, counts == 0) / counts
     varies = means.max(axis=1) != means.min(axis=1)
-    return np.logical_and(is_data, np.isin(log["pc"], pcs[varies]))
+    is_lookup: NDArray[np.bool_] = is_data & np.isin(log["pc"], pcs[varies])
+    return is_lookup
 
 
 def _by_table(

@@ -14,9 +14,8 @@ from coldcache.errors import InputError
 from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.support.files import PathLike, read_toml
 from coldcache.support.names import choose
-from coldcache.support.schema import fold_keys
+from coldcache.support.schema import fold_keys, without_format
 
-FORMAT = 1
 MAX_POINTS = 1_000_000
 
 Point = dict[str, Any]  # every setting of one experiment, by name
@@ -75,9 +74,7 @@ def _locate(study: PathLike) -> Path:
 
 
 def _parse(document: Mapping[str, Any], folder: Path, changes: Mapping[str, Any]) -> Study:
-    rest = fold_keys(document)
-    if (version := rest.pop("format", FORMAT)) not in (FORMAT, str(FORMAT)):
-        raise InputError(f"it has format {version}, and this coldcache reads {FORMAT}. Upgrade.")
+    rest = fold_keys(without_format(document))
     description, grid = str(rest.pop("description", "")), rest.pop("grid", None)
     if not isinstance(grid, Mapping) or not named_settings(grid):
         raise InputError("there is no [grid]. Add one, with a line like key_bits = [128, 256].")

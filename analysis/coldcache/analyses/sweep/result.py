@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+_FORMULA = r"^([-+=@\t\r])"  # how text starts that a spreadsheet would run
+
 
 class Rows:
     """Collects rows in any order, in about 150 bytes each."""
@@ -66,8 +68,7 @@ class Sweep:
             name: pd.array(_of_one_type(values)).take(place)
             for (name, values), place in zip(axes.items(), places, strict=True)
         }
-        results = {name: pd.array(self.columns[name], dtype=kind) for name, kind in COLUMNS.items()}
-        return pd.DataFrame(settings | results)
+        return pd.DataFrame({**settings, **self.columns}).astype(COLUMNS)
 
     def plot(self, value: str = "break_even", kind: str | None = None) -> "Figure":
         """One column over the grid. `kind` is `lines` or `map`; by default, whichever suits."""
@@ -80,9 +81,7 @@ class Sweep:
         is_csv, table = check_table_path(path) == ".csv", self.table()
         with atomic_path(path) as scratch:
             if is_csv:
-                for name in table.select_dtypes("string"):  # a spreadsheet would run a formula
-                    table[name] = table[name].str.replace(r"^([-+=@\t\r])", r"'\1", regex=True)
-                table.to_csv(scratch, index=False)
+                table.replace(_FORMULA, r"'\1", regex=True).to_csv(scratch, index=False)
             else:
                 table.attrs = json.loads(json.dumps(self._header(), default=str))
                 table.to_parquet(scratch, index=False)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from pathlib import PurePath
 from typing import Any, get_type_hints
 
+import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from coldcache.errors import InputError
@@ -19,6 +21,7 @@ from coldcache.support.units import parse_size
 OWN_SETTINGS: dict[str, Any] = {"a": str, "b": str, "max_blocks": int, "trials": int, "seed": int}
 
 _TYPES = {**OWN_SETTINGS, **get_type_hints(Options)}
+_MACHINE_VALUE = int | bool | str | tuple[int, ...]  # the machine itself checks the rest
 _RANGE_KEYS = {"from", "to", "step", "times"}
 
 
@@ -72,12 +75,11 @@ def _convert(name: str, value: Any) -> Any:
         raise InputError(f"it takes one value here, not {value!r}.{_grid_hint(value)}")
     if is_size(name):
         return parse_size(value)
-    if name in _TYPES:
-        if value is True and name != "no_route":
-            raise InputError("it takes a value, not true.")
-        value = _adapter(name).validate_python(value)
-    elif isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,18}\s*", value):
-        value = int(value)
+    if value is True and name in _TYPES and name != "no_route":
+        raise InputError("it takes a value, not true.")
+    if name not in _TYPES and isinstance(value, str) and re.fullmatch(r"[0-9]{1,18}", value):
+        return int(value)
+    value = _adapter(name).validate_python(str(value) if isinstance(value, PurePath) else value)
     return tuple(value) if isinstance(value, list) else value
 
 
@@ -87,7 +89,7 @@ def _grid_hint(value: Any) -> str:
 
 @cache
 def _adapter(name: str) -> TypeAdapter[Any]:
-    return TypeAdapter(_TYPES[name])
+    return TypeAdapter(_TYPES.get(name, _MACHINE_VALUE), config={"allow_inf_nan": False})
 
 
 def parse_axis(name: str, given: Any) -> Sequence[Any]:
@@ -97,7 +99,7 @@ def parse_axis(name: str, given: Any) -> Sequence[Any]:
     elif isinstance(given, range):
         values = given
     else:
-        listed = given if isinstance(given, list | tuple) else [given]
+        listed = given if isinstance(given, list | tuple) else np.atleast_1d(given).tolist()
         values = tuple(parse_value(name, value) for value in listed)
         if len(set(map(repr, values))) < len(values):
             raise InputError(f"{name} has the same value twice. Remove one.")
