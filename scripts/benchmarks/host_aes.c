@@ -15,8 +15,8 @@ int main(int argument_count, char** arguments) {
     for (long left = strtol(arguments[1], NULL, 10); left > 0; left--) {
         aes_encrypt(&schedule, block, block);
     }
-    for (size_t i = 0; i < sizeof block; i++) {
-        printf("%02x", ((const uint8_t*)block)[i]);
+    for (int i = 0; i < 4 * BLOCK_WORDS; i++) {
+        printf("%02x", byte_of(block[i / 4], i % 4));
     }
     return EXIT_SUCCESS;
 }
