@@ -1,0 +1,141 @@
+"""A study's answer in plain sentences, each of which says only what was measured."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from coldcache.analyses.breakeven.result import BreakEven
+from coldcache.analyses.harden.result import LEAK_ON_SWITCH, Countermeasure, Hardening
+from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN
+from coldcache.analyses.study.pollution import Cell, PollutionMap
+from coldcache.support.units import format_size
+
+if TYPE_CHECKING:
+    from coldcache.analyses.study.result import Study
+
+_PHRASES = {
+    LEAK: "leaks to {}",
+    LEAK_ON_SWITCH: "leaks to {} at a switch in mid-block",
+    INCONCLUSIVE: "is inconclusive for {}",
+    NONE_SEEN: "shows no leak to {}",
+}
+
+
+def conclude(study: "Study") -> dict[str, list[str]]:
+    races = {name: each.breakeven for name, each in study.starts.items()}
+    return {
+        "speed": [*speed(races), switches(study.pollution, study.names)],
+        "leakage": [
+            leakage(
+                name,
+                {start: each.leakage[side].verdicts for start, each in study.starts.items()},
+                study.leakage[side].observers["address"].first_round_key_bits,
+            )
+            for side, name in enumerate(study.names)
+        ],
+        "countermeasures": list(map(countermeasures, study.names, study.hardening)),
+    }
+
+
+def speed(races: Mapping[str, BreakEven]) -> Iterator[str]:
+    """A line for each different answer. The first start's also gives the reason."""
+    answers = {
+        name: " ".join(filter(None, [race.answer(), race.recrossing()]))
+        for name, race in races.items()
+    }
+    first, race = next(iter(races.items()))
+    yield f"{first.capitalize()}: {answers.pop(first)} {race.reason()}"
+    for answer, names in _grouped(answers).items():
+        yield f"{_listed(names, 'or').capitalize()}: {answer}"
+
+
+def switches(pollution: PollutionMap | None, names: Sequence[str]) -> str:
+    if pollution is None:
+        return "With no cache to warm or pollute, other starts and switches were not compared."
+    cells, name_of = pollution.cells, dict(zip("ab", names, strict=True))
+    won = {side: [cell for cell in cells if cell.winner == side] for side in "ab"}
+    often, seldom = sorted("ab", key=lambda side: -len(won[side]))
+    if not won[often]:
+        return f"With switches: neither wins long messages in any of {len(cells)} settings."
+    share = "all" if len(won[often]) == len(cells) else f"{len(won[often])} of"
+    text = f"With switches: {name_of[often]} wins long messages in {share} {len(cells)} settings"
+    if won[seldom]:
+        text += f", and {name_of[seldom]} in {len(won[seldom])}{_bounds(won[seldom], pollution)}"
+    if tied := len(cells) - len(won["a"]) - len(won["b"]):
+        text += f"; {tied} {'is' if tied == 1 else 'are'} too close to call"
+    return f"{text}."
+
+
+def _bounds(cells: Sequence[Cell], pollution: PollutionMap) -> str:
+    """What all these cells have in common, where that sets them apart."""
+    data = min(cell.pollute_data for cell in cells)
+    interval = max(cell.switch_every for cell in cells)
+    limits = []
+    if data > pollution.sizes[0]:
+        limits.append(f"{format_size(data)} or more of foreign data")
+    if interval < pollution.intervals[-1]:
+        limits.append(f"at most {interval:,} block{'s' * (interval > 1)} between switches")
+    return f", each with {' and '.join(limits)}" if limits else ""
+
+
+def leakage(name: str, by_start: Mapping[str, Mapping[str, str]], key_bits: float | None) -> str:
+    """The first start's verdicts, and the further leaks that any other start shows."""
+    (start, verdicts), *others = by_start.items()
+    text = f"From a {start} start, {name} {_exposure(verdicts)}."
+    further = {
+        other: _listed(seen)
+        for other, its in others
+        if (seen := [observer for observer in its if its[observer] == LEAK != verdicts[observer]])
+    }
+    for observers, starts in _grouped(further).items():
+        text += f" From a {_listed(starts, 'or')} start it leaks to {observers}."
+    if key_bits:
+        text += f" Its addresses give away at least {key_bits:g} key bits."
+    return text
+
+
+def countermeasures(name: str, result: Hardening) -> str:
+    """The cheapest row that exposes less, and the cheapest of those that expose least."""
+    given, *tried = result.rows
+    if any(INCONCLUSIVE in row.outcomes.values() for row in result.rows):
+        return f"For {name}, there were too few trials to rank countermeasures."
+    if not given.exposure:
+        return f"For {name}, none is called for: no leak was seen, even at a switch in mid-block."
+    better = [row for row in tried if row.exposure < given.exposure]
+    if not better:
+        why = "none of those tried exposes less" if tried else "there was none to try"
+        return f"For {name}, {why}: its code has to change."
+    cheapest = min(better, key=lambda row: (row.cycles, row.exposure))
+    safest = min(better, key=lambda row: (row.exposure, row.cycles))
+    steps = [_step(cheapest, given)]
+    if safest is not cheapest:
+        steps.append(f"The safest is {_step(safest, given)}")
+    return f"For {name}, the cheapest that exposes less is {' '.join(steps)}"
+
+
+def _step(row: Countermeasure, given: Countermeasure) -> str:
+    left = {name: outcome for name, outcome in row.outcomes.items() if outcome != NONE_SEEN}
+    exposure = f"still {_exposure(left)}" if left else "shows no leak"
+    return f"{row.name} ({row.cycles / given.cycles - 1:+.0%} cycles), which {exposure}."
+
+
+def _exposure(outcomes: Mapping[str, str]) -> str:
+    observers = _grouped(outcomes)
+    return ", and ".join(
+        phrase.format(_listed(observers[outcome], "or" if outcome == NONE_SEEN else "and"))
+        for outcome, phrase in _PHRASES.items()
+        if outcome in observers
+    )
+
+
+def _grouped(values: Mapping[str, str]) -> dict[str, list[str]]:
+    """The keys that have each value."""
+    groups = defaultdict(list)
+    for key, value in values.items():
+        groups[value].append(key)
+    return dict(groups)
+
+
+def _listed(words: Iterable[str], conjunction: str = "and") -> str:
+    *others, last = words
+    return f"{', '.join(others)} {conjunction} {last}" if others else last

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
+from coldcache.analyses.study import DEFAULT_PAIR, DEFAULT_TRIALS, study
+from coldcache.cli.options import AsJson, Jobs, Seed, with_options
+from coldcache.cli.output import print_json, print_notes, progress_bar, say
+from coldcache.errors import InputError
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.files import check_writable
+
+DEFAULT_REPORT = Path("coldcache-report.html")
+
+_A_HELP, _B_HELP = (f"A built-in workload or a workload file. Default: {w}." for w in DEFAULT_PAIR)
+
+
+@with_options()
+def command(
+    a: Annotated[str | None, typer.Argument(help=_A_HELP, show_default=False)] = None,
+    b: Annotated[str | None, typer.Argument(help=_B_HELP, show_default=False)] = None,
+    *,
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="FILE", help="Where to write the HTML report.")
+    ] = DEFAULT_REPORT,
+    max_blocks: Annotated[
+        int, typer.Option(help="Simulate every length up to this, and extrapolate past it.")
+    ] = DEFAULT_MAX_BLOCKS,
+    trials: Annotated[int, typer.Option(help="Pairs of runs for each verdict.")] = DEFAULT_TRIALS,
+    seed: Seed = DEFAULT_SEED,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    options: Options,
+) -> None:
+    """Compare two workloads' cycles, leakage and countermeasures, and write a report."""
+    check_writable(out)
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write the report to {out}: end its name with .html.")
+    with progress_bar() as progress:
+        result = study(
+            a, b, max_blocks=max_blocks, trials=trials, seed=seed, jobs=jobs, progress=progress,
+            **options,
+        )  # fmt: skip
+        if progress:
+            progress("Drawing the report", 0, 1)
+        result.save(out)
+    print_notes(result.speed_notes)
+    if as_json:
+        print_json(result.to_dict() | {"report": str(out)})
+        return
+    say(f"{result.title} on {result.breakeven.setting()}", bold=True)
+    for topic, sentences in result.conclusion.items():
+        say(f"\n{topic.capitalize()}", bold=True)
+        for sentence in sentences:
+            say(f"  {sentence}")
+    say(f"\nThe evidence, its limits and the source lines to blame: {out}")
