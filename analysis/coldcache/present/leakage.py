@@ -14,6 +14,7 @@ from coldcache.present import style
 
 _MOST_TIMINGS = 4096
 _MOST_BINS = 120
+_MOST_SHADED_LINES = 512
 _PANEL_INCHES = 3.1
 
 
@@ -91,7 +92,7 @@ def draw_key_entropy(axes: Axes, result: Leakage) -> None:
 
 
 def draw_lookups(axes: Axes, result: Leakage) -> None:
-    """The tables lie one above another, a row for each line."""
+    """The tables lie one above another, a row for each line. Unused lines are grey."""
     accesses, cycles = samples.data_accesses(result.bench)
     line_bytes, base, labels = result.experiment.machine.line_bytes, 0, []
     offsets = accesses["address"].astype(np.int64)
@@ -100,7 +101,7 @@ def draw_lookups(axes: Axes, result: Leakage) -> None:
         inside = (offsets >= table.address) & (offsets < table.address + table.size)
         rows[inside] = base + offsets[inside] // line_bytes - table.address // line_bytes
         untouched = sorted(set(range(base, base + table.lines)) - set(rows[inside].tolist()))
-        for row in untouched:
+        for row in untouched if table.lines <= _MOST_SHADED_LINES else ():
             axes.axhspan(row - 0.5, row + 0.5, color=style.PALE, linewidth=0)
         text = f"{table.symbol}: {len(untouched)} of {table.lines} unused"
         labels.append(style.EndLabel(text, base + table.lines / 2, style.INK))

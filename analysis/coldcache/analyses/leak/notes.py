@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from coldcache.analyses.leak.bench import Bench
 from coldcache.analyses.leak.exact import FEWEST_TRIALS, INCONCLUSIVE, LEAK, NONE_SEEN
+from coldcache.analyses.leak.pairs import random_pairs
 from coldcache.analyses.leak.result import Exposure
 from coldcache.analyses.leak.tables import Table
 from coldcache.analyses.observers import OBSERVERS, is_available, sees_inside
+from coldcache.engines.simulate import simulate
 
 
 def scope_notes(bench: Bench, verdicts: Mapping[str, str]) -> Iterator[str]:
@@ -17,6 +19,11 @@ def scope_notes(bench: Bench, verdicts: Mapping[str, str]) -> Iterator[str]:
         yield f"{subject.engine.engine} gives counts only, so {', '.join(absent)} are left out."
     if INCONCLUSIVE in verdicts.values():
         yield f"Too few trials to say none-seen. Raise --trials to at least {FEWEST_TRIALS}."
+    if LEAK not in verdicts.values() and not _secret_reaches_output(bench):
+        yield (
+            "Changing the secret did not change the result. Check that the workload's calls are "
+            "given `key` and `input`, or there was nothing to leak."
+        )
     if unseen and scenario.phase == "block" and subject.operation.setup and bench.secret != "input":
         yield "Only the block was tested. --phase setup tests the key schedule."
     if scenario.phase == "setup" and bench.secret != "key":
@@ -32,10 +39,10 @@ def scope_notes(bench: Bench, verdicts: Mapping[str, str]) -> Iterator[str]:
             "A line fill is one flat stall here. Real fills overlap with execution, so on hardware "
             "the order of misses may show in the time."
         )
-    if unseen & {"time", "misses"} and scenario.start == "warm":
+    if unseen & {"time", "misses"} and scenario.start in ("warm", "polluted"):
         yield (
-            "--start warm runs the same key and input beforehand, which loads just the lines that "
-            "they need. That is the best case: compare --start cold."
+            f"--start {scenario.start} runs the same key and input beforehand, which loads just "
+            "the lines that they need. That is the best case: compare --start cold."
         )
     if "state" in unseen and not (machine.icache.size or machine.dcache.size):
         yield f"{machine.name} has no cache to prime, so state has nothing to see."
@@ -44,6 +51,11 @@ def scope_notes(bench: Bench, verdicts: Mapping[str, str]) -> Iterator[str]:
             "state probes once, at the end, and other blocks or a polluter can cover the tracks. "
             "Test one block with no switch too."
         )
+
+
+def _secret_reaches_output(bench: Bench) -> bool:
+    outputs = simulate(bench.experiment, random_pairs(bench, range(4)), jobs=1).outputs
+    return bool((outputs[::2] != outputs[1::2]).any())
 
 
 def blame_notes(

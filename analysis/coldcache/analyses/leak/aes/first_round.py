@@ -104,7 +104,7 @@ class Elimination:
 class SetOccupancy:
     """For `state`: the set that a right guess predicts has lost more lines than it does on average.
 
-    This is Osvik, Shamir and Tromer's one-round attack. It cannot tell the lines of a set apart.
+    It cannot tell the lines of a set apart.
     """
 
     def __init__(self, lookups: Sequence[Lookup], machine: Machine) -> None:
