@@ -52,19 +52,15 @@ def describe(
         set().union(*blamed.values()),
         key=lambda site: (-len(seen_by([site])), site.pc, site.region or 0),
     )
-    tables = {
-        region: regions.table(region)
-        for region in {site.region for site in sites}
-        if region is not None
-    }
+    indexed = {site.region for site in sites if site.region is not None}
+    tables = {region: regions.table(region) for region in indexed}
     frames = {site.pc: _frames(guest, site.pc) for site in sites}
     by_line: dict[object, list[Site]] = defaultdict(list)
     by_table: dict[Table, list[Site]] = defaultdict(list)
     for site in sites:
         frame = frames[site.pc][0]
-        by_line[
-            (frame.file, frame.line) if frame.line else (frame.function, site.kind, site.region)
-        ].append(site)
+        place = (frame.file, frame.line) if frame.line else (frame.function, site.kind, site.region)
+        by_line[place].append(site)
         if site.region is not None:
             by_table[tables[site.region]].append(site)
     findings = [
@@ -74,18 +70,15 @@ def describe(
     findings.sort(
         key=lambda item: (-len(item.observers), item.file or "", item.line or 0, item.address)
     )
-    return tuple(findings), tuple(
-        replace(table, observers=seen_by(uses)) for table, uses in by_table.items()
-    )
+    seen_tables = [replace(table, observers=seen_by(uses)) for table, uses in by_table.items()]
+    return tuple(findings), tuple(seen_tables)
 
 
 def _frames(guest: Guest, pc: int) -> list[Frame]:
     """A compiler gives no line to an instruction that it merged from two; its caller has one."""
     symbol = guest.symbols.at(pc)
-    bare = Frame(symbol.name if symbol else f"{pc:#x}", None, None)
-    return [frame for frame in source_frames(guest.image, pc) if frame.file and frame.line] or [
-        bare
-    ]
+    located = [frame for frame in source_frames(guest.image, pc) if frame.file and frame.line]
+    return located or [Frame(symbol.name if symbol else f"{pc:#x}", None, None)]
 
 
 def _finding(

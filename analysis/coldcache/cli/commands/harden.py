@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from coldcache.analyses.harden import harden
-from coldcache.analyses.harden.result import Hardening
+from coldcache.analyses.harden.result import LEAK_ON_SWITCH, Hardening
 from coldcache.analyses.leak.exact import probability_ruled_out
 from coldcache.cli.commands.leak import PlotPath, Secret, TrialCount
 from coldcache.cli.options import AsJson, Jobs, Seed, WorkloadArgument, with_options
@@ -72,6 +72,9 @@ def _print_result(result: Hardening) -> None:
         f"Each verdict rests on {trials:,} trials or more, which rule out a leak in over "
         f"{100 * probability_ruled_out(trials):.2g}% of them. For source lines and witnesses:"
     )
+    secret = [] if result.secret == "key" else ["--secret", result.secret]
     for row in result.rows:
         if row.best:
-            say(f"  {shlex.join(['coldcache', 'leak', *row.arguments])}")
+            needs_switch = LEAK_ON_SWITCH in row.outcomes.values()
+            arguments = row.switch_arguments if needs_switch else row.arguments
+            say(f"  {shlex.join(['coldcache', 'leak', *arguments, *secret])}")
