@@ -1,5 +1,6 @@
 """The main job: two workloads' cycles, leakage and countermeasures, as one answer."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
@@ -103,9 +104,11 @@ def _stepper(progress: Progress | None, total: int) -> Callable[[str], None]:
 
 def _command(
     pair: Sequence[Subject], subjects: Sequence[Experiment], options: dict[str, Any]
-) -> tuple[str, ...] | None:
-    """None for experiments with settings of their own, which one command line cannot give."""
-    if any(isinstance(each, Experiment) and each.options for each in pair):
-        return None
-    references = (subject.workload.reference for subject in subjects)
-    return ("coldcache", "study", *references, *as_flags(options))
+) -> str:
+    """A command line, or a Python call for experiments that have options of their own."""
+    references = [subject.workload.reference for subject in subjects]
+    own = [dict(each.options) if isinstance(each, Experiment) else {} for each in pair]
+    if not any(own):
+        return shlex.join(["coldcache", "study", *references, *as_flags(options)])
+    calls = map("coldcache.experiment({!r}, **{!r})".format, references, own)
+    return f"coldcache.study({', '.join(calls)}, **{options!r})"

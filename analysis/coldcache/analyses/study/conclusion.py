@@ -16,13 +16,15 @@ if TYPE_CHECKING:
 _PHRASES = {
     LEAK: "leaks to {}",
     LEAK_ON_SWITCH: "leaks to {} at a switch in mid-block",
-    INCONCLUSIVE: "is inconclusive for {}",
+    INCONCLUSIVE: "has had too few trials to judge by {}",
     NONE_SEEN: "shows no leak to {}",
 }
 
 
 def conclude(study: "Study") -> dict[str, list[str]]:
     races = {name: each.breakeven for name, each in study.starts.items()}
+    is_block_only = study.leakage[0].experiment.scenario.phase == "block"
+    tested = [f"a block of {name}" if is_block_only else name for name in study.names]
     return {
         "speed": [*speed(races), switches(study.pollution, study.names)],
         "leakage": [
@@ -31,7 +33,7 @@ def conclude(study: "Study") -> dict[str, list[str]]:
                 {start: each.leakage[side].verdicts for start, each in study.starts.items()},
                 study.leakage[side].observers["address"].first_round_key_bits,
             )
-            for side, name in enumerate(study.names)
+            for side, name in enumerate(tested)
         ],
         "countermeasures": list(map(countermeasures, study.names, study.hardening)),
     }
@@ -83,7 +85,7 @@ def leakage(name: str, by_start: Mapping[str, Mapping[str, str]], key_bits: floa
     (start, verdicts), *others = by_start.items()
     text = f"From a {start} start, {name} {_exposure(verdicts)}."
     further = {
-        other: _listed(seen)
+        other: _observers(seen)
         for other, its in others
         if (seen := [observer for observer in its if its[observer] == LEAK != verdicts[observer]])
     }
@@ -100,32 +102,37 @@ def countermeasures(name: str, result: Hardening) -> str:
     if any(INCONCLUSIVE in row.outcomes.values() for row in result.rows):
         return f"For {name}, there were too few trials to rank countermeasures."
     if not given.exposure:
-        return f"For {name}, none is called for: no leak was seen, even at a switch in mid-block."
+        return f"For {name}, none is needed for what was tested, even at a switch in mid-block."
     better = [row for row in tried if row.exposure < given.exposure]
     if not better:
-        why = "none of those tried exposes less" if tried else "there was none to try"
-        return f"For {name}, {why}: its code has to change."
+        why = "none of those tried exposes less" if tried else "none that coldcache knows applies"
+        return f"For {name}, {why}."
     cheapest = min(better, key=lambda row: (row.cycles, row.exposure))
     safest = min(better, key=lambda row: (row.exposure, row.cycles))
-    steps = [_step(cheapest, given)]
-    if safest is not cheapest:
-        steps.append(f"The safest is {_step(safest, given)}")
-    return f"For {name}, the cheapest that exposes less is {' '.join(steps)}"
+    text = f"For {name}, the cheapest that exposes less is {_step(cheapest, given)}"
+    return text if safest is cheapest else f"{text} The safest is {_step(safest, given)}"
 
 
 def _step(row: Countermeasure, given: Countermeasure) -> str:
     left = {name: outcome for name, outcome in row.outcomes.items() if outcome != NONE_SEEN}
     exposure = f"still {_exposure(left)}" if left else "shows no leak"
-    return f"{row.name} ({row.cycles / given.cycles - 1:+.0%} cycles), which {exposure}."
+    return (
+        f"{row.name} ({row.cycles / given.cycles - 1:+.0%} cycles for one block), which {exposure}."
+    )
 
 
 def _exposure(outcomes: Mapping[str, str]) -> str:
     observers = _grouped(outcomes)
     return ", and ".join(
-        phrase.format(_listed(observers[outcome], "or" if outcome == NONE_SEEN else "and"))
+        phrase.format(_observers(observers[outcome], "or" if outcome == NONE_SEEN else "and"))
         for outcome, phrase in _PHRASES.items()
         if outcome in observers
     )
+
+
+def _observers(names: Sequence[str], conjunction: str = "and") -> str:
+    is_plural = len(names) > 1 and conjunction == "and"
+    return f"the {_listed(names, conjunction)} observer{'s' * is_plural}"
 
 
 def _grouped(values: Mapping[str, str]) -> dict[str, list[str]]:

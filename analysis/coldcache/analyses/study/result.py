@@ -1,6 +1,5 @@
 """What `study` returns."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
@@ -38,7 +37,7 @@ class Study:
     starts: Mapping[str, FromStart]  # the first is the chosen one
     pollution: PollutionMap | None  # None on a machine with no cache
     hardening: tuple[Hardening, ...]
-    command: tuple[str, ...] | None
+    command: str  # that repeats it
     option_notes: tuple[str, ...]
 
     @property
@@ -128,7 +127,7 @@ class Study:
             "pollution": asdict(self.pollution) if self.pollution else None,
             "leak": _by_side([each.to_dict() for each in self.leakage]),
             "harden": _by_side([each.to_dict() for each in self.hardening]),
-            "command": shlex.join(self.command) if self.command else None,
+            "command": self.command,
         }
 
     def __repr__(self) -> str:

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,9 +15,9 @@ from coldcache.analyses.observers import OBSERVERS
 from coldcache.analyses.study import pollution
 from coldcache.analyses.study.result import Study
 from coldcache.errors import InputError
-from coldcache.present.breakeven import draw_curves, draw_gap
+from coldcache.present.breakeven import draw_gap
 from coldcache.present.leakage import draw_lookups, draw_timing
-from coldcache.present.report.plots import draw_causes, draw_pollution, panel
+from coldcache.present.report.plots import draw_causes, draw_pollution, draw_race, panel
 from coldcache.present.report.svg import inline_svg
 from coldcache.support.files import read_text
 from coldcache.support.text import printable
@@ -27,7 +26,7 @@ from coldcache.workload.catalog import BUILTIN_FOLDER
 from coldcache.workload.spec import Workload
 
 _DRAWINGS: dict[str, Callable[..., None]] = {
-    "curves": draw_curves,
+    "curves": draw_race,
     "gap": draw_gap,
     "causes": draw_causes,
     "pollution": draw_pollution,
@@ -54,7 +53,6 @@ def render(study: Study) -> str:
     environment.filters |= {
         "count": "{:,.0f}".format,
         "size": format_size,
-        "command": shlex.join,
         "settings": _settings,
         "ruled_out": lambda trials: f"{100 * probability_ruled_out(trials):.2g}%",
     }

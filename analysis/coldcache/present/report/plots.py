@@ -1,20 +1,25 @@
 """The report's panels. Each is narrow enough to read on a phone, and two fill a desktop's row."""
 
-import textwrap
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
+from coldcache.analyses.breakeven.result import BreakEven
 from coldcache.analyses.study.pollution import Cell, PollutionMap
 from coldcache.analyses.study.result import Study
 from coldcache.present import style
+from coldcache.present.breakeven import draw_curves
 from coldcache.support.units import format_size
 
-_INCHES = 4.5
-_LABEL_COLUMNS = 16
+_INCHES = 4.4
+_LABEL_COLUMNS = 18
+_FEW_BLOCKS = 8
 _FULL_COLOUR = 1.25  # powers of two in the ratio of costs; the palette's ends are too dark for text
 _CAUSES = {
     "issue": ("instructions", style.GREY),
@@ -31,10 +36,24 @@ def panel(draw: Callable[..., None], *arguments: Any, height: float = 3.0) -> Fi
     figure, (axes,) = style.new_figure(size=(_INCHES, height))
     draw(axes, *arguments)
     axes.set_title("", loc="left")
+    if isinstance(locator := axes.xaxis.get_major_locator(), MaxNLocator):
+        locator.set_params(nbins=4)
     for label in axes.texts:
         if label.get_transform() == axes.transAxes:  # a long name would leave no room to plot
-            label.set_text(textwrap.fill(label.get_text(), _LABEL_COLUMNS, max_lines=3))
+            label.set_text(
+                "\n".join(map(_shortened, re.split("[:,] ", label.get_text(), maxsplit=1)))
+            )
     return figure
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LABEL_COLUMNS else f"{text[: _LABEL_COLUMNS - 1]}\u2026"
+
+
+def draw_race(axes: Axes, result: BreakEven) -> None:
+    """Curves that never cross show their first blocks, where one start differs from another."""
+    few_blocks = min(result.max_blocks, _FEW_BLOCKS)
+    draw_curves(axes, result if result.crossings else replace(result, max_blocks=few_blocks))
 
 
 def draw_causes(axes: Axes, study: Study, side: int) -> None:
@@ -56,7 +75,6 @@ def draw_causes(axes: Axes, study: Study, side: int) -> None:
     )
     style.label_axes(axes, x="mean cycles")
     style.count_ticks(axes.xaxis)
-    axes.locator_params("x", nbins=4)
 
 
 def draw_pollution(axes: Axes, pollution: PollutionMap) -> None:

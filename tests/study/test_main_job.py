@@ -1,0 +1,49 @@
+"""Does the default study agree with the commands that it is made of, and say what they found?"""
+
+import pytest
+
+import coldcache
+
+PAIR = {"a": "aes-compact", "b": "aes-ttable"}
+
+
+def test_each_start_has_the_break_even_that_breakeven_gives(main_job):
+    document, _ = main_job
+    assert list(document["starts"]) == ["cold", "warm", "polluted", "flushed"]
+    for start, found in document["starts"].items():
+        alone = coldcache.breakeven(*PAIR.values(), start=start, max_blocks=8, trials=16)
+        assert found["breakeven"]["break_even"] == alone.break_even
+        assert found["breakeven"]["experiment"] == alone.to_dict()["experiment"]
+    assert document["break_even"] == document["starts"]["cold"]["breakeven"]["break_even"] > 1
+    assert f"from {document['break_even']} blocks" in document["conclusion"]["speed"][0]
+
+
+def test_the_causes_add_up_to_the_curves(main_job):
+    for found in main_job[0]["starts"].values():
+        for side in PAIR:
+            total = sum(found["cycles_by_cause"][side].values())
+            assert total == pytest.approx(found["breakeven"]["curves"][f"{side}_cycles"][0])
+
+
+def test_the_map_gives_compact_aes_only_frequent_switches_that_evict_the_table(main_job):
+    cells = main_job[0]["pollution"]["cells"]
+    winners = {(cell["pollute_data"], cell["switch_every"]): cell["winner"] for cell in cells}
+    assert [winners[16384, every] for every in (1, 2, 8, 16)] == ["a", "a", "b", "b"]
+    assert {winners[4096, every] for every in (1, 2, 8, 16)} == {"b"}
+
+
+def test_the_conclusion_does_not_hide_that_a_flush_exposes_the_s_box(main_job):
+    compact, table = main_job[0]["conclusion"]["leakage"]
+    assert "a block of aes-compact leaks to the address observer, and shows no leak" in compact
+    assert "From a flushed start it leaks to the misses observer." in compact
+    assert "leaks to the time, misses, state and address observers." in table
+    assert "80 key bits" in table  # 16 bytes, each choosing one of 32 lines
+
+
+def test_the_document_says_how_to_repeat_it(main_job):
+    document, report = main_job
+    assert (document["format"], document["seed"], document["report"]) == (1, 2004, report.name)
+    assert set(document["versions"]) == {"coldcache", "compiler", "engine"}
+    assert document["command"] == (
+        "coldcache study aes-compact aes-ttable --max-blocks 8 --trials 100 --seed 2004"
+    )

@@ -1,0 +1,80 @@
+"""Does a study take any two workloads on any machine, and honour or refuse each option?"""
+
+import shlex
+
+import pytest
+from helpers import cli, refusal
+
+import coldcache
+
+
+def test_switch_options_apply_wherever_there_is_a_switch(own_study):
+    scenarios = {
+        name: each.breakeven.a.experiment.scenario for name, each in own_study.starts.items()
+    }
+    assert list(scenarios) == ["flushed", "cold", "warm", "polluted"]
+    assert (scenarios["polluted"].os, scenarios["polluted"].pollute_data) == ("linux", 3072)
+    assert 3072 in own_study.pollution.sizes
+    assert "linux" in own_study.hardening[0].rows[0].switch_arguments
+
+
+def test_a_symbol_goes_to_the_workload_that_has_it(own_study):
+    assert [each.experiment.scenario.preload for each in own_study.leakage] == [("box",), ()]
+    assert any("--preload box applies to" in note for note in own_study.notes)
+    assert own_study.table().query("start == 'cold'")["address"].tolist() == ["leak", "none-seen"]
+
+
+def test_a_machine_without_caches_has_one_start_and_no_map(own_pair, tmp_path):
+    report = tmp_path / "plain.html"
+    outcome = cli("study", *own_pair, "--machine", "arm7tdmi", "--trials", 100, "--out", report)
+    assert outcome.code == 0
+    assert "Cold: logic is never faster than" in outcome.out
+    assert "With no cache" in outcome.out and "Warm" not in outcome.out
+    assert "There is no map" in report.read_text()
+
+
+def test_the_recorded_command_repeats_the_study_at_any_jobs(own_pair, tmp_path):
+    options = {"machine": "arm9tdmi", "set": {"memory.transfer_cycles": 2}, "trials": 10, "seed": 7}
+    first = coldcache.study(*own_pair, jobs=2, **options)
+    report = tmp_path / "again.html"
+    assert cli(*shlex.split(first.command)[1:], "--jobs", 1, "--out", report).code == 0
+    assert report.read_text() == first.to_html()
+
+
+def test_experiments_keep_their_own_options_and_progress_counts_up(own_pair):
+    plain = coldcache.experiment(own_pair[1], machine="arm9tdmi", start="warm")
+    steps = []
+    result = coldcache.study(
+        plain,
+        coldcache.experiment(plain, machine="arm7tdmi"),
+        trials=10,
+        progress=lambda label, done, total: steps.append((done, total)),
+    )
+    assert result.conclusion["speed"][0].startswith(
+        "Warm: logic (B) is never faster than logic (A)"
+    )
+    assert steps == [(done, len(steps)) for done in range(len(steps))]
+    assert eval(result.command).to_dict()["starts"] == result.to_dict()["starts"]
+    with pytest.raises(coldcache.InputError, match="differ in `start`"):
+        coldcache.study(plain, coldcache.experiment(plain, start="cold"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("aes-ttable", "Name both, or neither"),
+        ("--engine gem5", "Leave out --engine"),
+        ("--cpu timing", "--cpu applies to gem5 only"),
+        ("--phase setup", "--phase setup measures no blocks"),
+        ("--start lukewarm", "lukewarm"),
+        ("--lock sbox", "cannot lock sbox"),
+        ("--trials 0", "--trials must be"),
+        ("--max-blocks 0", "--max-blocks must be"),
+        ("--out missing/report.html", "does not exist"),
+        ("--out aes.toml", "end its name with .html"),
+    ],
+)
+def test_a_refusal_names_its_cause_and_writes_nothing(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert message in refusal("study", *arguments.split())
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,114 @@
+"""Is the report whole, self-contained, safe with users' text, and readable in a browser?"""
+
+import os
+import shutil
+import tomllib
+from html.parser import HTMLParser
+
+import pytest
+from selenium import webdriver
+
+import coldcache
+
+SECTIONS = ["conclusion", "speed", "cycles", "pollution", "timing", "lookups", "leakage"]
+SECTIONS += ["countermeasures", "repeat"]
+
+BROWSER_FLAGS = [
+    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+MEASURE_PAGE = """
+const page = document.documentElement;
+document.querySelectorAll("details").forEach(details => details.open = true);
+const labels = [...document.querySelectorAll("svg text")];
+const isCut = label => {
+    const [own, plot] = [label, label.closest("svg")].map(each => each.getBoundingClientRect());
+    return own.left < plot.left - 1 || own.right > plot.right + 1;
+};
+const pixels = label => parseFloat(label.style.fontSize) * label.closest("svg").getScreenCTM().a;
+return {
+    overflow: page.scrollWidth - page.clientWidth,
+    fetched: performance.getEntriesByType("resource").map(entry => entry.name),
+    cut: labels.filter(isCut).map(label => label.textContent),
+    smallest: Math.min(...labels.map(pixels)),
+};
+"""
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.elements, self.texts = [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+    def values(self, name, tag=None):
+        return [own[name] for its, own in self.elements if name in own and tag in (its, None)]
+
+
+def test_it_has_every_part_with_the_conclusion_first(main_job):
+    document, report = main_job
+    page = Page(report.read_text())
+    assert page.values("id", "section") == SECTIONS
+    assert len(page.values("aria-label", "svg")) == 12
+    for sentences in document["conclusion"].values():
+        assert set(sentences) <= set(page.texts)
+    assert document["command"] in page.texts
+    blamed = document["leak"]["b"]["findings"][0]
+    assert f"ttable.h:{blamed['line']}" in page.texts
+    assert any("look_up(table" in text for text in page.texts)
+
+
+def test_every_reference_is_to_one_element_of_the_page(main_job):
+    html = main_job[1].read_text()
+    page = Page(html)
+    ids = page.values("id")
+    references = {*page.values("href"), *(url[4:-1] for url in page.values("clip-path"))}
+    assert len(ids) == len(set(ids))
+    assert references - {f"#{name}" for name in ids} == {"data:,"}
+    assert "://" not in html and not page.values("src")
+
+
+def test_the_machine_that_it_records_loads_as_the_same_machine(main_job, tmp_path):
+    (recorded,) = [text for text in Page(main_job[1].read_text()).texts if "line_bytes =" in text]
+    assert tomllib.loads(recorded)["name"] == "sa1110"
+    (tmp_path / "copy.toml").write_text(recorded)
+    assert coldcache.load_machine(tmp_path / "copy.toml") == coldcache.load_machine("sa1110")
+
+
+def test_users_text_stays_text(own_study):
+    page = Page(own_study.to_html())
+    assert not {"img", "script"} & {tag for tag, _ in page.elements}
+    assert {own_study.names[0], "<b>bold</b>"} <= set(page.texts)
+    assert any(text.endswith("/* </code><script> */") for text in page.texts)
+
+
+@pytest.fixture
+def browser():
+    binary, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (binary and driver):
+        pytest.skip("needs chromium and chromedriver on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = binary
+    for flag in [*BROWSER_FLAGS, *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
+        options.add_argument(flag)
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened
+
+
+def test_it_fits_a_desktop_and_a_phone(browser, main_job, own_study, tmp_path):
+    own_study.save(tmp_path / "own.html")
+    for report in (main_job[1], tmp_path / "own.html"):
+        for width in (1280, 375):
+            screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": width < 500}
+            browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+            browser.get(report.as_uri())
+            seen = browser.execute_script(MEASURE_PAGE)
+            assert (seen["overflow"], seen["fetched"], seen["cut"]) == (0, [], []), (report, width)
+            assert seen["smallest"] >= 8.5  # pixels
+            assert not browser.get_log("browser")
