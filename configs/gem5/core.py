@@ -143,7 +143,7 @@ def _functional_units(core: Core) -> MinorFUPool:
         return MinorFU(
             opClasses=minorMakeOpClassSet(_ALU),
             opLat=depth,
-            timings=[*(rule(_ALU, kind, 1) for kind in _TRANSFERS), MinorFUTiming(suppress=True)],
+            timings=[*(rule(_ALU, kind, 1) for kind in _TRANSFERS), rule(_ALU, _ANY, 1, suppress=True)],
         )
 
     # Instructions that these cores never had keep gem5's default timing.

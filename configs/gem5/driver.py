@@ -9,6 +9,7 @@ import os
 import select
 import struct
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,7 +24,8 @@ REQUEST_FILE = "request"
 _REQUEST = struct.Struct("<15I4x")
 _REGISTERS = 12
 _OUR_PAUSE = ("workbegin", 0xCC)
-_SET_THREAD_POINTER = 0xF_0005  # Linux's set_tls
+_WRITE, _SET_TLS = 4, 0xF_0005  # system calls
+_REPLY_BYTES = 1 << 14  # what any pipe holds
 _ACCESS_KINDS = ("ReadReq", "WriteReq", "SwapReq", "LoadLockedReq", "StoreCondReq", "SoftPFReq")
 _SLICE_CYCLES = 100_000  # between looks at a running call
 _MOST_IDLE_SLICES = 200  # longer than the slowest memory takes for any one instruction
@@ -31,13 +33,6 @@ _MOST_IDLE_SLICES = 200  # longer than the slowest memory takes for any one inst
 
 class GuestFault(Exception):
     """Completes a sentence that starts with the name of the function that was called."""
-
-
-def open_files() -> None:
-    """Gives this process files of its own, in the current folder, to talk to its guest through."""
-    Path(REQUEST_FILE).touch()
-    sys.stdout.flush()
-    os.dup2(os.open("reply", os.O_RDWR | os.O_CREAT, 0o600), 1)
 
 
 class Driver:
@@ -55,24 +50,37 @@ class Driver:
             for kind in _ACCESS_KINDS
             if (name, count) != ("icache", "accesses")
         ]
+        self.open_files()
         self._run_to_pause()
         self._extra_cycles = self._extra_instructions = 0
         empty = self.call(routines["nothing"], (), 0)
         self._extra_cycles = empty["cycles"] - return_cycles
         self._extra_instructions = empty["instructions"] - 1
 
+    def open_files(self) -> None:
+        """A fork needs its own, in a folder of its own."""
+        Path(REQUEST_FILE).touch()
+        sys.stdout.flush()
+        self._replies, writing_end = os.pipe()
+        os.set_blocking(writing_end, False)  # so that a guest that prints cannot hang
+        os.dup2(writing_end, 1)
+
     def write(self, address: int, data: bytes) -> None:
         self._request("write_memory", (address, 0, len(data)), payload=data)
 
     def read(self, address: int, size: int) -> bytes:
-        self._request("read_memory", (*[0] * 8, address, size))
-        return _take_output()
+        """By a system call: gem5 24.0's write-file operation fails on 32-bit ARM."""
+        data = bytearray()
+        while left := size - len(data):
+            self._system_call(_WRITE, 1, address + len(data), min(left, _REPLY_BYTES))
+            data += os.read(self._replies, _REPLY_BYTES)
+        return bytes(data)
 
     def touch(self, start: int, end: int, step: int) -> None:
         self._request("touch", (start, end & 0xFFFF_FFFF, step))
 
     def set_thread_pointer(self, pointer: int) -> None:
-        self._request("system_call", (pointer, 0, 0, 0, 0, 0, 0, _SET_THREAD_POINTER))
+        self._system_call(_SET_TLS, pointer)
 
     def call(
         self, entry: int, registers: Sequence[int], stack_pointer: int, limit: float = float("inf")
@@ -96,7 +104,7 @@ class Driver:
         dirty = _write_back(caches)
         for cache in caches:
             cache.memInvalidate()
-        if self._cpu.branchPred:
+        if hasattr(self._cpu.branchPred, "btb"):
             self._cpu.branchPred.btb.memInvalidate()
         return dirty
 
@@ -105,6 +113,9 @@ class Driver:
         for name, statistic in self._statistics:
             counts[name] += int(statistic.total)
         return counts
+
+    def _system_call(self, number: int, *arguments: int) -> None:
+        self._request("system_call", (*arguments, *[0] * (7 - len(arguments)), number))
 
     def _request(
         self,
@@ -150,14 +161,14 @@ def _exit_if_abandoned() -> None:
 def _write_back(caches: Sequence[Any]) -> int:
     """gem5 keeps no statistic of these writes, so they are counted in its debug output."""
     flag = m5.debug.flags["MemoryAccess"]
-    flag.enable()
-    for cache in caches:
-        cache.memWriteback()
-    flag.disable()
-    return _take_output().count(b": Write from ")
-
-
-def _take_output() -> bytes:
-    output = os.pread(1, os.lseek(1, 0, os.SEEK_CUR), 0)
-    os.lseek(1, 0, os.SEEK_SET)
-    return output
+    standard_output = os.dup(1)
+    with tempfile.TemporaryFile(dir=".") as trace:
+        os.dup2(trace.fileno(), 1)
+        flag.enable()
+        for cache in caches:
+            cache.memWriteback()
+        flag.disable()
+        os.dup2(standard_output, 1)
+        os.close(standard_output)
+        trace.seek(0)
+        return trace.read().count(b": Write from ")

@@ -20,7 +20,7 @@ from typing import Any
 import _m5.core
 import m5
 from core import branch_cycles
-from driver import REQUEST_FILE, Driver, GuestFault, open_files
+from driver import REQUEST_FILE, Driver, GuestFault
 from m5.objects import Root
 from machine_file import CACHES
 from system import make_system
@@ -40,6 +40,7 @@ class Interpreter:
         self._seed = 0
 
     def run_trial(self, seed: int, data: bytes) -> Fields:
+        self._driver.open_files()
         _m5.core.seedRandom(seed)
         self._seed, self._data = seed, data
         self.run(self._job["trial"])
@@ -126,7 +127,6 @@ def start(job: Fields) -> Interpreter:
     m5.disableAllListeners()
     m5.instantiate()
     _m5.core.setLogLevel(_m5.core.LogLevel.WARN)  # or every pause would add a line to the log
-    open_files()
     driver = Driver(
         system, job["routines"], branch_cycles(machine["core"]) if cpu == "minor" else 1
     )
@@ -149,7 +149,6 @@ def run_trials(job: Fields, interpreter: Interpreter) -> None:
             running[child] = index
             continue
         os.chdir(str(index))
-        open_files()
         os.dup2(os.open("log", os.O_WRONLY | os.O_CREAT, 0o600), 2)
         result = interpreter.run_trial(seed, bytes.fromhex(data))
         if index == 0:

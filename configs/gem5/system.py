@@ -42,7 +42,7 @@ _POLICIES = {"round-robin": FIFORP, "lru": LRURP, "random": RandomRP}
 Span = Sequence[int]  # a first address, and the one after the last
 
 
-class PlacedProcess(Process):
+class PlacedProcess(Process):  # type: ignore[misc]
     """A process with some pages at the physical address that equals their virtual one.
 
     gem5's caches go by physical address, and StrongARM's by virtual address.
@@ -113,7 +113,7 @@ def _memory_cycles(machine: dict[str, Any]) -> int:
 def _add_memories(system: System, machine: dict[str, Any], hide_program: bool) -> None:
     def memory(start: int, size: int, cycles: int) -> SimpleMemory:
         # It moves one line in the time of one access, so two fills never overlap.
-        bytes_a_second = machine["line_bytes"] * 10**12 // max(cycles * CYCLE_TICKS, 1)
+        bytes_a_second = 10**12 // max(cycles * CYCLE_TICKS // machine["line_bytes"], 1)
         return SimpleMemory(
             range=AddrRange(start, size=size),
             latency=f"{cycles * CYCLE_TICKS}ps",
@@ -135,8 +135,8 @@ def _add_caches(system: System, machine: dict[str, Any], routed: Sequence[Span],
     system.cpu.icache_port = system.fetch_bus.cpu_side_ports
     system.cpu.dcache_port = system.data_bus.cpu_side_ports
 
-    edges = [0, *(edge for span in sorted(routed) for edge in span), top]
-    not_routed = [span for span in zip(edges[::2], edges[1::2]) if span[0] < span[1]]  # noqa: B905
+    edges = sorted([0, *(edge for span in routed for edge in span), top])
+    not_routed = [edges[at : at + 2] for at in range(0, len(edges), 2) if edges[at] < edges[at + 1]]
     rest_of_fill = machine["memory"]["line_fill_cycles"] - _memory_cycles(machine)
     for name, bus, owned in (
         ("icache", system.fetch_bus, [(0, top)]),

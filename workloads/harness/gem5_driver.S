@@ -9,7 +9,6 @@
     .equ    READ_FILE, 0x50
     .equ    WORK_BEGIN, 0x5a
     .equ    OUR_WORK, 0xcc
-    .equ    SYS_WRITEV, 146
     .equ    REQUEST_BYTES, 64
 
 @ One of gem5's pseudo-instructions. Each overwrites r0 and r1.
@@ -21,6 +20,7 @@
     .macro  pause
     mov     r0, #OUR_WORK
     m5      WORK_BEGIN
+    mov     r0, #0                  @ or the barrier might commit before Python has looked
     isb
     .endm
 
@@ -51,16 +51,6 @@ routine serve
 routine write_memory
     mov     r4, #REQUEST_BYTES      @ the bytes follow the request in its file
     m5      READ_FILE
-    b       serve
-
-@ Writes r9 bytes at r8 to standard output. gem5 24.0 has a write-file operation, but its arguments
-@ do not fit the registers of 32-bit ARM.
-routine read_memory
-    mov     r0, #1
-    add     r1, r12, #8 * 4         @ r8 and r9 of the request, as an iovec
-    mov     r2, #1
-    mov     r7, #SYS_WRITEV
-    svc     #0
     b       serve
 
 @ Loads from r0 up to r1, in steps of r2.
