@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from .common import COLDCACHE, Row, call, is_quick, seconds
+from common import COLDCACHE, Row, call, is_quick, seconds
 
 _QUICK_FLAGS = ("--machine", "arm7tdmi", "--trials", 2, "--max-blocks", 2)
 

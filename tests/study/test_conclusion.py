@@ -74,7 +74,18 @@ def test_switches(winners, sentence):
 )
 def test_leakage(cold, warm, sentence):
     by_start = {"cold": verdicts(cold), "warm": verdicts(warm)}
-    assert conclusion.leakage("W", by_start, 0.0) == f"From a cold start, W {sentence}"
+    assert (
+        conclusion.leakage("W", by_start, row("", 1, cold), 0.0)
+        == f"From a cold start, W {sentence}"
+    )
+
+
+def test_leakage_adds_what_a_switch_hides_or_causes():
+    sentences = conclusion.leakage("W", {"cold": verdicts("L--L")}, row("", 1, "L-LL", "LL-L"), 48)
+    assert sentences.endswith(
+        "With no switch it leaks to the state observer. With a switch in mid-block it leaks to "
+        "the misses observer. Its addresses give away at least 48 key bits."
+    )
 
 
 @pytest.mark.parametrize(

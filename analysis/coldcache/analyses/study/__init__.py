@@ -9,6 +9,7 @@ from coldcache.analyses.breakeven.pairing import share_options
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
 from coldcache.analyses.harden import harden
 from coldcache.analyses.leak import checked_trials, leak
+from coldcache.analyses.leak.bench import FEWEST_DEFAULT_TRIALS
 from coldcache.analyses.observers import sees_inside
 from coldcache.analyses.study.pollution import pollution_map
 from coldcache.analyses.study.result import FromStart, Study
@@ -20,7 +21,7 @@ from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.support.progress import Progress
 
 DEFAULT_PAIR = ("aes-compact", "aes-ttable")
-DEFAULT_TRIALS = 500
+DEFAULT_TRIALS = FEWEST_DEFAULT_TRIALS  # there are two dozen tests to run
 
 
 def study(

@@ -31,6 +31,7 @@ def conclude(study: "Study") -> dict[str, list[str]]:
             leakage(
                 name,
                 {start: each.leakage[side].verdicts for start, each in study.starts.items()},
+                study.hardening[side].rows[0],
                 study.leakage[side].observers["address"].first_round_key_bits,
             )
             for side, name in enumerate(tested)
@@ -80,20 +81,30 @@ def _bounds(cells: Sequence[Cell], pollution: PollutionMap) -> str:
     return f", each with {' and '.join(limits)}" if limits else ""
 
 
-def leakage(name: str, by_start: Mapping[str, Mapping[str, str]], key_bits: float | None) -> str:
-    """The first start's verdicts, and the further leaks that any other start shows."""
+def leakage(
+    name: str,
+    by_start: Mapping[str, Mapping[str, str]],
+    as_given: Countermeasure,
+    key_bits: float | None,
+) -> str:
+    """The first start's verdicts, and the further leaks that any other test has shown."""
     (start, verdicts), *others = by_start.items()
-    text = f"From a {start} start, {name} {_exposure(verdicts)}."
-    further = {
-        other: _observers(seen)
-        for other, its in others
-        if (seen := [observer for observer in its if its[observer] == LEAK != verdicts[observer]])
+
+    def further(found: Mapping[str, str]) -> str:
+        seen = [observer for observer in found if found[observer] == LEAK != verdicts[observer]]
+        return _observers(seen) if seen else ""
+
+    settings = {
+        f"From a {_listed(starts, 'or')} start": observers
+        for observers, starts in _grouped({other: further(its) for other, its in others}).items()
     }
-    for observers, starts in _grouped(further).items():
-        text += f" From a {_listed(starts, 'or')} start it leaks to {observers}."
+    settings["With no switch"] = further(as_given.verdicts)
+    settings["With a switch in mid-block"] = further(as_given.verdicts_with_switch)
+    sentences = [f"From a {start} start, {name} {_exposure(verdicts)}."]
+    sentences += [f"{setting} it leaks to {seen}." for setting, seen in settings.items() if seen]
     if key_bits:
-        text += f" Its addresses give away at least {key_bits:g} key bits."
-    return text
+        sentences.append(f"Its addresses give away at least {key_bits:g} key bits.")
+    return " ".join(sentences)
 
 
 def countermeasures(name: str, result: Hardening) -> str:

@@ -51,11 +51,11 @@ def pollution_map(
     blocks = [subject.workload.block_bytes for subject in subjects]
     stride = lcm(*blocks) // min(blocks)  # a switch must fall between blocks of both
     intervals = sorted({int(interval or stride), *(stride * count for count in _INTERVALS)})
-    fixed = {"start": start, "pollute_code": code, "trials": TRIALS, "max_blocks": _MAX_BLOCKS}
+    run |= {"start": start, "pollute_code": code, "trials": TRIALS, "max_blocks": _MAX_BLOCKS}
     cells, unsettled = [], 0
     for size in sizes:
         for period in intervals:
-            race = breakeven(a, b, pollute_data=size, switch_every=period, **run | fixed)
+            race = breakeven(a, b, pollute_data=size, switch_every=period, **run)
             cells.append(Cell(size, period, _winner(race), *race.per_block(), race.break_even))
             unsettled += not (race.a.is_steady and race.b.is_steady)
     notes = [f"In {unsettled} cells of the map the cost had not settled."] if unsettled else []
