@@ -45,7 +45,10 @@ def print_table(
         table.add_column(_cell(column), justify="left" if is_text else "right", overflow="fold")
     for row in rows:
         table.add_row(*map(_cell, row))
-    _console().print(table)
+    console = _console()
+    with console.capture() as rendered:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in rendered.get().splitlines()))
 
 
 @contextmanager
