@@ -33,11 +33,12 @@ def test_the_map_gives_compact_aes_only_frequent_switches_that_evict_the_table(m
 
 
 def test_the_conclusion_does_not_hide_that_a_flush_exposes_the_s_box(main_job):
-    compact, table = main_job[0]["conclusion"]["leakage"]
+    compact, table, limits = main_job[0]["conclusion"]["leakage"]
     assert "a block of aes-compact leaks to the address observer, and shows no leak" in compact
     assert "From a flushed start it leaks to the misses observer." in compact
     assert "leaks to the time, misses, state and address observers." in table
     assert "80 key bits" in table  # 16 bytes, each choosing one of 32 lines
+    assert "not a proof: it rests on 100 pairs" in limits and "flat stall" in limits
 
 
 def test_the_document_says_how_to_repeat_it(main_job):

@@ -23,21 +23,29 @@ _PHRASES = {
 
 def conclude(study: "Study") -> dict[str, list[str]]:
     races = {name: each.breakeven for name, each in study.starts.items()}
-    is_block_only = study.leakage[0].experiment.scenario.phase == "block"
-    tested = [f"a block of {name}" if is_block_only else name for name in study.names]
     return {
         "speed": [*speed(races), switches(study.pollution, study.names)],
-        "leakage": [
-            leakage(
-                name,
-                {start: each.leakage[side].verdicts for start, each in study.starts.items()},
-                study.hardening[side].rows[0],
-                study.leakage[side].observers["address"].first_round_key_bits,
-            )
-            for side, name in enumerate(tested)
-        ],
+        "leakage": [_leakage_of(study, 0), _leakage_of(study, 1), *_limits(study)],
         "countermeasures": list(map(countermeasures, study.names, study.hardening)),
     }
+
+
+def _leakage_of(study: "Study", side: int) -> str:
+    name, result = study.names[side], study.leakage[side]
+    return leakage(
+        f"a block of {name}" if result.experiment.scenario.phase == "block" else name,
+        {start: each.leakage[side].verdicts for start, each in study.starts.items()},
+        study.hardening[side].rows[0],
+        result.observers["address"].first_round_key_bits,
+    )
+
+
+def _limits(study: "Study") -> Iterator[str]:
+    rows = [row for each in study.hardening for row in each.rows]
+    if any(NONE_SEEN in each.verdicts.values() for each in (*study.leakage, *rows)):
+        model = ", with each line fill one flat stall" if study.pollution else ""
+        trials = study.leakage[0].trials
+        yield f"To show no leak is not a proof: it rests on {trials:,} pairs of runs{model}."
 
 
 def speed(races: Mapping[str, BreakEven]) -> Iterator[str]:

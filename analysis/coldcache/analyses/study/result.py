@@ -73,17 +73,15 @@ class Study:
 
     @property
     def leakage_notes(self) -> tuple[str, ...]:
-        by_name = {
-            name: [note for each in self.starts.values() for note in each.leakage[side].notes]
-            for side, name in enumerate(self.names)
-        }
-        return _attributed(by_name, said=self._speed_notes_as_given())
+        by_name = {name: self._leak_notes(side) for side, name in enumerate(self.names)}
+        return _attributed(by_name, said=self._race_notes())
 
     @property
     def hardening_notes(self) -> tuple[str, ...]:
         by_name = {name: each.notes for name, each in zip(self.names, self.hardening, strict=True)}
-        said = [note for each in self.leakage for note in each.notes]
-        return _attributed(by_name, said=[*self._speed_notes_as_given(), *said])
+        return _attributed(
+            by_name, [*self._race_notes(), *self._leak_notes(0), *self._leak_notes(1)]
+        )
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -133,7 +131,10 @@ class Study:
     def __repr__(self) -> str:
         return f"<Study: {self.title}>"
 
-    def _speed_notes_as_given(self) -> list[str]:
+    def _leak_notes(self, side: int) -> list[str]:
+        return [note for each in self.starts.values() for note in each.leakage[side].notes]
+
+    def _race_notes(self) -> list[str]:
         return [note for each in self.starts.values() for note in each.breakeven.notes]
 
 
