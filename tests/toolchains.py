@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from coldcache.engines.gem5.process import has_gem5
+
 LINUX_GCC = "arm-linux-gnueabi-gcc"
 BARE_GCC = "arm-none-eabi-gcc"
 
@@ -20,6 +22,11 @@ def require(program):
     if not shutil.which(program):
         pytest.skip(f"needs {program}, from Debian's {_PACKAGES.get(program, program)}")
     return program
+
+
+def require_gem5():
+    if not has_gem5():
+        pytest.skip("needs gem5: set $GEM5, or put gem5.opt on PATH")
 
 
 def tool(program, *arguments, folder=None):

@@ -4,9 +4,7 @@ import re
 
 import pytest
 from helpers import assembly_workload, c_workload, cli, refusal
-
-from coldcache import EngineError
-from coldcache.engines.gem5.process import find_gem5
+from toolchains import require_gem5
 
 SECOND_INSTRUCTION = re.compile(r"0x0*10004\b")
 
@@ -77,10 +75,7 @@ def test_newer_code_is_sent_to_gem5(tmp_path, name):
 
 @pytest.mark.parametrize("name", BEYOND_THE_BUILT_IN_ENGINE)
 def test_newer_code_runs_on_gem5(tmp_path, name):
-    try:
-        find_gem5(None)
-    except EngineError:
-        pytest.skip("needs gem5, by $GEM5 or as gem5.opt on PATH")
+    require_gem5()
     options = ("--engine", "gem5", "--input", "01020304" * 4, "--json")
     output = cli("run", newer_workload(tmp_path, name), *options).json["output"]
     assert output[:8] == BEYOND_THE_BUILT_IN_ENGINE[name][2]

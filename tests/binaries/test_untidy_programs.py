@@ -2,7 +2,7 @@
 
 import pytest
 from helpers import assembly_workload, cli, refusal
-from toolchains import elf_workload, link
+from toolchains import elf_workload, link, require_gem5
 
 XSCALE = ("--machine", "xscale")
 KEY, INPUT = bytes(range(16)), bytes(range(100, 116))
@@ -80,6 +80,15 @@ def run(workload, *options):
 )
 def test_calls(elf, block):
     assert run(elf_workload(elf, block, result="input"))["output"] == EXPECTED
+
+
+def test_on_gem5(elf):
+    require_gem5()
+    first = 'init = "atomics(output)"'
+    workload = elf_workload(elf, "thread_locals(input)", result="input", extra=first)
+    theirs, ours = run(workload, "--engine", "gem5", "--cpu", "timing"), run(workload)
+    assert theirs["output"] == EXPECTED
+    assert theirs["total"]["instructions"] == ours["total"]["instructions"]
 
 
 def test_a_table_that_init_builds_is_not_measured(elf):
