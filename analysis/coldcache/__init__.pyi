@@ -21,6 +21,7 @@ from .analyses.reproduce.result import Reproduction as Reproduction
 from .analyses.run import Run as Run
 from .analyses.run import run as run
 from .analyses.study import study as study
+from .analyses.study.result import Study as Study
 from .analyses.sweep import sweep as sweep
 from .analyses.sweep.result import Sweep as Sweep
 from .analyses.trace import trace as trace
