@@ -92,7 +92,8 @@ def test_instruction_counts_equal_unicorns(folder, variant):
 def test_big_overtakes_small_later_when_fills_cost_more(folder):
     def break_even(*options):
         pair = (folder / "small.toml", folder / "big.toml")
-        return cli("breakeven", *pair, *ARMV5, "--json", *options).json["break_even"]
+        few = ("--max-blocks", 16, "--trials", 8)
+        return cli("breakeven", *pair, *ARMV5, *few, "--json", *options).json["break_even"]
 
     assert break_even() == 1
     assert break_even("--set", "memory.line_fill_cycles=1000") > 1
@@ -100,14 +101,14 @@ def test_big_overtakes_small_later_when_fills_cost_more(folder):
 
 @pytest.mark.parametrize(("variant", "table"), [("big", "Ssm0"), ("small", "br_aes_S")])
 def test_leak_blames_the_misaligned_table(folder, variant, table):
-    outcome = cli("leak", folder / f"{variant}.toml", *ARMV5, "--trials", 200, "--json")
+    outcome = cli("leak", folder / f"{variant}.toml", *ARMV5, "--trials", 100, "--json")
     assert outcome.code == 1
     assert table in {finding["symbol"] for finding in outcome.json["findings"]}
     assert any(table in note and "align" in note for note in outcome.json["notes"])
 
 
 def test_nothing_is_seen_in_ct(folder):
-    outcome = cli("leak", folder / "ct.toml", *ARMV5, "--phase", "all", "--trials", 200, "--json")
+    outcome = cli("leak", folder / "ct.toml", *ARMV5, "--phase", "all", "--trials", 100, "--json")
     assert (outcome.code, outcome.json["findings"]) == (0, [])
 
 

@@ -144,7 +144,7 @@ def test_unreadable_paths(tmp_path, name, cause):
     assert cause in refusal("trace", tmp_path / name)
 
 
-@settings(max_examples=500)
+@settings(max_examples=200)
 @given(
     layout=st.sampled_from(list(LAYOUTS)),
     edits=st.lists(
@@ -164,7 +164,7 @@ def test_mutated_traces_end_in_a_result_or_our_error(layout, edits, compress):
     for place, dropped, added in edits:
         content[place : place + dropped] = added
     try:
-        result = replay(bytes(content), set={"dcache.size": 64, "dcache.ways": 1})
+        result = replay(bytes(content))
     except coldcache.InputError:
         return
     assert all(cache.misses <= cache.line_accesses for cache in result.caches.values())

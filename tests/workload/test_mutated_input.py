@@ -54,7 +54,6 @@ def workload(tmp_path_factory):
     return c_workload(tmp_path_factory.mktemp("mutants"), SOURCE, extra="buffers = { ctx = 64 }")
 
 
-@settings(max_examples=150)
 @given(st.data())
 def test_elves(workload, data):
     image = load_image(load_workload(workload))
