@@ -11,7 +11,7 @@ INLINE State middle_round(State state, const uint32_t* round_key) {
 }
 
 INLINE State last_round(State state, const uint32_t* round_key) {
-    return add_round_key(inv_sub_bytes_shift_rows(state), round_key);
+    return add_round_key(inv_sub_bytes_shift_rows(settled(state)), round_key);
 }
 
 void aes_decrypt(const Schedule* schedule, const uint32_t* input, uint32_t* output) {

@@ -13,7 +13,7 @@ INLINE State middle_round(State state, const uint32_t* round_key) {
 }
 
 INLINE State last_round(State state, const uint32_t* round_key) {
-    return add_round_key(four_table_round(dec_last_table, state, RIGHT), round_key);
+    return add_round_key(four_table_round(dec_last_table, settled(state), RIGHT), round_key);
 }
 
 void aes_decrypt(const Schedule* schedule, const uint32_t* input, uint32_t* output) {

@@ -4,6 +4,8 @@
 #include "state.h"
 
 INLINE State middle_round(State state, const uint32_t* round_key);
+// Clang merges the start of this with a middle round's. Where that spills registers and makes a
+// warm block slower, the variant passes its state through `settled` first.
 INLINE State last_round(State state, const uint32_t* round_key);
 
 // Unrolled by one, as Atasu et al. did (section 4.1): the state passes between two sets of
@@ -15,8 +17,7 @@ INLINE State run_rounds(State state, const uint32_t* key, const uint32_t* last_k
         key += 2 * step;
         HIDE(key); // or the loop gains a counter and a base, and spills
         if (key == last_key) {
-            // Kept apart: merging its SubBytes with the next round's costs registers, and spills.
-            return last_round(settled(state), key);
+            return last_round(state, key);
         }
         state = middle_round(state, key);
     }
