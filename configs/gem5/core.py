@@ -6,6 +6,7 @@ any cipher's results.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 from m5.objects import (
@@ -46,9 +47,9 @@ _MULTIPLY_MASK = _THUMB | 0x0FE0_00F0
 _MULTIPLY_KINDS = (0, 1, 4, 5, 6, 7)  # bits 23 to 21 of MUL, MLA, UMULL, UMLAL, SMULL and SMLAL
 _TRANSFERS = (_WORD_TRANSFER, _BYTE_TRANSFER, _HALFWORD_TRANSFER, _SIGNED_LOAD, _MULTIPLE_TRANSFER)
 
-_ALU, _MULTIPLY = ["IntAlu"], ["IntMult"]
-_LOAD, _STORE = ["MemRead", "FloatMemRead"], ["MemWrite", "FloatMemWrite"]
-_OTHER = ["IprAccess", "InstPrefetch"]
+_ALU, _MULTIPLY = ("IntAlu",), ("IntMult",)
+_LOAD, _STORE = ("MemRead", "FloatMemRead"), ("MemWrite", "FloatMemWrite")
+_OTHER = ("IprAccess", "InstPrefetch")
 
 
 def make_cpu(kind: str, core: Core) -> Any:
@@ -96,11 +97,18 @@ def _functional_units(core: Core) -> MinorFUPool:
     # A result is ready once its instruction commits, so a longer delay needs a deeper pipeline.
     depth = max(core["word_load_delay"], core["byte_load_delay"], 1)
 
+    # Each object adds to gem5's start-up, so rules share what they can.
+    class_set, multiplier_steps = map(lru_cache, (minorMakeOpClassSet, _multiplier_steps))
+
     def rule(
-        classes: list[str], encoding: tuple[int, int], cycles: int, delay: int = 0, **more: Any
+        classes: tuple[str, ...],
+        encoding: tuple[int, int],
+        cycles: int,
+        delay: int = 0,
+        **more: Any,
     ) -> MinorFUTiming:
         return MinorFUTiming(
-            opClasses=minorMakeOpClassSet(classes),
+            opClasses=class_set(classes),
             mask=encoding[0],
             match=encoding[1],
             extraCommitLat=cycles - 1,
@@ -114,7 +122,7 @@ def _functional_units(core: Core) -> MinorFUPool:
         cycles = core["multiply_cycles"] + is_long * core["long_multiply_extra_cycles"]
         cycles += accumulates * core["accumulate_extra_cycles"]
         rs = 1 if is_long or accumulates else 0  # its place among the sources, as gem5 decodes them
-        steps = _multiplier_steps(core["multiply_step_bits"], rs, bool(is_signed or not is_long))
+        steps = multiplier_steps(tuple(core["multiply_step_bits"]), rs, is_signed or 1 - is_long)
         encoding = (_MULTIPLY_MASK, kind << 21 | 0x90)
         return rule(_MULTIPLY, encoding, cycles, core["multiply_delay"], extraCommitLatExpr=steps)
 
@@ -143,7 +151,10 @@ def _functional_units(core: Core) -> MinorFUPool:
         return MinorFU(
             opClasses=minorMakeOpClassSet(_ALU),
             opLat=depth,
-            timings=[*(rule(_ALU, kind, 1) for kind in _TRANSFERS), rule(_ALU, _ANY, 1, suppress=True)],
+            timings=[
+                *(rule(_ALU, kind, 1) for kind in _TRANSFERS),
+                rule(_ALU, _ANY, 1, suppress=True),
+            ],
         )
 
     # Instructions that these cores never had keep gem5's default timing.
@@ -151,7 +162,7 @@ def _functional_units(core: Core) -> MinorFUPool:
     return MinorFUPool(funcUnits=[address_adder(), address_adder(), pipeline, *newer])
 
 
-def _multiplier_steps(step_bits: list[int], source: int, is_signed: bool) -> Any:
+def _multiplier_steps(step_bits: tuple[int, ...], source: int, is_signed: int) -> Any:
     """One more cycle for each of these widths, in signed bits, that the operand does not fit."""
     steps = TimingExprLiteral(value=0)
     for bits in step_bits:

@@ -144,7 +144,7 @@ def run_trials(job: Fields, interpreter: Interpreter) -> None:
         if len(running) == job["jobs"]:
             wait_for_one(running)
         Path(str(index)).mkdir()
-        child = m5.fork(".")
+        child = os.fork()  # m5.fork also walks every object, which takes longer than a trial
         if child:
             running[child] = index
             continue

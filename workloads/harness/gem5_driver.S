@@ -43,9 +43,9 @@ routine serve
     mov     r5, #0
     m5      READ_FILE
     adr     r12, request
-    ldr     lr, [r12], #4
+    ldr     r8, [r12], #4
     ldm     r12, {r0-r7}
-    bx      lr
+    bx      r8
 
 @ Copies r2 bytes to r0. As with a system call, cached lines are updated, but not moved or dirtied.
 routine write_memory
@@ -75,6 +75,7 @@ routine call
     @ ldr pc, [r12], -r12: clears r12 too. gem5 does not predict this form of jump. If it did,
     @ MinorCPU would fetch the function of the call before into the instruction cache.
     .inst   0xe61cf00c
+    .space  64                      @ fetching runs on, and must not reach the return below
 
 @ Calling this shows what a call costs when the function does nothing.
 routine nothing
