@@ -28,7 +28,7 @@ def test_speed_reports_never_and_every_crossing():
     def race(**options):
         return coldcache.breakeven("aes-compact", "aes-ttable", trials=4, **options)
 
-    races = {"cold": race(switch_every=4), "warm": race(switch_every=1)}
+    races = {"cold": race(switch_every=5), "warm": race(switch_every=1)}
     cold, warm = conclusion.speed(races)
     assert f"from {races['cold'].break_even} blocks" in cold and "cross more than once" in cold
     assert warm == "Warm: aes-ttable is never faster than aes-compact."

@@ -15,7 +15,7 @@ TRIALS = 16
 
 # A table is first evicted when the two tasks together overflow the cache, so just under 1.
 _SHARES_OF_THE_CACHE = (0, 0.5, 0.75, 0.875, 1, 2)
-_INTERVALS = (1, 2, 3, 4, 8, 16)
+_INTERVALS = (1, 2, 4, 6, 8, 16)
 _MAX_BLOCKS = 32
 
 
