@@ -28,10 +28,27 @@ def test_the_papers_rankings_hold(result, claim):
     assert result.claims[claim]
 
 
-@pytest.mark.parametrize("op", ["encrypt", "decrypt"])
+MISSED = pytest.mark.xfail(
+    strict=True,
+    reason="encryption breaks even at 5 blocks against the paper's 3; see docs/validation.md",
+)
+
+
+@pytest.mark.parametrize("op", [pytest.param("encrypt", marks=MISSED), "decrypt"])
 def test_tables_first_win_at_three_blocks_give_or_take_one(result, op):
     blocks = result.tables["Break-even"]["128-bit", op.title()].simulated
     assert 2 <= blocks <= 4
+
+
+@pytest.mark.parametrize("op", ["encrypt", "decrypt"])
+def test_the_break_even_is_where_direct_runs_change_places(result, op):
+    def cycles(workload, blocks):
+        subject = experiment(workload, op=op)
+        return simulate(subject, draw_trials(subject, 200, blocks=blocks)).total().mean()
+
+    blocks = result.tables["Break-even"]["128-bit", op.title()].simulated
+    winning = [n for n in range(1, 9) if cycles("aes-ttable", n) < cycles("aes-compact", n)]
+    assert winning == list(range(int(blocks), 9))
     assert blocks == breakeven("aes-compact", "aes-ttable", op=op).break_even
 
 
