@@ -31,9 +31,10 @@ from m5.objects import (
 CPUS = ("minor", "timing")
 
 Core = dict[str, Any]
+Encoding = tuple[int, int]  # a mask, and what it must leave
 
-# Classes of ARM instructions, as (mask, match). Bit 36 of gem5's encoding is set for Thumb code,
-# which matches none of these and so gets the timing of its operation class.
+# Classes of ARM instructions. Bit 36 of gem5's encoding is set for Thumb code, which matches
+# none of these and so gets the timing of its operation class.
 _THUMB = 1 << 36
 _ANY = (0, 0)
 _WORD_TRANSFER = (_THUMB | 0x0C40_0000, 0x0400_0000)
@@ -101,11 +102,7 @@ def _functional_units(core: Core) -> MinorFUPool:
     class_set, multiplier_steps = map(lru_cache, (minorMakeOpClassSet, _multiplier_steps))
 
     def rule(
-        classes: tuple[str, ...],
-        encoding: tuple[int, int],
-        cycles: int,
-        delay: int = 0,
-        **more: Any,
+        classes: tuple[str, ...], encoding: Encoding, cycles: int, delay: int = 0, **more: Any
     ) -> MinorFUTiming:
         return MinorFUTiming(
             opClasses=class_set(classes),
@@ -148,14 +145,9 @@ def _functional_units(core: Core) -> MinorFUPool:
 
     def address_adder() -> MinorFU:
         """gem5 makes a transfer's write-back an operation of its own. ARM cores do it for free."""
-        return MinorFU(
-            opClasses=minorMakeOpClassSet(_ALU),
-            opLat=depth,
-            timings=[
-                *(rule(_ALU, kind, 1) for kind in _TRANSFERS),
-                rule(_ALU, _ANY, 1, suppress=True),
-            ],
-        )
+        timings = [rule(_ALU, kind, 1) for kind in _TRANSFERS]
+        timings.append(rule(_ALU, _ANY, 1, suppress=True))
+        return MinorFU(opClasses=minorMakeOpClassSet(_ALU), opLat=depth, timings=timings)
 
     # Instructions that these cores never had keep gem5's default timing.
     newer = [MinorDefaultIntDivFU(), MinorDefaultFloatSimdFU(), MinorDefaultPredFU()]

@@ -1,47 +1,48 @@
 """Telling a guest's fault from gem5's, and finding where the guest was."""
 
-import contextlib
 import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from coldcache.engines.gem5.job_file import build_driver, write_job
-from coldcache.engines.gem5.process import Failure, read_end, run_job
+from coldcache.engines.gem5.process import Failure, run_job
 from coldcache.engines.job import Job
 from coldcache.errors import ColdcacheError, EngineError, GuestError
 from coldcache.workload.disassembly import disassemble
 
 _LOG_LINES = 12
-_RERUN_SECONDS = 10
+_RERUN_SECONDS = 30
 
-_RUNAWAY = r"guest fault: (ran past .*)"
-_SYSTEM_CALL = r"guest fault: made a system call|fatal: .*[Ss]yscall"
-_STRAY_STORE = r"guest fault: (wrote to .*)"
-# What gem5 or run_job.py says, and what the guest did.
+_SYSTEM_CALL_ADVICE = (
+    "Call code that only computes, or list the function that leads here, such as fopen or printf, "
+    "under `stubs` in the workload file."
+)
+# What gem5 or run_job.py logs, and what to say. The first that matches applies.
 _GUEST_FAULTS = {
-    r"Page table fault when accessing virtual address (\w+)": "reached the unmapped address {}",
-    r"Attempted to execute (\w+) instruction": "met an instruction that is {} in gem5",
-    r"fault \((.+)\) detected @ PC": "raised an exception ({})",
-    _SYSTEM_CALL: "made a system call",
-    r"guest fault: (.*)": "{}",
+    r"guest fault: ran past (\S+)": (
+        "ran past {0} instructions in one call. If it is no runaway loop, raise --max-instructions."
+    ),
+    r"guest fault: (wrote to .*)": "{0}.",
+    r"guest fault: made a system call|fatal: .*[Ss]yscall": (
+        "made a system call{place}. " + _SYSTEM_CALL_ADVICE
+    ),
+    r"guest fault: (.*)": "{0}{place}.",
+    r"Page table fault when accessing virtual address (\w+)": (
+        "reached the unmapped address {0}{place}. Check the call's arguments and buffer sizes."
+    ),
+    r"Attempted to execute (\w+) instruction": "met an instruction that is {0} in gem5{place}.",
+    r"fault \((.+)\) detected @ PC": "raised an exception ({0}){place}.",
 }
 _NO_ARM = r"ImportError: cannot import name 'Arm|No SE workload is compatible"
 
 
 def explain(failure: Failure, job: Job, gem5: Path) -> ColdcacheError:
-    name = job.experiment.workload.name
-    if found := re.search(_RUNAWAY, failure.log):
-        return GuestError(
-            f"On gem5, a call of {name} {found[1]} without returning. If it needs more, raise "
-            "--max-instructions."
-        )
-    if found := re.search(_STRAY_STORE, failure.log):
-        return GuestError(f"On gem5, {name} {found[1]}.")
     for pattern, meaning in _GUEST_FAULTS.items():
         if found := re.search(pattern, failure.log):
-            place = _locate(job, gem5, failure.log)
-            return GuestError(f"On gem5, {name} {meaning.format(*found.groups())}{place}.")
+            place = _locate(job, gem5, failure.log) if "{place}" in meaning else ""
+            deed = meaning.format(*found.groups(), place=place)
+            return GuestError(f"On gem5, {job.experiment.workload.name} {deed}")
     what = failure.what
     if re.search(_NO_ARM, failure.log):
         what = "was built without ARM. Use a build that has it, such as build/ARM/gem5.opt"
@@ -63,14 +64,23 @@ def _locate(job: Job, gem5: Path, log: str) -> str:
         folder = Path(scratch)
         write_job(alone, 1, folder)
         (folder / "trace").touch()
-        flags = ["--debug-flags=ExecEnable,ExecUser", f"--debug-file={folder / 'trace'}"]
-        with contextlib.suppress(Failure):
+        flags = [
+            "--debug-flags=ExecEnable,ExecUser,ExecFaulting",
+            f"--debug-file={folder / 'trace'}",
+        ]
+        try:
             run_job(gem5, folder, 1, _RERUN_SECONDS, flags=flags)
-        trace = read_end(folder / "trace")
+        except Failure as failure:
+            if failure.timed_out:  # so the trace stops short of the fault
+                return ""
+        trace = (folder / "trace").read_text(errors="replace")
     driver = build_driver(job.guest)
     addresses = [int(text, 16) for text in re.findall(r"^ *\d+: \S+ (0x\w+)", trace, re.MULTILINE)]
     own = [address for address in addresses if not driver.read(address, 1)]
     if not own:
         return ""
-    instruction = disassemble(job.guest.image, own[-1])
-    return f" just after `{instruction}` at {job.guest.symbols.describe(own[-1])}"
+    text = {address: disassemble(job.guest.image, address) for address in set(own)}
+    # The guest runs on for a moment after a system call that gem5 knows.
+    call = next((address for address in own if text[address].startswith("svc")), None)
+    relation, address = ("just after", own[-1]) if call is None else ("with", call)
+    return f" {relation} `{text[address]}` at {job.guest.symbols.describe(address)}"

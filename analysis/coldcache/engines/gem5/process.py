@@ -32,6 +32,7 @@ class Failure(Exception):
 
     what: str  # completes "gem5 ..."
     log: str  # its end
+    timed_out: bool = False
 
 
 def has_gem5() -> bool:
@@ -76,7 +77,8 @@ def run_job(
             if process.returncode is not None:
                 break
             if deadline is not None and time.monotonic() > deadline:
-                raise Failure(f"timed out after {timeout:g} s. Raise --timeout", _log(folder))
+                what = f"timed out after {timeout:g} s. Raise --timeout"
+                raise Failure(what, _log(folder), timed_out=True)
     if process.returncode:
         raise Failure(_describe_exit(process.returncode), _log(folder))
     results = [json.loads(line) for line in results_path.read_bytes().splitlines()]
@@ -119,10 +121,7 @@ def _describe_exit(code: int) -> str:
 
 
 def _log(folder: Path) -> str:
-    return read_end(folder / "log")
-
-
-def read_end(path: Path) -> str:
+    path = folder / "log"
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - _LOG_BYTES, 0))
         return file.read().decode(errors="replace")
