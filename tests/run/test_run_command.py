@@ -1,5 +1,9 @@
 """Does `run` keep the interface that scripts rely on?"""
 
+import os
+import subprocess
+import sys
+
 import pytest
 from helpers import cli, refusal
 
@@ -69,3 +73,17 @@ def test_list_names_every_workload_and_machine():
     listed = cli("list").out
     for item in (*coldcache.builtin_workloads(), *coldcache.builtin_machines()):
         assert f"\n{item.name} " in listed
+
+
+def test_a_switch_on_a_machine_without_caches_is_noted():
+    assert "no caches" in cli("run", "aes-v1", "--machine", "arm7tdmi", "--quantum", 500).err
+    assert not cli("run", "aes-v1", "--machine", "arm7tdmi").err
+
+
+def test_a_closed_pipe_is_not_mistaken_for_a_verdict():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "coldcache", "list"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")

@@ -1,6 +1,8 @@
 """Everything that commands print goes through here. Text is never read as markup."""
 
 import json
+import os
+import signal
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,7 +20,7 @@ _PIPED_WIDTH = 200  # wide enough that a table in a file or a pipe is not folded
 
 
 def say(text: str = "", *, bold: bool = False) -> None:
-    _console().print(Text(printable(text), style="bold" if bold else ""), soft_wrap=True)
+    _render(Text(printable(text), style="bold" if bold else ""), soft_wrap=True)
 
 
 def complain(text: str) -> None:
@@ -32,7 +34,7 @@ def print_notes(notes: Iterable[str]) -> None:
 
 
 def print_json(document: Mapping[str, Any]) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+    _write(json.dumps(document, indent=2, allow_nan=False))
 
 
 def print_table(
@@ -45,10 +47,7 @@ def print_table(
         table.add_column(_cell(column), justify="left" if is_text else "right", overflow="fold")
     for row in rows:
         table.add_row(*map(_cell, row))
-    console = _console()
-    with console.capture() as rendered:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in rendered.get().splitlines()))
+    _render(table)
 
 
 @contextmanager
@@ -72,8 +71,20 @@ def progress_bar() -> Iterator[Progress | None]:
         )
 
 
-def _console() -> Console:
-    return Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)
+def _render(item: Text | Table, *, soft_wrap: bool = False) -> None:
+    console = Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)
+    with console.capture() as rendered:
+        console.print(item, soft_wrap=soft_wrap)
+    _write("\n".join(line.rstrip() for line in rendered.get().splitlines()))
+
+
+def _write(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Typer would exit with 1, which means a leak.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
 
 
 def _cell(value: object) -> Text:

@@ -51,6 +51,8 @@ def polluter_footprint(machine: Machine, scenario: Scenario) -> tuple[int, int]:
 
 
 def polluter_notes(machine: Machine, scenario: Scenario) -> list[str]:
+    if scenario.has_switches and not machine.caches:
+        return [f"{machine.name} has no caches for a context switch to disturb."]
     code, data = polluter_footprint(machine, scenario)
     notes = []
     if scenario.has_switches and scenario.pollute_code is None and scenario.pollute_data is None:
