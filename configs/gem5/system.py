@@ -80,6 +80,8 @@ def make_system(
     system.clk_domain = _clock(system, CYCLE_TICKS // _UNCORE_RATIO)
     system.cpu = make_cpu(cpu, machine["core"])
     system.cpu.clk_domain = _clock(system, CYCLE_TICKS)
+    if cpu == "minor" and not machine["icache"]["size"] and _memory_cycles(machine):
+        system.cpu.fetch1FetchLimit = 1  # or two fetches would wait for memory at once
 
     system.membus = CoherentXBar(
         snoop_response_latency=0, point_of_coherency=True, point_of_unification=True, **_NO_DELAY

@@ -58,8 +58,9 @@ def like_gem5(machine: Machine) -> dict[str, object]:
 
 
 def make_cases(subjects: Sequence[Experiment]) -> list[Case]:
-    """Each subject plainly, and under stress: the rivals if they are among them, or else all."""
-    stressed = [subject for subject in subjects if subject.workload.reference in RIVALS] or subjects
+    """Each subject plainly, and under stress. There the rivals stand for all built-in AES."""
+    spared = {workload.reference for workload in aes_variants()} - set(RIVALS)
+    stressed = [subject for subject in subjects if subject.workload.reference not in spared]
     return [
         *(case for subject in subjects for case in _plain(subject)),
         *(case for subject in stressed for case in _stressed(subject)),
