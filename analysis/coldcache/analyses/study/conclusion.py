@@ -42,7 +42,7 @@ def _leakage_of(study: "Study", side: int) -> str:
 
 def _limits(study: "Study") -> Iterator[str]:
     verdicts = [each.verdicts for each in study.leakage]
-    verdicts += [row.verdicts for each in study.hardening for row in each.rows]
+    verdicts += [dict(row.verdicts) for each in study.hardening for row in each.rows]
     if any(NONE_SEEN in each.values() for each in verdicts):
         model = ", with each line fill one flat stall" if study.pollution else ""
         trials = study.leakage[0].trials
