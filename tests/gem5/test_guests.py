@@ -38,6 +38,11 @@ def test_floating_point_vectors_and_division(tmp_path, cpu):
     assert struct.unpack("<f3I", output) == (2.25, 142, 6, 8)
 
 
+def test_swp_which_gem5_gets_wrong_is_warned_of(tmp_path):
+    path = assembly_workload(tmp_path, "swp r0, r3, [r2]")
+    assert "wrong if block reached one" in cli("run", path, "--engine=gem5", "--cpu=timing").err
+
+
 def test_stack_arguments_and_init_calls(tmp_path):
     source = """
         static int base;
@@ -68,6 +73,8 @@ def test_static_glibc_with_thread_local_variables(tmp_path, architecture):
         ("mov r3, #0; .inst 0xe7f000f0", "instruction that is unknown in gem5 just after `mov r3"),
         ("mov r7, #20; svc #0; mov r0, #0", "system call with `svc #0` at block+0x4"),
         ("adr r0, block; str r0, [r0]", "wrote to the read-only address 0x10000"),
+        ("add r0, r1, #1; ldm r0, {r2, r3}", "unaligned LDM"),
+        (ARMV7 + "wfi", "needs a kernel at the first instruction of a call"),
         ("1: b 1b", "ran past 10,000 instructions"),
     ],
 )

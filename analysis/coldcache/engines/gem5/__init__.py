@@ -40,5 +40,5 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
         counts=counts,
         outputs=outputs.reshape(len(results), -1, job.experiment.workload.block_bytes),
         engine_version=f"gem5 {about['version']}",
-        notes=(*job.guest.notes, *departures(job.experiment, about["has_tracing"])),
+        notes=(*job.guest.notes, *departures(job, about["has_tracing"])),
     )

@@ -28,6 +28,10 @@ _GUEST_FAULTS = {
         "made a system call{place}. " + _SYSTEM_CALL_ADVICE
     ),
     r"guest fault: (.*)": "{0}{place}.",
+    r"Page table fault when accessing virtual address 0x600\b": (
+        "reached 0x600{place}. gem5 goes there on an exception, such as an unaligned LDM."
+    ),
+    r"Assertion .FullSystem. failed": "met an instruction that needs a kernel{place}.",
     r"Page table fault when accessing virtual address (\w+)": (
         "reached the unmapped address {0}{place}. Check the call's arguments and buffer sizes."
     ),
@@ -77,10 +81,12 @@ def _locate(job: Job, gem5: Path, log: str) -> str:
     driver = build_driver(job.guest)
     addresses = [int(text, 16) for text in re.findall(r"^ *\d+: \S+ (0x\w+)", trace, re.MULTILINE)]
     own = [address for address in addresses if not driver.read(address, 1)]
-    if not own:
-        return ""
     text = {address: disassemble(job.guest.image, address) for address in set(own)}
     # The guest runs on for a moment after a system call that gem5 knows.
-    call = next((address for address in own if text[address].startswith("svc")), None)
-    relation, address = ("just after", own[-1]) if call is None else ("with", call)
+    if calls := [address for address in own if text[address].startswith("svc")]:
+        relation, address = "with", calls[0]
+    elif own and own[-1] == addresses[-1]:
+        relation, address = "just after", own[-1]
+    else:
+        return " at the first instruction of a call" if addresses else ""
     return f" {relation} `{text[address]}` at {job.guest.symbols.describe(address)}"

@@ -1,12 +1,15 @@
 """What gem5 cannot do: refused where a result would mislead, and stated where it would not."""
 
+import numpy as np
+
 from coldcache.engines.job import Job
 from coldcache.errors import InputError
-from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.steps import Prime
 from coldcache.machine.model import Machine
+from coldcache.workload.image import Image
 
 _SMALLEST_LINE = 16  # gem5's largest access must span no more than two lines
+_SWP_MASK, _SWP = 0x0FB0_0FF0, 0x0100_0090
 
 _CPU_NOTES = {
     "minor": (
@@ -49,9 +52,9 @@ def _impossible_memory(machine: Machine) -> list[str]:
     return reasons
 
 
-def departures(experiment: Experiment, has_tracing: bool) -> list[str]:
+def departures(job: Job, has_tracing: bool) -> list[str]:
     """Notes on how the system that gem5 ran differs from the machine file."""
-    machine = experiment.machine
+    experiment, machine = job.experiment, job.experiment.machine
     notes = [_CPU_NOTES[experiment.engine.cpu]]
     data_caches = {name: cache for name, cache in machine.caches.items() if name != "icache"}
     if bypassed := [name for name, cache in data_caches.items() if not cache.write_allocate]:
@@ -69,4 +72,19 @@ def departures(experiment: Experiment, has_tracing: bool) -> list[str]:
         notes.append("Random replacement draws from gem5's generator, so its victims differ.")
     if experiment.scenario.os == "linux" and not has_tracing:
         notes.append("gem5.fast cannot count dirty lines, so kernel_cycles leaves them out.")
+    if swapping := _functions_with_swp(job.guest.image):
+        notes.append(
+            f"gem5 runs SWP as a plain store, so this result is wrong if {', '.join(swapping)} "
+            "reached one. The built-in engine runs it properly."
+        )
     return notes
+
+
+def _functions_with_swp(image: Image) -> list[str]:
+    names = []
+    for symbol in image.symbols:
+        if symbol.is_function and not symbol.is_thumb:
+            code = image.read(symbol.address, symbol.size)
+            if (np.frombuffer(code, "<u4", len(code) // 4) & _SWP_MASK == _SWP).any():
+                names.append(symbol.name)
+    return names
