@@ -10,37 +10,32 @@ Cache::Cache(const CacheConfig& config)
     const unsigned bucket_bits = highest_one(lines_.size() | 1U) + 3;
     buckets_.resize(size_t{1} << bucket_bits);
     bucket_shift_ = 64 - bucket_bits;
+    for (size_t index = 0; index < sets_.size(); ++index) {
+        sets_[index] = {&lines_[index * config.ways], config.ways, 0};
+    }
 }
 
-Cache::Fill Cache::fill(uint64_t number) {
-    const uint32_t index = number % config_.sets;
-    Set& set = sets_[index];
-    Line* const unlocked = &lines_[first_unlocked(index)];
-    const uint32_t ways = config_.ways - set.locked_ways;
-    if (set.fills == 0) {
-        used_sets_.push_back(index);
-    }
-    const bool is_full = set.fills >= ways;
-    Line& line = unlocked[is_full ? config_.policy({unlocked, ways, set.fills, mix(seed_, index)})
-                                  : set.fills];
-    ++set.fills;
-    const unsigned dirty_halves = (line.dirty_halves & 1U) + (line.dirty_halves >> 1U);
-    remove(line);
-    insert(line, number);
-    return {line, dirty_halves};
+Line& Cache::evict(uint32_t index) {
+    const Set& set = sets_[index];
+    return set
+        .unlocked[config_.policy.evict({set.unlocked, set.ways, set.fills, mix(seed_, index)})];
 }
 
 void Cache::lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways) {
-    for (const uint64_t number : numbers) {
-        if (!exists() || sets_[number % config_.sets].locked_ways + 1 >= config_.ways) {
+    const auto take_way = [](Set& set) -> Line& {
+        if (set.ways <= 1) {
             throw std::invalid_argument("locking must leave one way of each set free");
         }
-        const uint32_t index = number % config_.sets;
-        insert(lines_[first_unlocked(index)], number);
-        ++sets_[index].locked_ways;
+        --set.ways;
+        return *set.unlocked++;
+    };
+    for (const uint64_t number : numbers) {
+        insert(take_way(sets_.at(set_of(number))), number);
     }
     for (Set& set : sets_) {
-        set.locked_ways = std::max(set.locked_ways, std::min(whole_ways, config_.ways - 1));
+        while (config_.ways - set.ways < whole_ways) {
+            take_way(set);
+        }
     }
 }
 
@@ -54,8 +49,8 @@ uint32_t Cache::flush() {
     uint32_t dirty_lines = 0;
     for (const uint32_t index : used_sets_) {
         Set& set = sets_[index];
-        Line* const unlocked = &lines_[first_unlocked(index)];
-        const uint64_t filled = std::min<uint64_t>(set.fills, config_.ways - set.locked_ways);
+        Line* const unlocked = set.unlocked;
+        const uint64_t filled = std::min<uint64_t>(set.fills, set.ways);
         for (uint64_t way = 0; way < filled; ++way) {
             dirty_lines += unlocked[way].dirty_halves != 0 ? 1 : 0;
             remove(unlocked[way]);
@@ -77,8 +72,8 @@ void Cache::prime() {
     flush();
     for (uint32_t index = 0; index < config_.sets; ++index) {
         Set& set = sets_[index];
-        Line* const unlocked = &lines_[first_unlocked(index)];
-        set.fills = config_.ways - set.locked_ways;
+        Line* const unlocked = sets_[index].unlocked;
+        set.fills = set.ways;
         for (uint64_t way = 0; way < set.fills; ++way) {
             unlocked[way].last_used = ++uses_;
         }
@@ -89,34 +84,12 @@ void Cache::prime() {
 void Cache::probe(uint32_t* lost_in_each_set) const {
     const auto is_taken = [](const Line& line) { return line.number != Line::kNoNumber; };
     for (uint32_t index = 0; index < config_.sets; ++index) {
-        const Line* const unlocked = &lines_[first_unlocked(index)];
-        const uint32_t ways = config_.ways - sets_[index].locked_ways;
+        const Line* const unlocked = sets_[index].unlocked;
+        const uint32_t ways = sets_[index].ways;
         const uint64_t filled = std::min<uint64_t>(sets_[index].fills, ways);
         lost_in_each_set[index] =
             (ways - filled) + std::count_if(unlocked, unlocked + filled, is_taken);
     }
-}
-
-size_t Cache::first_unlocked(uint32_t set) const {
-    return size_t{set} * config_.ways + sets_[set].locked_ways;
-}
-
-void Cache::insert(Line& line, uint64_t number) {
-    Line*& head = bucket(number);
-    line = {number, ++uses_, head, 0};
-    head = &line;
-}
-
-void Cache::remove(Line& line) {
-    if (line.number == Line::kNoNumber) {
-        return;
-    }
-    Line** link = &bucket(line.number);
-    while (*link != &line) {
-        link = &(*link)->next_in_bucket;
-    }
-    *link = line.next_in_bucket;
-    line = {};
 }
 
 } // namespace coldcache

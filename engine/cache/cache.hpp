@@ -13,7 +13,7 @@ namespace coldcache {
 struct CacheConfig {
     uint32_t sets = 0; // 0 if the machine has no such cache
     uint32_t ways = 0;
-    Policy policy = nullptr;
+    Policy policy;
     bool write_allocate = false;
 };
 
@@ -36,15 +36,33 @@ class Cache {
     COLDCACHE_INLINE Line* find(uint64_t number) {
         for (Line* line = bucket(number); line != nullptr; line = line->next_in_bucket) {
             if (!rarely(line->number != number)) {
-                line->last_used = ++uses_;
+                use(*line);
                 return line;
             }
         }
         return nullptr;
     }
 
+    void use(Line& line) {
+        if (rarely(config_.policy.reads_last_used)) {
+            line.last_used = ++uses_;
+        }
+    }
+
     // Brings in an absent line, to an empty way if its set has one.
-    Fill fill(uint64_t number);
+    COLDCACHE_INLINE Fill fill(uint64_t number) {
+        const uint32_t index = set_of(number);
+        Set& set = sets_[index];
+        if (rarely(set.fills == 0)) {
+            used_sets_.push_back(index);
+        }
+        Line& line = set.fills < set.ways ? set.unlocked[set.fills] : evict(index);
+        ++set.fills;
+        const unsigned dirty_halves = (line.dirty_halves & 1U) + (line.dirty_halves >> 1U);
+        remove(line);
+        insert(line, number);
+        return {line, dirty_halves};
+    }
 
     // Pins lines for good, and takes at least `whole_ways` from every set. Call it first.
     void lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways);
@@ -64,14 +82,37 @@ class Cache {
 
   private:
     struct Set {
-        uint64_t fills = 0;
-        uint32_t locked_ways = 0; // these come first
+        Line* unlocked; // the locked ways come before these
+        uint32_t ways;  // unlocked ones
+        uint64_t fills;
     };
 
     Line*& bucket(uint64_t number) { return buckets_[(number * kGoldenRatio) >> bucket_shift_]; }
-    [[nodiscard]] size_t first_unlocked(uint32_t set) const;
-    void insert(Line& line, uint64_t number);
-    void remove(Line& line);
+    Line& evict(uint32_t index);
+
+    [[nodiscard]] uint32_t set_of(uint64_t number) const {
+        const uint32_t mask = config_.sets - 1;
+        return rarely((config_.sets & mask) != 0) ? number % config_.sets : number & mask;
+    }
+
+    COLDCACHE_INLINE void insert(Line& line, uint64_t number) {
+        Line*& head = bucket(number);
+        line = {number, 0, head, 0};
+        head = &line;
+        use(line);
+    }
+
+    COLDCACHE_INLINE void remove(Line& line) {
+        if (line.number == Line::kNoNumber) {
+            return;
+        }
+        Line** link = &bucket(line.number);
+        while (*link != &line) {
+            link = &(*link)->next_in_bucket;
+        }
+        *link = line.next_in_bucket;
+        line = {};
+    }
 
     CacheConfig config_;
     std::vector<Line> lines_;

@@ -14,6 +14,10 @@ void lock_lines(Cache& cache, const Lock& lock, unsigned line_shift) {
     cache.lock(numbers, lock.whole_ways);
 }
 
+[[gnu::noinline]] void add_fill(Fills& fills, CacheId cache, uint32_t address) {
+    ++fills[{static_cast<uint8_t>(cache), address}];
+}
+
 } // namespace
 
 Hierarchy::Hierarchy(const HierarchyConfig& config, Counts& counts)
@@ -38,9 +42,9 @@ uint32_t Hierarchy::flush(bool minicache_too) {
 }
 
 void Hierarchy::touch(uint32_t address) {
-    Cache& cache = data_cache(owner(address));
-    if (cache.exists() && cache.find(address >> line_shift_) == nullptr) {
-        cache.fill(address >> line_shift_);
+    Cache& owning = cache(owner(address));
+    if (owning.exists() && owning.find(address >> line_shift_) == nullptr) {
+        owning.fill(address >> line_shift_);
     }
 }
 
@@ -58,10 +62,10 @@ Access Hierarchy::fetch_miss(uint32_t address, uint64_t now) {
     if (!icache_.exists()) {
         return {read_memory(config_.transfer_cycles, now, Count::FetchMissCycles)};
     }
-    icache_.fill(address >> line_shift_);
+    Line& line = icache_.fill(address >> line_shift_).line;
     count_fill(CacheId::Icache, Count::IcacheMisses, address);
     const uint32_t stall = read_memory(config_.fill_cycles, now, Count::FetchMissCycles);
-    return {stall, CacheId::Icache, true};
+    return {stall, CacheId::Icache, true, &line};
 }
 
 Access Hierarchy::load_miss(uint32_t address, uint64_t now) {
@@ -69,14 +73,14 @@ Access Hierarchy::load_miss(uint32_t address, uint64_t now) {
     if (access.cache == CacheId::None) {
         access.stall = read_memory(config_.transfer_cycles, now, Count::DataMissCycles);
     } else {
-        fill_data(address, now, access);
+        access.line = &fill_data(address, now, access);
     }
     return access;
 }
 
 Access Hierarchy::store_miss(uint32_t address, uint32_t size, bool follows, uint64_t now) {
     Access access = count_data_miss(address);
-    if (access.cache != CacheId::None && data_cache(access.cache).config().write_allocate) {
+    if (access.cache != CacheId::None && cache(access.cache).config().write_allocate) {
         make_dirty(fill_data(address, now, access), address, size);
         return access;
     }
@@ -92,17 +96,17 @@ Access Hierarchy::store_miss(uint32_t address, uint32_t size, bool follows, uint
     return access;
 }
 
-Access Hierarchy::count_data_miss(uint32_t address) {
+COLDCACHE_INLINE Access Hierarchy::count_data_miss(uint32_t address) {
     const CacheId id = owner(address);
     if (id == CacheId::None) {
         return {};
     }
-    ++counts_[id == CacheId::Minicache ? Count::MinicacheAccesses : Count::DcacheAccesses];
+    ++accesses(id);
     return {0, id, true};
 }
 
-Line& Hierarchy::fill_data(uint32_t address, uint64_t now, Access& access) {
-    const Cache::Fill fill = data_cache(access.cache).fill(address >> line_shift_);
+COLDCACHE_INLINE Line& Hierarchy::fill_data(uint32_t address, uint64_t now, Access& access) {
+    const Cache::Fill fill = cache(access.cache).fill(address >> line_shift_);
     for (unsigned half = 0; half < fill.evicted_dirty_halves; ++half) {
         access.stall += write_buffer_.push(now + access.stall);
     }
@@ -114,23 +118,24 @@ Line& Hierarchy::fill_data(uint32_t address, uint64_t now, Access& access) {
     return fill.line;
 }
 
-void Hierarchy::count_fill(CacheId cache, Count misses, uint32_t address) {
+COLDCACHE_INLINE void Hierarchy::count_fill(CacheId cache, Count misses, uint32_t address) {
     ++counts_[misses];
-    if (fills_ != nullptr) {
-        ++(*fills_)[{static_cast<uint8_t>(cache), address}];
+    if (rarely(fills_ != nullptr)) {
+        add_fill(*fills_, cache, address);
     }
 }
 
-uint32_t Hierarchy::read_memory(uint32_t cycles, uint64_t now, Count cause) {
+COLDCACHE_INLINE uint32_t Hierarchy::read_memory(uint32_t cycles, uint64_t now, Count cause) {
     write_buffer_.pause(now, cycles);
     counts_[cause] += cycles;
     return cycles;
 }
 
-CacheId Hierarchy::owner(uint32_t address) const {
+COLDCACHE_INLINE CacheId Hierarchy::owner(uint32_t address) const {
     const std::vector<uint32_t>& routed = config_.routed_lines;
     const uint32_t line = address & -config_.line_bytes;
-    if (minicache_.exists() && std::binary_search(routed.begin(), routed.end(), line)) {
+    const bool is_near = !routed.empty() && line - routed.front() <= routed.back() - routed.front();
+    if (is_near && minicache_.exists() && std::binary_search(routed.begin(), routed.end(), line)) {
         return CacheId::Minicache;
     }
     return dcache_.exists() ? CacheId::Dcache : CacheId::None;

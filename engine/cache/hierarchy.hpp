@@ -35,6 +35,7 @@ struct Access {
     uint32_t stall = 0;
     CacheId cache = CacheId::None;
     bool is_miss = false;
+    Line* line = nullptr; // for a fetch or a load, where its line now is
 };
 
 // Line fills, by the cache and by the address whose access caused them.
@@ -44,19 +45,39 @@ class Hierarchy {
   public:
     Hierarchy(const HierarchyConfig& config, Counts& counts);
 
+    [[nodiscard]] uint32_t line_bytes() const { return config_.line_bytes; }
+
     // Instructions in one aligned run of this many bytes share a fetch.
     [[nodiscard]] uint32_t fetch_bytes() const { return icache_.exists() ? config_.line_bytes : 4; }
 
+    [[nodiscard]] uint32_t longest_fetch() const {
+        return icache_.exists() ? config_.fill_cycles : config_.transfer_cycles;
+    }
+    [[nodiscard]] bool fetch_is_free() const { return !icache_.exists() && longest_fetch() == 0; }
+
+    Cache& cache(CacheId id) {
+        return id == CacheId::Icache ? icache_ : id == CacheId::Minicache ? minicache_ : dcache_;
+    }
+    uint64_t& accesses(CacheId data_cache) {
+        return counts_[data_cache == CacheId::Minicache ? Count::MinicacheAccesses
+                                                        : Count::DcacheAccesses];
+    }
+
+    // A load from a line that the caller knows to be resident.
+    COLDCACHE_INLINE void hit(CacheId data_cache, Line& line) {
+        cache(data_cache).use(line);
+        ++accesses(data_cache);
+    }
+
     COLDCACHE_INLINE Access fetch(uint32_t address, uint64_t now) {
-        if (rarely(icache_.find(address >> line_shift_) == nullptr)) {
-            return fetch_miss(address, now);
-        }
-        return {0, CacheId::Icache};
+        Line* const line = icache_.find(address >> line_shift_);
+        return line == nullptr ? fetch_miss(address, now) : Access{0, CacheId::Icache, false, line};
     }
 
     COLDCACHE_INLINE Access load(uint32_t address, uint64_t now) {
         const Hit hit = find_data(address);
-        return rarely(hit.line == nullptr) ? load_miss(address, now) : Access{0, hit.cache};
+        return hit.line == nullptr ? load_miss(address, now)
+                                   : Access{0, hit.cache, false, hit.line};
     }
 
     // `follows` says that the same instruction has just stored the word before this one.
@@ -112,7 +133,6 @@ class Hierarchy {
     void count_fill(CacheId cache, Count misses, uint32_t address);
     uint32_t read_memory(uint32_t cycles, uint64_t now, Count cause);
     [[nodiscard]] CacheId owner(uint32_t address) const;
-    Cache& data_cache(CacheId id) { return id == CacheId::Minicache ? minicache_ : dcache_; }
 
     HierarchyConfig config_;
     unsigned line_shift_;

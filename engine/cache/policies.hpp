@@ -12,9 +12,9 @@ namespace coldcache {
 
 inline std::map<std::string, Policy> policies() {
     return {
-        {"lru", evict_least_recently_used},
-        {"random", evict_at_random},
-        {"round-robin", evict_round_robin},
+        {"lru", {evict_least_recently_used, true}},
+        {"random", {evict_at_random, false}},
+        {"round-robin", {evict_round_robin, false}},
     };
 }
 

@@ -22,7 +22,9 @@ struct FullSet {
     uint64_t seed;  // differs between trials, caches, sets and flushes
 };
 
-// Returns the way to evict.
-using Policy = uint32_t (*)(const FullSet&);
+struct Policy {
+    uint32_t (*evict)(const FullSet&) = nullptr; // returns a way
+    bool reads_last_used = false;                // keeping that up to date slows every hit
+};
 
 } // namespace coldcache

@@ -1,20 +1,15 @@
 // The bus of isa/transfers.hpp: data from memory, time from the caches, and a word to the recorder.
 #pragma once
 
-#include <utility>
-
-#include "cache/hierarchy.hpp"
+#include "core/hardware.hpp"
 #include "core/recorder.hpp"
-#include "memory/memory.hpp"
 
 namespace coldcache {
 
 template <typename AnyRecorder>
 class Bus {
   public:
-    Bus(Memory& memory, Hierarchy& caches, AnyRecorder& recorder, bool& saw_unaligned_word)
-        : memory_(memory), caches_(caches), recorder_(recorder),
-          saw_unaligned_word_(saw_unaligned_word) {}
+    Bus(Hardware& hardware, AnyRecorder& recorder) : hardware_(hardware), recorder_(recorder) {}
 
     void begin(uint64_t now) {
         issued_at_ = now;
@@ -26,25 +21,45 @@ class Bus {
 
     template <typename Value>
     COLDCACHE_INLINE Value load(uint32_t address, uint32_t beat) {
-        const auto value = memory_.load<Value>(address);
-        record(EventKind::Load, address, sizeof value, caches_.load(address, now(beat)));
+        const LoadShortcut* const known = hardware_.load_shortcuts.find(address);
+        if (known == nullptr) {
+            return load_afresh<Value>(address, beat);
+        }
+        recorder_.add(EventKind::Load, address, sizeof(Value), {0, known->cache});
+        if (rarely(!known->only_counts)) {
+            hardware_.caches.hit(known->cache, *known->line);
+        } else {
+            ++hardware_.counts[Count::DcacheAccesses];
+        }
+        return known->read<Value>(address);
+    }
+
+    // The same, without trying for a shortcut.
+    template <typename Value>
+    Value load_afresh(uint32_t address, uint32_t beat) {
+        const uint8_t* const page = hardware_.memory.readable_page(address);
+        const Access access = hardware_.caches.load(address, now(beat));
+        hardware_.load_shortcuts.add(address, access, page, hardware_.caches);
+        record(EventKind::Load, address, sizeof(Value), access);
+        Value value;
+        std::memcpy(&value, page + address % Memory::kPageBytes, sizeof value);
         return value;
     }
 
     template <typename Value>
     COLDCACHE_INLINE void store(uint32_t address, Value value, uint32_t beat) {
-        memory_.store(address, value);
-        const Access access = caches_.store(address, sizeof value, beat != 0, now(beat));
+        hardware_.memory.store(address, value);
+        const Access access = hardware_.caches.store(address, sizeof value, beat != 0, now(beat));
         record(EventKind::Store, address, sizeof value, access);
     }
 
     void preload(uint32_t address) {
-        if (memory_.is_mapped(address)) {
+        if (hardware_.memory.is_mapped(address)) {
             load<uint8_t>(address, 0);
         }
     }
 
-    void note_unaligned_word() { saw_unaligned_word_ = true; }
+    void note_unaligned_word() { hardware_.saw_unaligned_word = true; }
 
   private:
     [[nodiscard]] uint64_t now(uint32_t beat) const { return issued_at_ + stall_ + beat; }
@@ -54,10 +69,8 @@ class Bus {
         recorder_.add(kind, address, size, access);
     }
 
-    Memory& memory_;
-    Hierarchy& caches_;
+    Hardware& hardware_;
     AnyRecorder& recorder_;
-    bool& saw_unaligned_word_;
     uint64_t issued_at_ = 0;
     uint64_t stall_ = 0;
 };

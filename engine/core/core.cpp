@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isa/decode_arm.hpp"
-#include "isa/execute.hpp"
-
 namespace coldcache {
 namespace {
+
+constexpr size_t kMostBlocks = 1 << 16;
 
 size_t decoded_entries(const std::vector<Segment>& segments) {
     constexpr uint64_t kMostWords = 1 << 15;
@@ -18,167 +17,84 @@ size_t decoded_entries(const std::vector<Segment>& segments) {
     return size_t{2} << highest_one(std::min(words, kMostWords));
 }
 
-void check_branch_target(uint32_t target) {
-    if (rarely(target % 4 != 0)) {
-        throw Fault(bit(target, 0) ? Cause::Thumb : Cause::Unaligned, target);
-    }
-}
-
 } // namespace
 
 Core::Core(const MachineConfig& config, const std::vector<Segment>& segments)
-    : config_(config), memory_(segments), caches_(config.caches, counts_),
-      predictor_(config.timing.branch_target_entries),
-      decoded_(decoded_entries(segments), decode(0)) {}
+    : hardware_(config, segments), decoded_(decoded_entries(segments), Decoded(0, config)) {}
 
-template <typename AnyRecorder>
-Counts Core::run(Task& task, uint64_t cycles, AnyRecorder& recorder) {
+Counts Core::run(Task& task, uint64_t cycles, Recorder* recorder) {
     const uint64_t start = now_;
-    counts_ = {};
+    Counts& counts = hardware_.counts = {};
     try {
         check_branch_target(task.pc);
-        loop(task, start + cycles, recorder);
+        if (recorder == nullptr) {
+            run_unwatched(task, start + cycles);
+        }
+        while (recorder != nullptr && !task.has_returned() && now_ < start + cycles) {
+            step_through_fetch(task, start + cycles, *recorder);
+        }
     } catch (Fault& fault) {
         fault.pc = task.pc;
         fault.last_branch = task.last_branch;
         throw;
     }
-    counts_[Count::Cycles] = now_ - start;
-    counts_[Count::IssueCycles] = counts_[Count::Cycles];
+    counts[Count::IssueCycles] = counts[Count::Cycles] = now_ - start;
     for (const Count stall : {Count::InterlockCycles, Count::BranchCycles, Count::FetchMissCycles,
                               Count::DataMissCycles, Count::WriteStallCycles}) {
-        counts_[Count::IssueCycles] -= counts_[stall];
+        counts[Count::IssueCycles] -= counts[stall];
     }
-    return counts_;
+    return counts;
 }
 
-// The outer loop makes a fetch, and the inner one runs the instructions that it brought.
-template <typename AnyRecorder>
-void Core::loop(Task& task, uint64_t until, AnyRecorder& recorder) {
-    Bus bus(memory_, caches_, recorder, saw_unaligned_word_);
-    uint64_t now = now_;
-    while (!task.has_returned() && now < until) {
-        const uint32_t first = task.pc;
-        const uint32_t end = (first | (caches_.fetch_bytes() - 1)) + 1;
-        const uint8_t* code = memory_.code(first);
-        Decoded* decoded = &decoded_[(first / 4) & (decoded_.size() - 1)];
-        Access fetch = caches_.fetch(first, now);
-        now += fetch.stall;
-
-        for (uint32_t pc = first + 4;; pc += 4, code += 4, ++decoded) {
-            uint32_t word = 0;
-            std::memcpy(&word, code, sizeof word);
-            if (rarely(decoded->word != word)) {
-                *decoded = decode(word);
-            }
-            const uint64_t fetched_at = now;
-            const bool is_plain = decoded->plain.operation != Plain::No;
-            recorder.begin(passes(decoded->instruction, task.cpu), pc - 4, fetch);
-            if (rarely(!is_plain)) {
-                now = run_general(*decoded, task, now, bus, recorder);
-            } else {
-                now = run_plain(*decoded, task, now, bus);
-                task.pc = pc;
-            }
-            recorder.end(now - fetched_at);
-            fetch = {0, fetch.cache};
-            if (task.pc != pc || pc == end || now >= until) {
-                counts_[Count::Instructions] += (pc - first) / 4;
-                break;
-            }
+void Core::run_unwatched(Task& task, uint64_t until) {
+    BlockRun blocks(hardware_, task, until);
+    while (!task.has_returned() && now_ < until) {
+        if (!blocks.run(block_at(task.pc), now_)) {
+            step_through_fetch(task, until, blocks.nobody);
         }
     }
+}
+
+// Makes one fetch, and runs the instructions that it brought.
+template <typename AnyRecorder>
+void Core::step_through_fetch(Task& task, uint64_t until, AnyRecorder& recorder) {
+    Pipeline pipeline(hardware_, task, recorder);
+    const uint32_t first = task.pc;
+    const uint32_t end = (first | (hardware_.caches.fetch_bytes() - 1)) + 1;
+    const uint8_t* code = hardware_.memory.code(first);
+    Decoded* decoded = &decoded_[(first / 4) & (decoded_.size() - 1)];
+    Access fetch = hardware_.caches.fetch(first, now_);
+    uint64_t now = now_ + fetch.stall;
+    uint32_t pc = first;
+    do {
+        uint32_t word = 0;
+        std::memcpy(&word, code, sizeof word);
+        if (rarely(decoded->word != word)) {
+            *decoded = Decoded(word, hardware_.config);
+        }
+        const uint64_t start = now;
+        recorder.begin(passes(decoded->instruction, task.cpu), pc, fetch);
+        now = pipeline.run(*decoded, now);
+        recorder.end(now - start);
+        fetch = {0, fetch.cache};
+        pc += 4;
+        code += 4;
+        ++decoded;
+    } while (task.pc == pc && pc != end && now < until);
+    hardware_.counts[Count::Instructions] += (pc - first) / 4;
     now_ = now;
 }
 
-// This and the next two take the time at an instruction's start, and return that at their end.
-COLDCACHE_INLINE uint64_t Core::await_operands(const Decoded& decoded, const Task& task,
-                                               uint64_t now) {
-    const uint64_t shifted = task.ready[decoded.instruction.rm] + decoded.cost.lead;
-    const uint64_t base = task.ready[decoded.instruction.rn];
-    const uint64_t third = task.ready[decoded.cost.third_source];
-    if (rarely(shifted > now) || rarely(base > now) || rarely(third > now)) {
-        const uint64_t ready = std::max({shifted, base, third});
-        counts_[Count::InterlockCycles] += ready - now;
-        return ready;
+Block& Core::block_at(uint32_t pc) {
+    Block*& recent = recent_blocks_[((pc * kGoldenRatio) >> 52) % recent_blocks_.size()];
+    if (rarely(recent == nullptr || recent->pc() != pc)) {
+        if (blocks_.size() == kMostBlocks) {
+            blocks_.clear();
+            recent_blocks_ = {};
+        }
+        recent = &blocks_.try_emplace(pc, pc, hardware_).first->second;
     }
-    return now;
+    return *recent;
 }
-
-template <typename AnyRecorder>
-COLDCACHE_INLINE uint64_t Core::run_plain(const Decoded& decoded, Task& task, uint64_t now,
-                                          Bus<AnyRecorder>& bus) {
-    now = await_operands(decoded, task, now);
-    bus.begin(now);
-    execute_plain(decoded.plain, decoded.instruction, task.cpu, bus);
-    now += decoded.cost.cycles + bus.stall();
-    task.ready[decoded.cost.result] = now + decoded.cost.delay;
-    return now;
-}
-
-// Runs any instruction, and moves task.pc on.
-template <typename AnyRecorder>
-[[gnu::noinline]] uint64_t Core::run_general(const Decoded& decoded, Task& task, uint64_t now,
-                                             Bus<AnyRecorder>& bus, AnyRecorder& recorder) {
-    const Instruction& in = decoded.instruction;
-    const Cost& cost = decoded.cost;
-    if (!passes(in, task.cpu)) {
-        now += skip(in, task.pc);
-        task.pc += 4;
-        return now;
-    }
-    const uint64_t start = now = await_operands(decoded, task, now);
-    for (uint32_t sources = cost.more_sources; sources != 0; sources &= sources - 1) {
-        now = std::max(now, task.ready[lowest_one(sources)]);
-    }
-    counts_[Count::InterlockCycles] += now - start;
-    task.cpu.r[kPc] = task.pc + 8;
-
-    uint32_t cycles = cost.cycles;
-    if (in.kind == Kind::Multiply) {
-        cycles += multiplier_steps(in, task.cpu, config_.timing);
-        recorder.add(EventKind::Multiply, 0, 0, {cycles});
-    }
-    bus.begin(now);
-    execute(in, task.cpu, bus);
-    now += cycles + bus.stall();
-    task.ready[cost.result] = task.ready[cost.second_result] = now + cost.delay;
-    if (!writes_pc(in)) {
-        task.pc += 4;
-        return now;
-    }
-
-    check_branch_target(task.cpu.r[kPc]);
-    const bool is_predicted = in.kind == Kind::Branch && predictor_.exists();
-    const uint32_t penalty =
-        is_predicted ? predicted_cycles(task.pc, true) - cost.cycles : cost.branch_penalty;
-    counts_[Count::BranchCycles] += penalty;
-    task.last_branch = task.pc;
-    task.pc = task.cpu.r[kPc];
-    return now + penalty;
-}
-
-// An instruction whose condition fails waits for no operand.
-uint32_t Core::skip(const Instruction& in, uint32_t pc) {
-    if (in.kind != Kind::Branch || !predictor_.exists()) {
-        return config_.timing.skipped_cycles;
-    }
-    const uint32_t cycles = predicted_cycles(pc, false);
-    counts_[Count::BranchCycles] += cycles - 1;
-    return cycles;
-}
-
-uint32_t Core::predicted_cycles(uint32_t pc, bool is_taken) {
-    return predictor_.foresees(pc, is_taken) ? config_.timing.predicted_branch_cycles
-                                             : config_.timing.taken_branch_cycles;
-}
-
-Core::Decoded Core::decode(uint32_t word) const {
-    const Instruction in = decode_arm(word, config_.features);
-    return {word, plain_form(in), cost_of(in, config_.timing), in};
-}
-
-template Counts Core::run(Task&, uint64_t, NoRecorder&);
-template Counts Core::run(Task&, uint64_t, Recorder&);
 
 } // namespace coldcache

@@ -1,80 +1,43 @@
-// The single-issue core, with its memory and caches.
+// The single-issue core: it fetches instructions and sends them down the pipeline.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
 
-#include "cache/hierarchy.hpp"
-#include "core/bus.hpp"
-#include "isa/plain_form.hpp"
-#include "memory/memory.hpp"
-#include "timing/branch_predictor.hpp"
-#include "timing/cost.hpp"
+#include "core/block.hpp"
+#include "core/pipeline.hpp"
 
 namespace coldcache {
-
-struct MachineConfig {
-    Features features;
-    CoreTiming timing;
-    HierarchyConfig caches;
-};
-
-// One call in progress. A polluter is another task on the same core.
-struct Task {
-    static constexpr uint32_t kReturnAddress = 0xFFFFDEA0; // nothing is mapped there
-
-    [[nodiscard]] bool has_returned() const { return pc == kReturnAddress; }
-
-    Registers cpu;
-    Scoreboard ready{};
-    uint32_t pc = 0;
-    uint32_t last_branch = 0;
-};
 
 class Core {
   public:
     Core(const MachineConfig& config, const std::vector<Segment>& segments);
 
     // Runs until the task returns, or to the end of the instruction that uses up `cycles`.
-    template <typename AnyRecorder>
-    Counts run(Task& task, uint64_t cycles, AnyRecorder& recorder);
+    // `recorder` may be null.
+    Counts run(Task& task, uint64_t cycles, Recorder* recorder);
 
-    Memory& memory() { return memory_; }
-    Hierarchy& caches() { return caches_; }
-    BranchPredictor& predictor() { return predictor_; }
+    Memory& memory() { return hardware_.memory; }
+    Hierarchy& caches() { return hardware_.caches; }
+    BranchPredictor& predictor() { return hardware_.predictor; }
     void idle(uint64_t cycles) { now_ += cycles; }
-    [[nodiscard]] bool saw_unaligned_word() const { return saw_unaligned_word_; }
+    [[nodiscard]] bool saw_unaligned_word() const { return hardware_.saw_unaligned_word; }
 
   private:
-    struct alignas(64) Decoded {
-        uint32_t word;
-        PlainForm plain;
-        Cost cost;
-        Instruction instruction;
-    };
+    void run_unwatched(Task& task, uint64_t until);
+    template <typename AnyRecorder>
+    void step_through_fetch(Task& task, uint64_t until, AnyRecorder& recorder);
+    Block& block_at(uint32_t pc);
 
-    template <typename AnyRecorder>
-    void loop(Task& task, uint64_t until, AnyRecorder& recorder);
-    uint64_t await_operands(const Decoded& decoded, const Task& task, uint64_t now);
-    template <typename AnyRecorder>
-    uint64_t run_plain(const Decoded& decoded, Task& task, uint64_t now, Bus<AnyRecorder>& bus);
-    template <typename AnyRecorder>
-    uint64_t run_general(const Decoded& decoded, Task& task, uint64_t now, Bus<AnyRecorder>& bus,
-                         AnyRecorder& recorder);
-    uint32_t skip(const Instruction& in, uint32_t pc);
-    uint32_t predicted_cycles(uint32_t pc, bool is_taken);
-    [[nodiscard]] Decoded decode(uint32_t word) const;
-
-    const MachineConfig& config_;
-    Counts counts_;
-    Memory memory_;
-    Hierarchy caches_;
-    BranchPredictor predictor_;
+    Hardware hardware_;
     // Indexed by low address bits, and checked against the word in memory. So neither a collision
     // nor code that changes itself can make it wrong.
     std::vector<Decoded> decoded_;
+    std::unordered_map<uint32_t, Block> blocks_;
+    std::array<Block*, 1 << 12> recent_blocks_{};
     uint64_t now_ = 256; // later than any Cost::lead, so that a new task's registers are ready
-    bool saw_unaligned_word_ = false;
 };
 
 } // namespace coldcache

@@ -153,6 +153,7 @@ Instruction preload(uint32_t word) {
 Instruction transfer_multiple(uint32_t word) {
     Instruction in = addressing(word, Kind::TransferMultiple);
     in.registers = bits(word, 15, 0);
+    in.immediate = 4 * count_ones(in.registers);
     return in.registers == 0 ? refused() : without_pc(in);
 }
 

@@ -19,7 +19,7 @@ inline void branch_to(const Instruction& in, Registers& cpu, uint32_t target) {
 }
 
 template <typename Bus>
-void execute(const Instruction& in, Registers& cpu, Bus& bus) {
+COLDCACHE_INLINE void execute(const Instruction& in, Registers& cpu, Bus& bus) {
     switch (in.kind) {
     case Kind::Refused:
         throw Fault(in.refusal);

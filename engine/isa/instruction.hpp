@@ -25,7 +25,7 @@ enum class Kind : uint8_t {
     Refused,
     DataProcessing,   // rd = rn `opcode` operand
     Transfer,         // rd to or from [rn +/- operand]
-    TransferMultiple, // `registers` to or from [rn]
+    TransferMultiple, // `registers`, which are `immediate` bytes, to or from [rn]
     Swap,             // rd = [rn], [rn] = rm
     Preload,          // touch [rn +/- operand]
     Branch,           // to pc + immediate

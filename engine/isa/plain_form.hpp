@@ -77,6 +77,23 @@ inline PlainForm plain_form(const Instruction& in) {
     return {operation, rotation, shift(~0U, in.shift, in.amount, false).value, 0};
 }
 
+constexpr uint32_t plain_result(Plain operation, uint32_t a, uint32_t b) {
+    switch (operation) {
+    case Plain::And:
+        return a & b;
+    case Plain::Eor:
+        return a ^ b;
+    case Plain::Sub:
+        return a - b;
+    case Plain::Orr:
+        return a | b;
+    case Plain::Bic:
+        return a & ~b;
+    default:
+        return a + b;
+    }
+}
+
 template <typename Bus>
 COLDCACHE_INLINE void execute_plain(const PlainForm& form, const Instruction& in, Registers& cpu,
                                     Bus& bus) {
@@ -84,40 +101,21 @@ COLDCACHE_INLINE void execute_plain(const PlainForm& form, const Instruction& in
     const uint32_t b = (rotate_right(cpu.r[in.rm], form.rotation) & form.mask) | form.constant;
     uint32_t& rd = cpu.r[in.rd];
     switch (form.operation) {
-    case Plain::And:
-        rd = a & b;
-        return;
-    case Plain::Eor:
-        rd = a ^ b;
-        return;
-    case Plain::Sub:
-        rd = a - b;
-        return;
-    case Plain::Add:
-        rd = a + b;
-        return;
-    case Plain::Orr:
-        rd = a | b;
-        return;
-    case Plain::Bic:
-        rd = a & ~b;
-        return;
     case Plain::LoadWord:
         rd = load_word(bus, a + b);
-        return;
+        break;
     case Plain::LoadByte:
         rd = bus.template load<uint8_t>(a + b, 0);
-        return;
+        break;
     case Plain::StoreWord:
         bus.template store<uint32_t>(word_address(bus, a + b), rd, 0);
-        return;
+        break;
     case Plain::StoreByte:
         bus.template store<uint8_t>(a + b, rd, 0);
-        return;
-    case Plain::No:
         break;
+    default:
+        rd = plain_result(form.operation, a, b);
     }
-    __builtin_unreachable();
 }
 
 } // namespace coldcache

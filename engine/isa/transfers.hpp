@@ -64,9 +64,10 @@ void transfer_words(const Instruction& in, Registers& cpu, Bus& bus, uint32_t re
     if (in.is_load && in.writes_back) {
         cpu.r[in.rn] = new_base;
     }
+    const bool is_load = in.is_load;
     for (uint32_t beat = 0; registers != 0; ++beat, registers &= registers - 1) {
         uint32_t& value = cpu.r[lowest_one(registers)];
-        if (in.is_load) {
+        if (is_load) {
             value = bus.template load<uint32_t>(address + 4 * beat, beat);
         } else {
             bus.template store<uint32_t>(address + 4 * beat, value, beat);
@@ -104,7 +105,7 @@ void transfer(const Instruction& in, Registers& cpu, Bus& bus) {
 template <typename Bus>
 void transfer_multiple(const Instruction& in, Registers& cpu, Bus& bus) {
     const uint32_t base = cpu.r[in.rn];
-    const uint32_t size = 4 * count_ones(in.registers);
+    const uint32_t size = in.immediate;
     const uint32_t new_base = in.subtracts ? base - size : base + size;
     const uint32_t lowest = in.subtracts ? new_base : base;
     const uint32_t first = in.is_pre_indexed == in.subtracts ? lowest : lowest + 4;

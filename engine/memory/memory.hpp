@@ -45,6 +45,16 @@ class Memory {
         std::memcpy(reach(Use::Store, address), &value, sizeof value);
     }
 
+    // A page never moves.
+    COLDCACHE_INLINE const uint8_t* readable_page(uint32_t address) {
+        return reach(Use::Load, address) - address % kPageBytes;
+    }
+
+    bool is_fixed_code(uint32_t address) {
+        const Page* const page = find_page(address);
+        return page != nullptr && page->is_executable && !page->is_writable;
+    }
+
     // These take any alignment.
     void read(uint32_t address, uint8_t* bytes, size_t size);
     void write(uint32_t address, const uint8_t* bytes, size_t size);

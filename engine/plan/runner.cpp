@@ -87,9 +87,7 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
     }
     cycles = std::min(cycles, next_tick_ - measured_cycles_);
     core_.caches().count_fills_in(program_.counts_fills ? &fills_ : nullptr);
-    NoRecorder nobody;
-    const Counts counts =
-        program_.logs_events ? core_.run(task, cycles, recorder_) : core_.run(task, cycles, nobody);
+    const Counts counts = core_.run(task, cycles, program_.logs_events ? &recorder_ : nullptr);
     core_.caches().count_fills_in(nullptr);
     measured_cycles_ += counts[Count::Cycles];
     row() += counts;
@@ -97,8 +95,7 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
 }
 
 Counts Runner::run_unmeasured(Task& task, uint64_t cycles, steps::Role role) {
-    NoRecorder nobody;
-    const Counts counts = core_.run(task, cycles, nobody);
+    const Counts counts = core_.run(task, cycles, nullptr);
     if (role == steps::Role::Polluter) {
         row()[Count::PolluterCycles] += counts[Count::Cycles];
     }

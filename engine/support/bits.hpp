@@ -8,8 +8,8 @@
 
 namespace coldcache {
 
-constexpr bool rarely(bool condition) {
-    return __builtin_expect(condition ? 1 : 0, 0) != 0;
+COLDCACHE_INLINE constexpr bool rarely(bool condition) {
+    return __builtin_expect(static_cast<long>(condition), 0) != 0;
 }
 
 constexpr bool bit(uint32_t word, unsigned position) {

@@ -79,20 +79,14 @@ uint32_t branching_cycles(const Instruction& in, const CoreTiming& core) {
 // A base that is written back is ready at once, as is all but the last register of an LDM.
 void add_registers(const Instruction& in, Cost& cost) {
     const auto as_result = [](uint8_t reg) { return reg >= kPc ? kNoResult : reg; };
-    cost.third_source = in.rs;
-    if (in.kind == Kind::TransferMultiple && in.is_load) {
-        cost.result = as_result(highest_one(in.registers));
-    } else if (in.kind == Kind::TransferMultiple) {
-        cost.more_sources = in.registers;
-    } else if (in.kind == Kind::Transfer && !in.is_load) {
-        cost.third_source = in.rd;
-        cost.more_sources = 1U << in.rd_high;
-    } else {
-        cost.result = as_result(in.rd);
+    const uint32_t data = (1U << in.rd) | (1U << in.rd_high) | in.registers;
+    const bool is_transfer = in.kind == Kind::Transfer || in.kind == Kind::TransferMultiple;
+    const bool is_store = is_transfer && !in.is_load;
+    const bool reads_data = is_store || (in.accumulates && in.rd_high != kNoRegister);
+    cost.sources = (1U << in.rm) | (1U << in.rn) | (1U << in.rs) | (reads_data ? data : 0);
+    if (!is_store) {
+        cost.result = as_result(in.registers == 0 ? in.rd : highest_one(in.registers));
         cost.second_result = as_result(in.rd_high);
-        if (in.accumulates && in.rd_high != kNoRegister) {
-            cost.more_sources = (1U << in.rd) | (1U << in.rd_high);
-        }
     }
 }
 
@@ -109,7 +103,9 @@ Cost cost_of(const Instruction& in, const CoreTiming& timing) {
     cost.delay = own.delay;
     cost.lead = shifts_by_immediate(in) ? timing.shifted_operand_delay : 0;
     add_registers(in, cost);
-    if (writes_pc(in)) {
+    cost.reach = cost.result == kNoResult ? 0 : cost.delay + timing.shifted_operand_delay;
+    cost.writes_pc = writes_pc(in);
+    if (cost.writes_pc) {
         const uint32_t whole = branching_cycles(in, timing);
         cost.cycles = std::min(own.cycles, whole);
         cost.branch_penalty = whole - cost.cycles;

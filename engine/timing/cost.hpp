@@ -27,16 +27,15 @@ constexpr uint8_t kNoResult = kNoRegister + 1;
 using Scoreboard = std::array<uint64_t, kNoResult + 1>; // when each value is ready
 
 struct Cost {
-    uint8_t third_source = kNoRegister; // after rm and rn
-    uint8_t lead = 0;                   // how much earlier rm is needed
+    uint16_t sources = 0; // a bit for each register
+    uint8_t lead = 0;     // how much earlier than that rm is needed
     uint8_t result = kNoResult;
-    uint8_t delay = 0; // of the result
-    uint16_t cycles = 0;
-
-    // No instruction with a plain form has these.
-    uint16_t more_sources = 0; // a bit for each register
-    uint16_t branch_penalty = 0;
     uint8_t second_result = kNoResult;
+    uint8_t delay = 0;  // of the results
+    uint16_t reach = 0; // how long after its end they can stall any instruction
+    uint16_t cycles = 0;
+    uint16_t branch_penalty = 0;
+    bool writes_pc = false;
 };
 
 Cost cost_of(const Instruction& in, const CoreTiming& timing);

@@ -1,0 +1,93 @@
+"""Does the fast way through unwatched code give exactly what stepping through it gives?
+
+A run that logs events always steps, and the other tests check that against their references.
+"""
+
+import random
+import struct
+
+import numpy as np
+import pytest
+from bare_engine import run_bare
+
+import coldcache
+from coldcache.engines._native import POLICIES
+from coldcache.experiments.steps import Call, Collect
+from coldcache.workload.segment import Segment
+
+CODE, DATA, POLLUTER = 0x10000, 0x80000, 0x20000
+BASE, INDEX = 8, 9  # registers; r10 counts the passes
+DELAYS = ("word_load", "byte_load", "halfword_load", "shifted_operand", "multiply")
+CYCLES = ("alu", "load", "store", "skipped", "taken_branch", "register_shift")
+
+
+def random_instructions(draw):
+    """A few words that work on r0-r7, and on the first KiB of data."""
+    rd, rn, rm = (draw.randrange(8) for _ in range(3))
+    opcode = draw.choice((0, 1, 2, 3, 4, 12, 13, 14)) << 21 | (draw.random() < 0.1) << 20
+    alu = opcode | rn << 16 | rd << 12
+    transfer = draw.choice((0x0580_0000, 0x0590_0000, 0x0590_0000, 0x05D0_0000))
+    transfer |= BASE << 16 | rd << 12
+    choices = {
+        (alu | 1 << 25 | draw.getrandbits(12),): 4,
+        (alu | draw.choice((0, draw.getrandbits(7))) << 5 | rm,): 6,
+        (transfer | draw.randrange(0, 1024, draw.choice((4, 4, 1))),): 4,
+        (0x0200_00FF | rm << 16 | INDEX << 12, transfer | 1 << 25 | 2 << 7 | INDEX): 3,
+        (0x01D0_00B2 | BASE << 16 | rd << 12,): 0.5,  # ldrh
+        (0x0880_0000 | draw.getrandbits(1) << 20 | BASE << 16 | draw.randrange(1, 256),): 0.5,
+        (0x0000_0090 | rd << 16 | rn << 8 | rm,): 0.5,  # mul
+        (0x0A00_0000, alu | rm): 0.5,  # a branch over one instruction
+    }
+    [words] = draw.choices(list(choices), list(choices.values()))
+    condition = 14 if draw.random() < 0.85 else draw.randrange(14)
+    return [condition << 28 | word for word in words]
+
+
+def random_machine(draw):
+    line = draw.choice((8, 32, 32, 64))
+    fields = {"line_bytes": line, "memory.line_fill_cycles": draw.choice((0, 1, 2, 40))}
+    fields |= {f"core.{name}_delay": draw.choice((0, 1, 1, 2, 5)) for name in DELAYS}
+    fields |= {f"core.{name}_cycles": draw.choice((1, 1, 2, 3)) for name in CYCLES}
+    fields["core.branch_target_entries"] = draw.choice((0, 4))
+    for name in ("icache", "dcache", "minicache"):
+        ways = draw.choice((1, 2, 4))
+        fields |= {f"{name}.ways": ways, f"{name}.size": ways * line * draw.choice((0, 2, 3, 16))}
+        fields |= {f"{name}.policy": draw.choice(POLICIES)}
+    return fields
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_random_code_on_random_machines(seed):
+    draw = random.Random(seed)
+    body = [word for _ in range(draw.choice((10, 300))) for word in random_instructions(draw)]
+    loop = [0xE25A_A001, 0x1A00_0000 | -(len(body) + 3) & 0xFF_FFFF]  # subs r10, #1; bne
+    code = struct.pack(f"<{len(body) + 4}I", *body, *loop, 0xE888_00FF, 0xE1A0_F00E)
+    polluter = struct.pack("<3I", 0xE591_0000, 0xE591_0100, 0xE1A0_F00E)
+    segments = [
+        Segment(CODE, len(code), code, False, True),
+        Segment(POLLUTER, len(polluter), polluter, False, True),
+        Segment(DATA, 2048, draw.randbytes(2048), True, False),
+    ]
+    registers = (*(draw.getrandbits(32) for _ in range(8)), DATA, 0, 6)
+    fields = random_machine(draw)
+    options = {
+        "output_bytes": 1024,
+        "routed_lines": range(DATA + 256, DATA + 512, fields["line_bytes"]),
+        "switch": [Call(POLLUTER, (0, DATA + 1024), 0, "polluter")],
+        "quantum": draw.choice((None, 17, 500, 3000)),
+        "set": fields,
+    }
+    steps = [Call(CODE, registers, 0, "measured"), Collect(DATA, 1024)]
+    stepped, fast = (run_bare(segments, steps, events=on, **options) for on in (True, False))
+    assert fast.counts.tolist() == stepped.counts.tolist()
+    assert np.array_equal(fast.outputs, stepped.outputs)
+    assert fast.notes == stepped.notes
+
+
+@pytest.mark.parametrize("machine", ["sa1110", "xscale", "arm920t", "arm7tdmi"])
+@pytest.mark.parametrize("workload", ["aes-compact", "aes-ttable", "rc6"])
+def test_ciphers(workload, machine):
+    subject = coldcache.experiment(workload, machine=machine, quantum=700, pollute_data="7k")
+    trials = coldcache.draw_trials(subject, 20, blocks=3)
+    stepped, fast = (coldcache.simulate(subject, trials, events=on) for on in (True, False))
+    assert np.array_equal(fast.counts, stepped.counts)
