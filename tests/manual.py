@@ -31,6 +31,10 @@ def parse(text):
     return MarkdownIt("commonmark").enable("table").parse(text)
 
 
+def inline_parts(page):
+    return [part for token in parse(page.read_text()) for part in token.children or ()]
+
+
 def run_examples(text, name):
     """Runs a page's blocks in order, in the current folder."""
     names = {"__name__": "__main__"}

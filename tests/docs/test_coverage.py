@@ -1,14 +1,13 @@
 """Does the manual mention everything that a user can name?"""
 
 import re
-from pathlib import Path
 
 import pytest
+from manual import ROOT, inline_parts
 
 import coldcache
 from coldcache.experiments.options import Options
 
-DOCS = Path(__file__).parents[2] / "docs"
 PAGES = {
     "api.md": coldcache.__all__,
     "commands.md": [f"--{name.replace('_', '-')}" for name in Options.__annotations__],
@@ -18,7 +17,8 @@ PAGES = {
 
 @pytest.mark.parametrize("page", PAGES)
 def test_each_name_is_on_its_page(page):
-    code = " ".join(re.findall(r"`([^`\n]+)`", (DOCS / page).read_text()))
+    parts = inline_parts(ROOT / "docs" / page)
+    code = " ".join(part.content for part in parts if part.type == "code_inline")
     assert not set(PAGES[page]) - set(re.findall(r"[\w-]+", code))
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from manual import PAGES, parse
+from manual import PAGES, inline_parts, parse
 
 
 def anchors(page):
@@ -17,7 +17,7 @@ def anchors(page):
 
 
 def broken_links(page):
-    parts = (part for token in parse(page.read_text()) for part in token.children or ())
+    parts = inline_parts(page)
     for link in filter(None, (part.attrGet("href") or part.attrGet("src") for part in parts)):
         url = urlsplit(link)
         if url.scheme:
