@@ -107,7 +107,7 @@ class Cache {
             return;
         }
         Line** link = &bucket(line.number);
-        while (*link != &line) {
+        while (rarely(*link != &line)) {
             link = &(*link)->next_in_bucket;
         }
         *link = line.next_in_bucket;

@@ -35,7 +35,7 @@ struct Access {
     uint32_t stall = 0;
     CacheId cache = CacheId::None;
     bool is_miss = false;
-    Line* line = nullptr; // for a fetch or a load, where its line now is
+    Line* line = nullptr; // where a line that was read or filled now is
 };
 
 // Line fills, by the cache and by the address whose access caused them.
@@ -70,8 +70,21 @@ class Hierarchy {
     }
 
     COLDCACHE_INLINE Access fetch(uint32_t address, uint64_t now) {
-        Line* const line = icache_.find(address >> line_shift_);
-        return line == nullptr ? fetch_miss(address, now) : Access{0, CacheId::Icache, false, line};
+        if (Line* const line = icache_.find(address >> line_shift_)) {
+            return {0, CacheId::Icache, false, line};
+        }
+        if (rarely(!icache_.exists())) {
+            return {read_memory(config_.transfer_cycles, now, Count::FetchMissCycles)};
+        }
+        return fill(CacheId::Icache, address, now);
+    }
+
+    // A load that the caller knows to go to the main data cache.
+    COLDCACHE_INLINE Access load_from_dcache(uint32_t address, uint64_t now) {
+        ++counts_[Count::DcacheAccesses];
+        Line* const line = dcache_.find(address >> line_shift_);
+        return line == nullptr ? fill(CacheId::Dcache, address, now)
+                               : Access{0, CacheId::Dcache, false, line};
     }
 
     COLDCACHE_INLINE Access load(uint32_t address, uint64_t now) {
@@ -102,6 +115,10 @@ class Hierarchy {
     void probe(uint32_t* lost_in_each_set) const;
 
   private:
+    struct Span {
+        uint32_t start, size;
+    };
+
     struct Hit {
         Line* line;
         CacheId cache;
@@ -125,18 +142,47 @@ class Hierarchy {
         line.dirty_halves |= half(address) | half(address + size - 1);
     }
 
-    Access fetch_miss(uint32_t address, uint64_t now);
+    COLDCACHE_INLINE Access fill(CacheId id, uint32_t address, uint64_t now) {
+        const Cache::Fill fill = cache(id).fill(address >> line_shift_);
+        const bool is_fetch = id == CacheId::Icache;
+        uint32_t stall = 0;
+        if (rarely(fill.evicted_dirty_halves != 0)) {
+            stall = write_back(fill.evicted_dirty_halves, now);
+        }
+        if (rarely(fills_ != nullptr)) {
+            note_fill(id, address);
+        }
+        ++counts_[is_fetch                ? Count::IcacheMisses
+                  : id == CacheId::Dcache ? Count::DcacheMisses
+                                          : Count::MinicacheMisses];
+        const Count cause = is_fetch ? Count::FetchMissCycles : Count::DataMissCycles;
+        return {stall + read_memory(config_.fill_cycles, now + stall, cause), id, true, &fill.line};
+    }
+
+    COLDCACHE_INLINE uint32_t read_memory(uint32_t cycles, uint64_t now, Count cause) {
+        write_buffer_.pause(now, cycles);
+        counts_[cause] += cycles;
+        return cycles;
+    }
+
+    [[nodiscard]] COLDCACHE_INLINE CacheId owner(uint32_t address) const {
+        for (const Span& span : routed_) {
+            if (address - span.start < span.size && minicache_.exists()) {
+                return CacheId::Minicache;
+            }
+        }
+        return dcache_.exists() ? CacheId::Dcache : CacheId::None;
+    }
+
     Access load_miss(uint32_t address, uint64_t now);
     Access store_miss(uint32_t address, uint32_t size, bool follows, uint64_t now);
-    Access count_data_miss(uint32_t address);
-    Line& fill_data(uint32_t address, uint64_t now, Access& access);
-    void count_fill(CacheId cache, Count misses, uint32_t address);
-    uint32_t read_memory(uint32_t cycles, uint64_t now, Count cause);
-    [[nodiscard]] CacheId owner(uint32_t address) const;
+    uint32_t write_back(unsigned dirty_halves, uint64_t now);
+    void note_fill(CacheId id, uint32_t address);
 
     HierarchyConfig config_;
     unsigned line_shift_;
     Cache icache_, dcache_, minicache_;
+    std::vector<Span> routed_;
     WriteBuffer write_buffer_;
     uint32_t last_buffered_ = 0;
     Counts& counts_;

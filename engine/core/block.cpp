@@ -59,15 +59,17 @@ std::vector<bool> needs_scoreboard(const std::vector<Decoded>& instructions,
 }
 
 Handler choose_handler(const Decoded& decoded, bool is_timed) {
+    const Instruction& in = decoded.instruction;
     if (decoded.plain.operation == Plain::No) {
-        return handlers::through_pipeline<false>;
+        const bool is_simple =
+            in.kind == Kind::DataProcessing && in.passes == kAlways && !names_pc(in);
+        return is_simple && !is_timed ? handlers::process_data : handlers::through_pipeline<false>;
     }
     if (is_timed) {
         return handlers::through_pipeline<true>;
     }
-    return decoded.instruction.rm == kNoRegister
-               ? handlers::untimed<true>(decoded.plain.operation)
-               : handlers::untimed<false>(decoded.plain.operation);
+    return in.rm == kNoRegister ? handlers::untimed<true>(decoded.plain.operation)
+                                : handlers::untimed<false>(decoded.plain.operation);
 }
 
 } // namespace

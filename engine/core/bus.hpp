@@ -22,7 +22,7 @@ class Bus {
     template <typename Value>
     COLDCACHE_INLINE Value load(uint32_t address, uint32_t beat) {
         const LoadShortcut* const known = hardware_.load_shortcuts.find(address);
-        if (known == nullptr) {
+        if (rarely(known == nullptr) || rarely(!known->is_resident())) {
             return load_afresh<Value>(address, beat);
         }
         recorder_.add(EventKind::Load, address, sizeof(Value), {0, known->cache});
@@ -32,18 +32,6 @@ class Bus {
             ++hardware_.counts[Count::DcacheAccesses];
         }
         return known->read<Value>(address);
-    }
-
-    // The same, without trying for a shortcut.
-    template <typename Value>
-    Value load_afresh(uint32_t address, uint32_t beat) {
-        const uint8_t* const page = hardware_.memory.readable_page(address);
-        const Access access = hardware_.caches.load(address, now(beat));
-        hardware_.load_shortcuts.add(address, access, page, hardware_.caches);
-        record(EventKind::Load, address, sizeof(Value), access);
-        Value value;
-        std::memcpy(&value, page + address % Memory::kPageBytes, sizeof value);
-        return value;
     }
 
     template <typename Value>
@@ -62,6 +50,17 @@ class Bus {
     void note_unaligned_word() { hardware_.saw_unaligned_word = true; }
 
   private:
+    template <typename Value>
+    [[gnu::noinline]] Value load_afresh(uint32_t address, uint32_t beat) {
+        const uint8_t* const page = hardware_.memory.readable_page(address);
+        const Access access = hardware_.caches.load(address, now(beat));
+        hardware_.load_shortcuts.add(address, access, page, hardware_.caches);
+        record(EventKind::Load, address, sizeof(Value), access);
+        Value value;
+        std::memcpy(&value, page + address % Memory::kPageBytes, sizeof value);
+        return value;
+    }
+
     [[nodiscard]] uint64_t now(uint32_t beat) const { return issued_at_ + stall_ + beat; }
 
     COLDCACHE_INLINE void record(EventKind kind, uint32_t address, uint8_t size, Access access) {

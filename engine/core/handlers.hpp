@@ -62,39 +62,40 @@ void calculate(MicroOp* op, uint32_t* registers, BlockRun& run) {
     go_on(op, registers, run);
 }
 
-[[gnu::noinline]] inline void note_hit(MicroOp* op, uint32_t* registers, BlockRun& run,
-                                       const LoadShortcut& known) {
-    run.hardware.caches.hit(known.cache, *known.line);
-    go_on(op, registers, run);
-}
-
-template <typename Value>
-[[gnu::noinline]] void load_afresh(MicroOp* op, uint32_t* registers, BlockRun& run,
-                                   uint32_t address) {
-    Bus<NoRecorder> bus(run.hardware, run.nobody);
-    bus.begin(run.origin + op->start);
-    run.task.pc = op->pc;
-    registers[op->rd] = bus.load_afresh<Value>(address, 0);
-    run.task.pc += 4;
-    go_on_at(run.origin + op[1].start + bus.stall(), op, registers, run);
+// The value has been read. This times a load that did more than add to a count.
+[[gnu::noinline]] inline void time_load(MicroOp* op, uint32_t* registers, BlockRun& run,
+                                        uint32_t address, LoadShortcut& known) {
+    Hierarchy& caches = run.hardware.caches;
+    if (known.is_resident()) {
+        caches.hit(known.cache, *known.line);
+        return go_on(op, registers, run);
+    }
+    const uint64_t start = run.origin + op->start;
+    const Access access = known.cache == CacheId::Dcache ? caches.load_from_dcache(address, start)
+                                                         : caches.load(address, start);
+    known.line = access.line;
+    run.task.pc = op->pc + 4;
+    go_on_at(run.origin + op[1].start + access.stall, op, registers, run);
 }
 
 template <typename Value, bool kIsImmediate>
 void load(MicroOp* op, uint32_t* registers, BlockRun& run) {
     const uint32_t address = registers[op->rn] + second_operand<kIsImmediate>(*op, registers);
-    if (rarely(address % sizeof(Value) != 0)) {
+    LoadShortcut* const known = run.hardware.load_shortcuts.find(address);
+    if (rarely(known == nullptr) || rarely(address % sizeof(Value) != 0)) {
         return through_pipeline<true>(op, registers, run);
     }
-    Hardware& hardware = run.hardware;
-    const LoadShortcut* const known = hardware.load_shortcuts.find(address);
-    if (rarely(known == nullptr)) {
-        return load_afresh<Value>(op, registers, run, address);
-    }
     registers[op->rd] = known->read<Value>(address);
-    if (rarely(!known->only_counts)) {
-        return note_hit(op, registers, run, *known);
+    if (rarely(!known->only_counts) || rarely(!known->is_resident())) {
+        return time_load(op, registers, run, address, *known);
     }
-    ++hardware.counts[Count::DcacheAccesses];
+    ++run.hardware.counts[Count::DcacheAccesses];
+    go_on(op, registers, run);
+}
+
+// Any other ALU operation with no condition and no pc, such as CMP.
+inline void process_data(MicroOp* op, uint32_t* registers, BlockRun& run) {
+    data_processing(op->decoded->instruction, run.task.cpu);
     go_on(op, registers, run);
 }
 

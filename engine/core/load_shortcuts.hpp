@@ -19,6 +19,9 @@ struct alignas(32) LoadShortcut {
         return value;
     }
 
+    // An evicted line takes another number, so nothing here ever needs to be invalidated.
+    [[nodiscard]] COLDCACHE_INLINE bool is_resident() const { return line->number == number; }
+
     uint32_t span = ~0U; // its address over the span's size
     CacheId cache = CacheId::None;
     bool only_counts = false; // a hit in the main cache, whose policy takes no notice of it
@@ -29,14 +32,9 @@ struct alignas(32) LoadShortcut {
 
 class LoadShortcuts {
   public:
-    // An evicted line takes another number, so nothing here ever needs to be invalidated.
-    [[nodiscard]] COLDCACHE_INLINE const LoadShortcut* find(uint32_t address) const {
-        const LoadShortcut& known = shortcuts_[address / kSpanBytes % kEntries];
-        if (rarely(known.span != address / kSpanBytes) ||
-            rarely(known.line->number != known.number)) {
-            return nullptr;
-        }
-        return &known;
+    [[nodiscard]] COLDCACHE_INLINE LoadShortcut* find(uint32_t address) {
+        LoadShortcut& known = shortcuts_[address / kSpanBytes % kEntries];
+        return rarely(known.span != address / kSpanBytes) ? nullptr : &known;
     }
 
     COLDCACHE_INLINE void add(uint32_t address, const Access& load, const uint8_t* page,

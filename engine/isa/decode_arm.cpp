@@ -26,9 +26,7 @@ Instruction refused(Cause cause = Cause::Undefined) {
 }
 
 Instruction without_pc(const Instruction& in) {
-    const bool uses_pc =
-        in.rd == kPc || in.rd_high == kPc || in.rn == kPc || in.rm == kPc || in.rs == kPc;
-    return uses_pc ? refused() : in;
+    return names_pc(in) ? refused() : in;
 }
 
 void decode_rotated_immediate(uint32_t word, Instruction& in) {

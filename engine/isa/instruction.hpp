@@ -99,4 +99,8 @@ struct Instruction {
     bool doubles = false;
 };
 
+inline bool names_pc(const Instruction& in) {
+    return in.rd == kPc || in.rd_high == kPc || in.rn == kPc || in.rm == kPc || in.rs == kPc;
+}
+
 } // namespace coldcache

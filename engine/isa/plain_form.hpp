@@ -49,8 +49,7 @@ inline Plain plain_alu_operation(Opcode opcode) {
 }
 
 inline Plain plain_operation(const Instruction& in) {
-    const bool uses_pc = in.rd == kPc || in.rn == kPc || in.rm == kPc;
-    if (in.passes != kAlways || in.sets_flags || in.writes_back || uses_pc) {
+    if (in.passes != kAlways || in.sets_flags || in.writes_back || names_pc(in)) {
         return Plain::No;
     }
     if (in.kind == Kind::DataProcessing) {

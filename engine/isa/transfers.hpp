@@ -59,22 +59,18 @@ void store_value(Bus& bus, Width width, uint32_t address, uint32_t value) {
 
 // A store reads the registers before the base is written back, and a load writes them after.
 template <typename Bus>
-void transfer_words(const Instruction& in, Registers& cpu, Bus& bus, uint32_t registers,
-                    uint32_t address, uint32_t new_base) {
-    if (in.is_load && in.writes_back) {
+COLDCACHE_INLINE void transfer_words(const Instruction& in, Registers& cpu, Bus& bus,
+                                     uint32_t registers, uint32_t address, uint32_t new_base) {
+    for (uint32_t beat = 0, left = in.is_load ? 0 : registers; left != 0;
+         ++beat, left &= left - 1) {
+        bus.template store<uint32_t>(address + 4 * beat, cpu.r[lowest_one(left)], beat);
+    }
+    if (in.writes_back) {
         cpu.r[in.rn] = new_base;
     }
-    const bool is_load = in.is_load;
-    for (uint32_t beat = 0; registers != 0; ++beat, registers &= registers - 1) {
-        uint32_t& value = cpu.r[lowest_one(registers)];
-        if (is_load) {
-            value = bus.template load<uint32_t>(address + 4 * beat, beat);
-        } else {
-            bus.template store<uint32_t>(address + 4 * beat, value, beat);
-        }
-    }
-    if (!in.is_load && in.writes_back) {
-        cpu.r[in.rn] = new_base;
+    for (uint32_t beat = 0, left = in.is_load ? registers : 0; left != 0;
+         ++beat, left &= left - 1) {
+        cpu.r[lowest_one(left)] = bus.template load<uint32_t>(address + 4 * beat, beat);
     }
 }
 
