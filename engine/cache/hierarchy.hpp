@@ -64,9 +64,9 @@ class Hierarchy {
     }
 
     // A load from a line that the caller knows to be resident.
-    COLDCACHE_INLINE void hit(CacheId data_cache, Line& line) {
-        cache(data_cache).use(line);
-        ++accesses(data_cache);
+    COLDCACHE_INLINE void hit_minicache(Line& line) {
+        minicache_.use(line);
+        ++counts_[Count::MinicacheAccesses];
     }
 
     COLDCACHE_INLINE Access fetch(uint32_t address, uint64_t now) {

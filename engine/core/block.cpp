@@ -1,11 +1,14 @@
 #include "core/block.hpp"
 
 #include "core/handlers.hpp"
+#include "host/translate.hpp"
 
 namespace coldcache {
 namespace {
 
 constexpr size_t kMostInstructions = 256;
+constexpr size_t kFewestOpsToTranslate = 8;
+constexpr Line kNowhere;
 
 std::vector<Decoded> read_straight_line(uint32_t pc, Hardware& hardware) {
     std::vector<Decoded> instructions;
@@ -58,20 +61,6 @@ std::vector<bool> needs_scoreboard(const std::vector<Decoded>& instructions,
     return needs;
 }
 
-Handler choose_handler(const Decoded& decoded, bool is_timed) {
-    const Instruction& in = decoded.instruction;
-    if (decoded.plain.operation == Plain::No) {
-        const bool is_simple =
-            in.kind == Kind::DataProcessing && in.passes == kAlways && !names_pc(in);
-        return is_simple && !is_timed ? handlers::process_data : handlers::through_pipeline<false>;
-    }
-    if (is_timed) {
-        return handlers::through_pipeline<true>;
-    }
-    return in.rm == kNoRegister ? handlers::untimed<true>(decoded.plain.operation)
-                                : handlers::untimed<false>(decoded.plain.operation);
-}
-
 } // namespace
 
 Block::Block(uint32_t pc, Hardware& hardware) : pc_(pc) {
@@ -87,13 +76,21 @@ Block::Block(uint32_t pc, Hardware& hardware) : pc_(pc) {
     for (size_t index = 0; index < instructions_.size(); ++index, pc += 4) {
         if (!caches.fetch_is_free() && (index == 0 || pc % caches.fetch_bytes() == 0)) {
             const uint32_t line = pc / hardware.config.caches.line_bytes;
-            ops_.push_back({handlers::fetch, 0, 0, 0, 0, line, pc, times[index], nullptr, nullptr});
+            ops_.push_back({fetch_handler(), Plain::No, 0, 0, 0, 0, line, pc, times[index], nullptr,
+                            &kNowhere});
         }
         const Decoded& decoded = instructions_[index];
         const Instruction& in = decoded.instruction;
-        ops_.push_back({choose_handler(decoded, is_timed[index]), in.rd, in.rn, in.rm,
+        ops_.push_back({choose_handler(decoded, is_timed[index]),
+                        is_timed[index] ? Plain::No : decoded.plain.operation, in.rd, in.rn, in.rm,
                         decoded.plain.rotation, decoded.plain.mask | decoded.plain.constant, pc,
                         times[index], &decoded, nullptr});
+    }
+}
+
+void Block::turn_hot(Hardware& hardware) {
+    if (ops_.size() >= kFewestOpsToTranslate) {
+        host_code_ = translate(ops_, hardware);
     }
 }
 

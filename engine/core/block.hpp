@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/pipeline.hpp"
+#include "host/executable_memory.hpp"
 
 namespace coldcache {
 
@@ -15,16 +16,19 @@ struct MicroOp;
 struct BlockRun;
 
 // Does its work, and then calls the next one's, unless the block is left.
-using Handler = void (*)(MicroOp* op, uint32_t* registers, BlockRun& run);
+using Handler = void (*)(MicroOp* op, uint32_t* registers, Hardware& hardware, BlockRun& run);
 
 struct MicroOp {
+    [[nodiscard]] bool is_fetch() const { return decoded == nullptr; }
+
     Handler handler;
+    Plain untimed; // the operation, if it skips the pipeline
     uint8_t rd, rn, rm, rotation;
     uint32_t bits; // the operand's mask, or the operand; for a fetch, the line's number
     uint32_t pc;
     uint32_t start; // cycles into the block, if nothing stalls
     const Decoded* decoded;
-    Line* line; // for a fetch: where its line last was
+    const Line* line; // for a fetch: where its line last was, if a hit there changes nothing
 };
 
 class Block {
@@ -37,10 +41,16 @@ class Block {
   private:
     friend struct BlockRun;
 
+    static constexpr uint64_t kRunsUntilHot = 32;
+
+    void turn_hot(Hardware& hardware);
+
     uint32_t pc_;
+    uint64_t runs_ = 0;
     uint32_t least_cycles_ = 0;
     std::vector<Decoded> instructions_;
     std::vector<MicroOp> ops_; // none if the code is writable, and so may change
+    ExecutableMemory host_code_;
 };
 
 // Runs blocks for one task.
@@ -53,11 +63,14 @@ struct BlockRun {
         if (block.ops_.empty() || now < task.settled_at || now + block.least_cycles_ > until) {
             return false;
         }
+        if (rarely(++block.runs_ == Block::kRunsUntilHot)) {
+            block.turn_hot(hardware);
+        }
         origin = now;
         latest_origin = until - block.least_cycles_;
         MicroOp* const first = block.ops_.data();
         last = &block.ops_.back();
-        first->handler(first, task.cpu.r.data(), *this);
+        first->handler(first, task.cpu.r.data(), hardware, *this);
         hardware.counts[Count::Instructions] += (end_pc - block.pc_) / 4;
         now = ended_at;
         return end_pc != block.pc_;

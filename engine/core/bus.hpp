@@ -20,30 +20,53 @@ class Bus {
     [[nodiscard]] uint64_t stall() const { return stall_; }
 
     template <typename Value>
-    COLDCACHE_INLINE Value load(uint32_t address, uint32_t beat) {
-        const LoadShortcut* const known = hardware_.load_shortcuts.find(address);
-        if (rarely(known == nullptr) || rarely(!known->is_resident())) {
-            return load_afresh<Value>(address, beat);
+    COLDCACHE_INLINE Value load(uint32_t address) {
+        const LoadShortcut& known = hardware_.load_shortcuts[address];
+        if (rarely(!known.covers<Value>(address)) || rarely(!known.only_counts())) {
+            return load_afresh<Value>(address, 0);
         }
-        recorder_.add(EventKind::Load, address, sizeof(Value), {0, known->cache});
-        if (rarely(!known->only_counts)) {
-            hardware_.caches.hit(known->cache, *known->line);
-        } else {
-            ++hardware_.counts[Count::DcacheAccesses];
-        }
-        return known->read<Value>(address);
+        recorder_.add(EventKind::Load, address, sizeof(Value), {0, CacheId::Dcache});
+        ++hardware_.counts[Count::DcacheAccesses];
+        return known.read<Value>(address);
     }
 
     template <typename Value>
-    COLDCACHE_INLINE void store(uint32_t address, Value value, uint32_t beat) {
+    COLDCACHE_INLINE void store(uint32_t address, Value value, uint32_t beat = 0) {
         hardware_.memory.store(address, value);
         const Access access = hardware_.caches.store(address, sizeof value, beat != 0, now(beat));
         record(EventKind::Store, address, sizeof value, access);
     }
 
+    // One look-up serves all the words in a shortcut's span.
+    COLDCACHE_INLINE void load_words(uint32_t first, uint32_t list, uint32_t* registers) {
+        for (uint32_t address = first; list != 0;) {
+            const LoadShortcut& known = hardware_.load_shortcuts[address];
+            if (rarely(!known.covers<uint32_t>(address)) || rarely(!known.only_counts())) {
+                registers[lowest_one(list)] = load_afresh<uint32_t>(address, (address - first) / 4);
+                list &= list - 1;
+                address += 4;
+                continue;
+            }
+            const uint32_t span_first = address;
+            do {
+                recorder_.add(EventKind::Load, address, 4, {0, CacheId::Dcache});
+                registers[lowest_one(list)] = known.read<uint32_t>(address);
+                list &= list - 1;
+                address += 4;
+            } while (list != 0 && address % LoadShortcut::kSpanBytes != 0);
+            hardware_.counts[Count::DcacheAccesses] += (address - span_first) / 4;
+        }
+    }
+
+    void store_words(uint32_t address, uint32_t list, const uint32_t* registers) {
+        for (uint32_t beat = 0; list != 0; ++beat, list &= list - 1) {
+            store(address + 4 * beat, registers[lowest_one(list)], beat);
+        }
+    }
+
     void preload(uint32_t address) {
         if (hardware_.memory.is_mapped(address)) {
-            load<uint8_t>(address, 0);
+            load<uint8_t>(address);
         }
     }
 
@@ -52,12 +75,10 @@ class Bus {
   private:
     template <typename Value>
     [[gnu::noinline]] Value load_afresh(uint32_t address, uint32_t beat) {
-        const uint8_t* const page = hardware_.memory.readable_page(address);
+        const auto value = hardware_.memory.load<Value>(address);
         const Access access = hardware_.caches.load(address, now(beat));
-        hardware_.load_shortcuts.add(address, access, page, hardware_.caches);
-        record(EventKind::Load, address, sizeof(Value), access);
-        Value value;
-        std::memcpy(&value, page + address % Memory::kPageBytes, sizeof value);
+        hardware_.load_shortcuts.add(address, access, hardware_.memory, hardware_.caches);
+        record(EventKind::Load, address, sizeof value, access);
         return value;
     }
 

@@ -49,7 +49,11 @@ Counts Core::run(Task& task, uint64_t cycles, Recorder* recorder) {
 void Core::run_unwatched(Task& task, uint64_t until) {
     BlockRun blocks(hardware_, task, until);
     while (!task.has_returned() && now_ < until) {
-        if (!blocks.run(block_at(task.pc), now_)) {
+        Block*& recent = recent_blocks_[(task.pc * kGoldenRatio) >> (64 - kRecentBlockBits)];
+        if (rarely(recent == nullptr || recent->pc() != task.pc)) {
+            recent = &find_or_make_block(task.pc);
+        }
+        if (!blocks.run(*recent, now_)) {
             step_through_fetch(task, until, blocks.nobody);
         }
     }
@@ -85,16 +89,12 @@ void Core::step_through_fetch(Task& task, uint64_t until, AnyRecorder& recorder)
     now_ = now;
 }
 
-Block& Core::block_at(uint32_t pc) {
-    Block*& recent = recent_blocks_[((pc * kGoldenRatio) >> 52) % recent_blocks_.size()];
-    if (rarely(recent == nullptr || recent->pc() != pc)) {
-        if (blocks_.size() == kMostBlocks) {
-            blocks_.clear();
-            recent_blocks_ = {};
-        }
-        recent = &blocks_.try_emplace(pc, pc, hardware_).first->second;
+[[gnu::noinline]] Block& Core::find_or_make_block(uint32_t pc) {
+    if (blocks_.size() == kMostBlocks) {
+        blocks_.clear();
+        recent_blocks_ = {};
     }
-    return *recent;
+    return blocks_.try_emplace(pc, pc, hardware_).first->second;
 }
 
 } // namespace coldcache

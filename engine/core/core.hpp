@@ -26,17 +26,19 @@ class Core {
     [[nodiscard]] bool saw_unaligned_word() const { return hardware_.saw_unaligned_word; }
 
   private:
+    static constexpr unsigned kRecentBlockBits = 12;
+
     void run_unwatched(Task& task, uint64_t until);
     template <typename AnyRecorder>
     void step_through_fetch(Task& task, uint64_t until, AnyRecorder& recorder);
-    Block& block_at(uint32_t pc);
+    Block& find_or_make_block(uint32_t pc);
 
     Hardware hardware_;
     // Indexed by low address bits, and checked against the word in memory. So neither a collision
     // nor code that changes itself can make it wrong.
     std::vector<Decoded> decoded_;
     std::unordered_map<uint32_t, Block> blocks_;
-    std::array<Block*, 1 << 12> recent_blocks_{};
+    std::array<Block*, 1 << kRecentBlockBits> recent_blocks_{};
     uint64_t now_ = 256; // later than any Cost::lead, so that a new task's registers are ready
 };
 

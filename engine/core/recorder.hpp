@@ -1,4 +1,4 @@
-// What watches a run. The core is compiled once for each, so an unwatched run pays nothing.
+// What watches a run. The pipeline is compiled once for each, so an unwatched run pays nothing.
 #pragma once
 
 #include <cstddef>

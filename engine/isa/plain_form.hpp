@@ -104,13 +104,13 @@ COLDCACHE_INLINE void execute_plain(const PlainForm& form, const Instruction& in
         rd = load_word(bus, a + b);
         break;
     case Plain::LoadByte:
-        rd = bus.template load<uint8_t>(a + b, 0);
+        rd = bus.template load<uint8_t>(a + b);
         break;
     case Plain::StoreWord:
-        bus.template store<uint32_t>(word_address(bus, a + b), rd, 0);
+        bus.template store<uint32_t>(word_address(bus, a + b), rd);
         break;
     case Plain::StoreByte:
-        bus.template store<uint8_t>(a + b, rd, 0);
+        bus.template store<uint8_t>(a + b, rd);
         break;
     default:
         rd = plain_result(form.operation, a, b);

@@ -1,7 +1,7 @@
 // What the loads and stores mean. All of them go through a bus, which offers:
-//   load<Value>(address, beat)          `address` is aligned to the size of Value
-//   store<Value>(address, value, beat)  `beat` counts the instruction's earlier accesses
-//   preload(address)                    as a load, but never a fault
+//   load<Value>(address), store<Value>(address, value)  `address` is aligned to the Value's size
+//   load_words(address, list, registers), store_words   a word a cycle, for each bit of the list
+//   preload(address)                                    as a load, but never a fault
 //   note_unaligned_word()
 #pragma once
 
@@ -27,20 +27,20 @@ COLDCACHE_INLINE uint32_t word_address(Bus& bus, uint32_t address) {
 
 template <typename Bus>
 COLDCACHE_INLINE uint32_t load_word(Bus& bus, uint32_t address) {
-    return rotate_right(bus.template load<uint32_t>(word_address(bus, address), 0), 8 * address);
+    return rotate_right(bus.template load<uint32_t>(word_address(bus, address)), 8 * address);
 }
 
 template <typename Bus>
 uint32_t load_value(Bus& bus, Width width, uint32_t address) {
     switch (width) {
     case Width::Byte:
-        return bus.template load<uint8_t>(address, 0);
+        return bus.template load<uint8_t>(address);
     case Width::SignedByte:
-        return sign_extend(bus.template load<uint8_t>(address, 0), 8);
+        return sign_extend(bus.template load<uint8_t>(address), 8);
     case Width::Halfword:
-        return bus.template load<uint16_t>(aligned(address, 2), 0);
+        return bus.template load<uint16_t>(aligned(address, 2));
     case Width::SignedHalfword:
-        return sign_extend(bus.template load<uint16_t>(aligned(address, 2), 0), 16);
+        return sign_extend(bus.template load<uint16_t>(aligned(address, 2)), 16);
     default:
         return load_word(bus, address);
     }
@@ -49,11 +49,11 @@ uint32_t load_value(Bus& bus, Width width, uint32_t address) {
 template <typename Bus>
 void store_value(Bus& bus, Width width, uint32_t address, uint32_t value) {
     if (width == Width::Byte) {
-        bus.template store<uint8_t>(address, value, 0);
+        bus.template store<uint8_t>(address, value);
     } else if (width == Width::Halfword) {
-        bus.template store<uint16_t>(aligned(address, 2), value, 0);
+        bus.template store<uint16_t>(aligned(address, 2), value);
     } else {
-        bus.template store<uint32_t>(word_address(bus, address), value, 0);
+        bus.template store<uint32_t>(word_address(bus, address), value);
     }
 }
 
@@ -61,16 +61,14 @@ void store_value(Bus& bus, Width width, uint32_t address, uint32_t value) {
 template <typename Bus>
 COLDCACHE_INLINE void transfer_words(const Instruction& in, Registers& cpu, Bus& bus,
                                      uint32_t registers, uint32_t address, uint32_t new_base) {
-    for (uint32_t beat = 0, left = in.is_load ? 0 : registers; left != 0;
-         ++beat, left &= left - 1) {
-        bus.template store<uint32_t>(address + 4 * beat, cpu.r[lowest_one(left)], beat);
+    if (!in.is_load) {
+        bus.store_words(address, registers, cpu.r.data());
     }
     if (in.writes_back) {
         cpu.r[in.rn] = new_base;
     }
-    for (uint32_t beat = 0, left = in.is_load ? registers : 0; left != 0;
-         ++beat, left &= left - 1) {
-        cpu.r[lowest_one(left)] = bus.template load<uint32_t>(address + 4 * beat, beat);
+    if (in.is_load) {
+        bus.load_words(address, registers, cpu.r.data());
     }
 }
 
@@ -99,7 +97,7 @@ void transfer(const Instruction& in, Registers& cpu, Bus& bus) {
 }
 
 template <typename Bus>
-void transfer_multiple(const Instruction& in, Registers& cpu, Bus& bus) {
+COLDCACHE_INLINE void transfer_multiple(const Instruction& in, Registers& cpu, Bus& bus) {
     const uint32_t base = cpu.r[in.rn];
     const uint32_t size = in.immediate;
     const uint32_t new_base = in.subtracts ? base - size : base + size;

@@ -45,10 +45,8 @@ class Memory {
         std::memcpy(reach(Use::Store, address), &value, sizeof value);
     }
 
-    // A page never moves.
-    COLDCACHE_INLINE const uint8_t* readable_page(uint32_t address) {
-        return reach(Use::Load, address) - address % kPageBytes;
-    }
+    // It stays valid, and true, up to the end of its page.
+    const uint8_t* data(uint32_t address) { return reach(Use::Load, address); }
 
     bool is_fixed_code(uint32_t address) {
         const Page* const page = find_page(address);

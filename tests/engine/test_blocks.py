@@ -68,7 +68,8 @@ def test_random_code_on_random_machines(seed):
         Segment(POLLUTER, len(polluter), polluter, False, True),
         Segment(DATA, 2048, draw.randbytes(2048), True, False),
     ]
-    registers = (*(draw.getrandbits(32) for _ in range(8)), DATA, 0, 6)
+    # Enough passes that its blocks turn hot, and are translated.
+    registers = (*(draw.getrandbits(32) for _ in range(8)), DATA, 0, 48)
     fields = random_machine(draw)
     options = {
         "output_bytes": 1024,

@@ -1,0 +1,15 @@
+// Turns the hit paths of a block's simplest handlers into straight host code. Anything else, and
+// every miss, jumps to the handler, which is also all that runs on a host other than x86-64.
+#pragma once
+
+#include <vector>
+
+#include "core/block.hpp"
+#include "host/executable_memory.hpp"
+
+namespace coldcache {
+
+// Points `ops` at the code, which must outlive their use. Null leaves them as they were.
+ExecutableMemory translate(std::vector<MicroOp>& ops, Hardware& hardware);
+
+} // namespace coldcache

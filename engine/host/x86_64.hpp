@@ -1,0 +1,106 @@
+// An assembler for the few x86-64 instructions that translate.cpp needs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+namespace coldcache::x86_64 {
+
+enum Register : uint8_t { rax = 0, rdx = 2, rsi = 6, rdi = 7, r8 = 8, r9 = 9 };
+enum class Size : uint8_t { Dword, Qword };
+
+// The opcodes of the "register, register or memory" forms.
+enum class Op : uint8_t { Add = 0x03, Or = 0x0B, And = 0x23, Xor = 0x33, Cmp = 0x3B, Mov = 0x8B };
+
+struct At {
+    Register base;
+    ptrdiff_t offset = 0;
+};
+
+class Assembler {
+  public:
+    void op(Op op, Register to, At from, Size size = Size::Dword) {
+        with_memory({opcode(op)}, to, from, size);
+    }
+    void op(Op op, Register to, Register from, Size size = Size::Dword) {
+        with_register({opcode(op)}, to, from, size);
+    }
+    void load_byte(Register to, At from) { with_memory({0x0F, 0xB6}, to, from, Size::Dword); }
+    void store(At to, Register from) { with_memory({0x89}, from, to, Size::Dword); }
+    void increment(At counter) { with_memory({0xFF}, 0, counter, Size::Qword); }
+    void invert(Register value) { with_register({0xF7}, 2, value, Size::Dword); }
+    void negate(Register value) { with_register({0xF7}, 3, value, Size::Dword); }
+    void jump_to(Register target) { with_register({0xFF}, 4, target, Size::Dword); }
+
+    void rotate_right(Register value, uint8_t amount) {
+        with_register({0xC1}, 1, value, Size::Dword);
+        append(amount);
+    }
+
+    void mask(Register value, uint32_t bits) {
+        with_register({0x81}, 4, value, Size::Dword);
+        append(bits);
+    }
+
+    void compare(At qword, int32_t constant) {
+        with_memory({0x81}, 7, qword, Size::Qword);
+        append(constant);
+    }
+
+    // A 32-bit number or a pointer.
+    template <typename Constant>
+    void set(Register to, Constant constant) {
+        prefix(0, to, sizeof constant == 8 ? Size::Qword : Size::Dword);
+        append<uint8_t>(0xB8 + to % 8);
+        append(constant);
+    }
+
+    void jump_back_if_not_equal(size_t position) {
+        code.insert(code.end(), {0x0F, 0x85});
+        append(static_cast<int32_t>(position - (code.size() + sizeof(int32_t))));
+    }
+
+    std::vector<uint8_t> code;
+
+  private:
+    using Opcode = std::initializer_list<uint8_t>;
+
+    static uint8_t opcode(Op op) { return static_cast<uint8_t>(op); }
+
+    template <typename Value>
+    void append(Value value) {
+        const auto* const bytes = reinterpret_cast<const uint8_t*>(&value);
+        code.insert(code.end(), bytes, bytes + sizeof(Value));
+    }
+
+    void prefix(unsigned reg, unsigned rm, Size size) {
+        if (const unsigned rex = (size == Size::Qword ? 8 : 0) + reg / 8 * 4 + rm / 8; rex != 0) {
+            append<uint8_t>(0x40 + rex);
+        }
+    }
+
+    // `reg` is a register, or more of the opcode.
+    void encode(Opcode opcode, unsigned mode, unsigned reg, Register rm, Size size) {
+        prefix(reg, rm, size);
+        code.insert(code.end(), opcode);
+        append<uint8_t>(mode * 64 + reg % 8 * 8 + rm % 8);
+    }
+
+    void with_register(Opcode opcode, unsigned reg, Register rm, Size size) {
+        encode(opcode, 3, reg, rm, size);
+    }
+
+    void with_memory(Opcode opcode, unsigned reg, At at, Size size) {
+        if (at.offset == static_cast<int8_t>(at.offset)) {
+            encode(opcode, 1, reg, at.base, size);
+            append(static_cast<int8_t>(at.offset));
+        } else {
+            encode(opcode, 2, reg, at.base, size);
+            append(static_cast<int32_t>(at.offset));
+        }
+    }
+};
+
+} // namespace coldcache::x86_64
