@@ -22,7 +22,7 @@ struct MicroOp {
     [[nodiscard]] bool is_fetch() const { return decoded == nullptr; }
 
     Handler handler;
-    Plain untimed; // the operation, if it skips the pipeline
+    Plain untimed; // the operation, if the scoreboard need not know of it
     uint8_t rd, rn, rm, rotation;
     uint32_t bits; // the operand's mask, or the operand; for a fetch, the line's number
     uint32_t pc;

@@ -59,9 +59,10 @@ class Translator {
   private:
     static At guest(uint8_t number) { return {kRegisters, ptrdiff_t{4} * number}; }
 
-    At field(Register base, const void* of_hardware) const {
+    template <typename Member>
+    At field(Register base, const Member* of_hardware) const {
         const auto* const start = reinterpret_cast<const char*>(&hardware_);
-        return {base, static_cast<const char*>(of_hardware) - start};
+        return {base, reinterpret_cast<const char*>(of_hardware) - start};
     }
 
     void fetch(MicroOp& op, size_t slow_path) {

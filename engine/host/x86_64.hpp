@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 #include <vector>
 
 namespace coldcache::x86_64 {
@@ -52,7 +53,7 @@ class Assembler {
     // A 32-bit number or a pointer.
     template <typename Constant>
     void set(Register to, Constant constant) {
-        prefix(0, to, sizeof constant == 8 ? Size::Qword : Size::Dword);
+        prefix(0, to, std::is_pointer_v<Constant> ? Size::Qword : Size::Dword);
         append<uint8_t>(0xB8 + to % 8);
         append(constant);
     }
