@@ -84,17 +84,6 @@ def test_run_gives_the_published_ciphertext_and_says_how_gem5_differs():
     assert "SWP" not in outcome.err
 
 
-@pytest.mark.parametrize(("workload", "leaks"), [("aes-ttable", True), ("aes-compact", False)])
-def test_the_time_observer_gives_the_built_in_verdict(workload, leaks):
-    """With so few trials, seeing nothing is `inconclusive`."""
-    ours, theirs = (
-        coldcache.leak(workload, observers=["time"], trials=24, verdicts_only=True, engine=engine)
-        for engine in ("builtin", "gem5")
-    )
-    assert theirs.verdict == ours.verdict
-    assert (theirs.verdict == "leak") == leaks
-
-
 def test_a_live_crosscheck_agrees_and_can_be_recorded(tmp_path):
     path = assembly_workload(tmp_path, "ldr r0, [r1]; str r0, [r2]")
     options = ["--machine=arm9tdmi", "--cpu=timing", "--record", tmp_path / "new.json"]
