@@ -15,7 +15,10 @@ CLEAN = 'extends = "sa1110"\n[dcache]\nsize = 4096\npolicy = "lru"\n'
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n\r\n").replace(" = ", "\t=\t").encode(),
         CLEAN.upper().encode(),
-        *(CLEAN.replace("4096", f'"{size}"').encode() for size in ("4k", "4 KB", "4KiB", "4096")),
+        *(
+            CLEAN.replace("4096", f'"{size}"').encode()
+            for size in ("4k", "4 KB", "4KiB", "4\xa0KiB", "4096")
+        ),
         CLEAN.replace("4096", "0x1000").encode(),
     ],
 )

@@ -11,7 +11,7 @@ _MULTIPLIERS = {None: 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
 def parse_size(size: int | str) -> int:
     """Bytes in `8192`, `0x2000`, `8k`, `8 KB` or `8KiB`. Every prefix is a power of two."""
-    match = _SIZE.fullmatch(str(size).strip().lower().replace("_", ""))
+    match = _SIZE.fullmatch(" ".join(str(size).split()).lower().replace("_", ""))
     if match:
         digits, prefix = match.groups()
         number = int(digits, 16) if digits.startswith("0x") else Fraction(digits)
