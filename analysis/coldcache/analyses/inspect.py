@@ -15,12 +15,12 @@ from coldcache.support.files import PathLike
 from coldcache.support.names import suggestion
 from coldcache.workload.draft import draft_workload
 from coldcache.workload.image import Image, read_image
+from coldcache.workload.segment import PAGE_BYTES
 from coldcache.workload.symbols import Symbol
 
 _SMALLEST_TABLE = 16  # A 4-bit S-box.
 _SMALLEST_ZEROED_TABLE = 256  # Smaller zeroed objects are nearly always variables.
 _SAMPLE_BYTES = 4096
-_PAGE_BYTES = 4096
 _TEXT = frozenset(range(0x20, 0x7F)) | {0, 9, 10}
 
 
@@ -105,14 +105,14 @@ def _is_likely_table(image: Image, symbol: Symbol) -> bool:
     if not any(sample):
         return symbol.size >= _SMALLEST_ZEROED_TABLE
     words = struct.iter_unpack("<I", sample[: len(sample) & ~3])
-    large = [word for (word,) in words if word >= _PAGE_BYTES]  # Not a size or a flag.
+    large = [word for (word,) in words if word >= PAGE_BYTES]  # Not a size or a flag.
     pointers = sum(any(s.address <= word < s.end for s in image.segments) for word in large)
     is_text = _TEXT.issuperset(sample) and 2 * sum(byte >= 0x20 for byte in sample) > len(sample)
     return not is_text and pointers <= 0.9 * len(large)
 
 
 def _report(image: Image, machine: Machine, symbol: Symbol) -> SymbolReport:
-    within_page = symbol.address | _PAGE_BYTES
+    within_page = symbol.address | PAGE_BYTES
     return SymbolReport(
         name=image.symbols.spelling(symbol),
         section=symbol.section,

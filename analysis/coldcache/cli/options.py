@@ -16,6 +16,9 @@ WorkloadArgument = Annotated[
 ]
 Seed = Annotated[int, typer.Option(help="Seeds the keys, inputs and every other chance.")]
 Jobs = Annotated[int | None, typer.Option(help="Cores to use. Default: all.", show_default=False)]
+MaxBlocks = Annotated[
+    int, typer.Option(help="Simulate every length up to this, and extrapolate past it.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 
 # For each panel of the help: option -> (type, placeholder, help).

@@ -4,9 +4,10 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -15,6 +16,9 @@ from rich.text import Text
 
 from coldcache.support.progress import Progress
 from coldcache.support.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _PIPED_WIDTH = 200  # wide enough that a table in a file or a pipe is not folded
 
@@ -48,6 +52,21 @@ def print_table(
     for row in rows:
         table.add_row(*map(_cell, row))
     _render(table)
+
+
+def check_plot(path: Path | None) -> None:
+    """Refuses a bad --plot before the work. Without one, Matplotlib is never imported."""
+    if path is not None:
+        from coldcache.present.style import check_figure_path
+
+        check_figure_path(path)
+
+
+def save_plot(draw: Callable[[], "Figure"], path: Path | None) -> None:
+    if path is not None:
+        from coldcache.present.style import save_figure
+
+        save_figure(draw(), path)
 
 
 @contextmanager

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from coldcache.errors import InputError
-from coldcache.workload.segment import Segment
+from coldcache.workload.segment import PAGE_BYTES, Segment, round_up
 from coldcache.workload.symbols import Symbol
-
-PAGE_BYTES = 4096
 
 _AREA_BYTES = 0x1000_0000
 _AREAS = (0x7000_0000, 0x5000_0000, 0x9000_0000, 0x3000_0000, 0xB000_0000)
@@ -32,18 +30,14 @@ class Layout:
 
     def add(self, name: str, size: int, data: bytes = b"", *, is_code: bool = False) -> Symbol:
         address = self._next_page + self._page_offset
-        end = _round_up(address + size, self._alignment)
+        end = round_up(address + size, self._alignment)
         if end > self._area + _AREA_BYTES:
             raise InputError(f"'{name}' passes the limit of {_AREA_BYTES >> 20} MiB of buffers.")
         self._page_offset = end % PAGE_BYTES
-        self._next_page = _round_up(end, PAGE_BYTES) + PAGE_BYTES
+        self._next_page = round_up(end, PAGE_BYTES) + PAGE_BYTES
         self.segments.append(Segment(address, size, data, not is_code, is_code))
         self.symbols.append(Symbol(name, address, size, is_code))
         return self.symbols[-1]
-
-
-def _round_up(value: int, multiple: int) -> int:
-    return -(-value // multiple) * multiple
 
 
 def _free_area(segments: Sequence[Segment]) -> int:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
-from coldcache.experiments.layout import PAGE_BYTES
 from coldcache.machine.model import Cache, Machine, MainCache
+from coldcache.workload.segment import PAGE_BYTES
 from coldcache.workload.symbols import Symbol
 
 

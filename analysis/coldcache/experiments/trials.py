@@ -59,7 +59,8 @@ def draw_trials(
     shorter one. `key` fixes every key, and `input` every first block.
     """
     block_bytes = experiment.workload.block_bytes
-    _check_sizes(count, blocks, block_bytes, seed)
+    check_seed(seed)
+    _check_sizes(count, blocks, block_bytes)
     numbers = np.arange(first, first + count, dtype=np.uint64)
     derived = _stream(np.array([seed], np.uint64), _TRIAL_STREAM, numbers)[0] & np.uint64(MAX_SEED)
     seeds = np.where(numbers == 0, np.uint64(seed), derived)
@@ -72,9 +73,12 @@ def draw_trials(
     return Trials(keys, inputs, seeds)
 
 
-def _check_sizes(count: int, blocks: int, block_bytes: int, seed: int) -> None:
+def check_seed(seed: int) -> None:
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
+
+
+def _check_sizes(count: int, blocks: int, block_bytes: int) -> None:
     for name, number in (("trials", count), ("blocks", blocks)):
         if number < 1:
             raise InputError(f"The number of {name} must be at least 1, not {number}.")

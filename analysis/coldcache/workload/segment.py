@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+PAGE_BYTES = 4096
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -15,6 +17,10 @@ class Segment:
     @property
     def end(self) -> int:
         return self.address + self.size
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
 
 
 def read_memory(segments: Iterable[Segment], address: int, size: int) -> bytes:

@@ -10,12 +10,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from coldcache.errors import InputError
-from coldcache.workload.segment import Segment
+from coldcache.workload.segment import PAGE_BYTES, Segment, round_up
 from coldcache.workload.symbols import Symbol
 
 KERNEL_PAGE = 0xFFFF_0000
 
-_PAGE_BYTES = 4096
 _R_ARM_NONE, _R_ARM_ABS32, _R_ARM_GLOB_DAT, _R_ARM_JUMP_SLOT = 0, 2, 21, 22
 _R_ARM_RELATIVE, _R_ARM_IRELATIVE = 23, 160
 
@@ -116,16 +115,16 @@ def relocate(
 
 def thread_storage(template: bytes, size: int, alignment: int, above: int) -> ThreadStorage:
     """One thread's variables, past the address `above`, and the helpers that lead to them."""
-    start = _round_up(above, _PAGE_BYTES) + _PAGE_BYTES
-    pointer = _round_up(start + _THREAD_RECORD_BYTES, alignment)
-    variables = pointer + _round_up(_CONTROL_BLOCK_BYTES, alignment)
-    if variables + size > _UNCHOSEN_FUNCTIONS - _PAGE_BYTES:
+    start = round_up(above, PAGE_BYTES) + PAGE_BYTES
+    pointer = round_up(start + _THREAD_RECORD_BYTES, alignment)
+    variables = pointer + round_up(_CONTROL_BLOCK_BYTES, alignment)
+    if variables + size > _UNCHOSEN_FUNCTIONS - PAGE_BYTES:
         raise InputError("leaves no room above it for its thread-local variables. Link it lower.")
     storage = Segment(
         start, variables + size - start, bytes(variables - start) + template, True, False
     )
 
-    code = bytearray(KERNEL_PAGE + _PAGE_BYTES - _HELPERS_START)
+    code = bytearray(KERNEL_PAGE + PAGE_BYTES - _HELPERS_START)
     symbols = [Symbol("thread_local_storage", storage.address, storage.size, is_function=False)]
     for index, (name, words) in enumerate(_HELPERS.items()):
         offset = index * _HELPER_BYTES
@@ -135,7 +134,3 @@ def thread_storage(template: bytes, size: int, alignment: int, above: int) -> Th
     struct.pack_into("<I", code, _VERSION_SLOT - _HELPERS_START, len(_HELPERS))
     helpers = Segment(_HELPERS_START, len(code), bytes(code), False, True)
     return ThreadStorage(pointer, (storage, helpers), tuple(symbols))
-
-
-def _round_up(value: int, multiple: int) -> int:
-    return -(-value // multiple) * multiple

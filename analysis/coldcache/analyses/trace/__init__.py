@@ -9,8 +9,7 @@ from coldcache.analyses.trace.messages import FORMAT_NAMES, bad_line_error, no_a
 from coldcache.analyses.trace.pieces import read_pieces
 from coldcache.analyses.trace.result import CacheMisses, TraceResult
 from coldcache.engines import _native
-from coldcache.errors import InputError
-from coldcache.experiments.trials import DEFAULT_SEED, MAX_SEED
+from coldcache.experiments.trials import DEFAULT_SEED, check_seed
 from coldcache.machine.load import DEFAULT_MACHINE, Overrides, load_machine
 from coldcache.support.files import PathLike
 from coldcache.support.progress import Progress, core_count
@@ -30,8 +29,7 @@ def trace(
     `source` is a path or an open binary file, and may be compressed. `seed` drives random
     replacement. With more than one job, a second thread replays while the first reads.
     """
-    if not 0 <= seed <= MAX_SEED:
-        raise InputError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
+    check_seed(seed)
     model = load_machine(machine, set=set)
     is_path = isinstance(source, str | os.PathLike)
     name = str(source if is_path else getattr(source, "name", "<stream>"))

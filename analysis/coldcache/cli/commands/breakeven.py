@@ -6,8 +6,16 @@ import typer
 from coldcache.analyses.breakeven import breakeven
 from coldcache.analyses.breakeven.result import BreakEven
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, DEFAULT_TRIALS
-from coldcache.cli.options import AsJson, Jobs, Seed, WorkloadArgument, with_options
-from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
+from coldcache.cli.options import AsJson, Jobs, MaxBlocks, Seed, WorkloadArgument, with_options
+from coldcache.cli.output import (
+    check_plot,
+    print_json,
+    print_notes,
+    print_table,
+    progress_bar,
+    save_plot,
+    say,
+)
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
 
@@ -26,9 +34,7 @@ def command(
     a: WorkloadArgument,
     b: WorkloadArgument,
     *,
-    max_blocks: Annotated[
-        int, typer.Option(help="Simulate every length up to this, and extrapolate past it.")
-    ] = DEFAULT_MAX_BLOCKS,
+    max_blocks: MaxBlocks = DEFAULT_MAX_BLOCKS,
     trials: Annotated[
         int | None,
         typer.Option(
@@ -46,17 +52,13 @@ def command(
     options: Options,
 ) -> None:
     """Find the message length from which B is faster than A."""
-    if plot is not None:
-        from coldcache.present import style
-
-        style.check_figure_path(plot)
+    check_plot(plot)
     with progress_bar() as progress:
         result = breakeven(
             a, b, max_blocks=max_blocks, trials=trials, seed=seed, jobs=jobs, progress=progress,
             **options,
         )  # fmt: skip
-    if plot is not None:
-        style.save_figure(result.plot(), plot)
+    save_plot(result.plot, plot)
     print_notes(result.notes)
     if as_json:
         print_json(result.to_dict())

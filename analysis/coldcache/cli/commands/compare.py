@@ -6,8 +6,16 @@ import typer
 from coldcache.analyses.compare import compare
 from coldcache.analyses.compare.result import Comparison
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
-from coldcache.cli.options import AsJson, Jobs, Seed, with_options
-from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
+from coldcache.cli.options import AsJson, Jobs, MaxBlocks, Seed, with_options
+from coldcache.cli.output import (
+    check_plot,
+    print_json,
+    print_notes,
+    print_table,
+    progress_bar,
+    save_plot,
+    say,
+)
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
 
@@ -26,9 +34,7 @@ def command(
         list[str], typer.Argument(help="Built-in workloads (see `coldcache list`) or their files.")
     ],
     *,
-    max_blocks: Annotated[
-        int, typer.Option(help="Simulate every length up to this, and extrapolate past it.")
-    ] = DEFAULT_MAX_BLOCKS,
+    max_blocks: MaxBlocks = DEFAULT_MAX_BLOCKS,
     trials: Annotated[
         int | None,
         typer.Option(
@@ -46,17 +52,13 @@ def command(
     options: Options,
 ) -> None:
     """Rank workloads by cycles, with their sizes and leak verdicts."""
-    if plot is not None:
-        from coldcache.present import style
-
-        style.check_figure_path(plot)
+    check_plot(plot)
     with progress_bar() as progress:
         result = compare(
             *workloads, max_blocks=max_blocks, trials=trials, leaks=not no_leak,
             seed=seed, jobs=jobs, progress=progress, **options,
         )  # fmt: skip
-    if plot is not None:
-        style.save_figure(result.plot(), plot)
+    save_plot(result.plot, plot)
     print_notes(result.notes)
     if as_json:
         print_json(result.to_dict())

@@ -8,7 +8,15 @@ from coldcache.analyses.crosscheck.checks import MISSES, Comparison
 from coldcache.analyses.crosscheck.result import Crosscheck
 from coldcache.cli.app import EXIT_FOUND
 from coldcache.cli.options import AsJson, Jobs, Seed, with_options
-from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
+from coldcache.cli.output import (
+    check_plot,
+    print_json,
+    print_notes,
+    print_table,
+    progress_bar,
+    save_plot,
+    say,
+)
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
 
@@ -40,10 +48,7 @@ def command(
 
     Misses are compared on gem5's TimingSimpleCPU and cycles on its MinorCPU; --cpu picks just one.
     """
-    if plot is not None:
-        from coldcache.present.style import check_figure_path, save_figure
-
-        check_figure_path(plot)
+    check_plot(plot)
     with progress_bar() as progress:
         result = crosscheck(
             workloads or (),
@@ -54,8 +59,7 @@ def command(
             progress=progress,
             **options,
         )
-    if plot is not None:
-        save_figure(result.plot(), plot)
+    save_plot(result.plot, plot)
     print_notes(result.notes)
     if as_json:
         print_json(result.to_dict())

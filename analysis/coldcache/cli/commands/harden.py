@@ -8,7 +8,15 @@ from coldcache.analyses.harden.result import LEAK_ON_SWITCH, Hardening
 from coldcache.analyses.leak.exact import probability_ruled_out
 from coldcache.cli.commands.leak import PlotPath, Secret, TrialCount
 from coldcache.cli.options import AsJson, Jobs, Seed, WorkloadArgument, with_options
-from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
+from coldcache.cli.output import (
+    check_plot,
+    print_json,
+    print_notes,
+    print_table,
+    progress_bar,
+    save_plot,
+    say,
+)
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
 
@@ -27,17 +35,13 @@ def command(
     options: Options,
 ) -> None:
     """Try each countermeasure, and show what it costs and what it leaves exposed."""
-    if plot is not None:
-        from coldcache.present import style
-
-        style.check_figure_path(plot)
+    check_plot(plot)
     with progress_bar() as progress:
         result = harden(
             workload, blocks=blocks, trials=trials, secret=secret, seed=seed, jobs=jobs,
             progress=progress, **options,
         )  # fmt: skip
-    if plot is not None:
-        style.save_figure(result.plot(), plot)
+    save_plot(result.plot, plot)
     if as_json:
         print_json(result.to_dict())
     else:

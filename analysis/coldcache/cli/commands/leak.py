@@ -14,7 +14,15 @@ from coldcache.analyses.observers import OBSERVERS
 from coldcache.analyses.statistics.information import Information
 from coldcache.cli.app import EXIT_FOUND, EXIT_INCONCLUSIVE
 from coldcache.cli.options import AsJson, Jobs, Seed, WorkloadArgument, with_options
-from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
+from coldcache.cli.output import (
+    check_plot,
+    print_json,
+    print_notes,
+    print_table,
+    progress_bar,
+    save_plot,
+    say,
+)
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.support.files import check_writable, write_text
@@ -71,10 +79,7 @@ def command(
     """
     for path in filter(None, (sarif, npz)):
         check_writable(path)
-    if plot is not None:
-        from coldcache.present import style
-
-        style.check_figure_path(plot)
+    check_plot(plot)
     with progress_bar() as progress:
         result = leak(
             workload, observers=observer, trials=trials, secret=secret, noise=noise, blocks=blocks,
@@ -84,8 +89,7 @@ def command(
             result.save(npz, progress=progress)
     if sarif is not None:
         write_text(sarif, json.dumps(result.to_sarif(), indent=2) + "\n")
-    if plot is not None:
-        style.save_figure(result.plot(), plot)
+    save_plot(result.plot, plot)
     if as_json:
         print_json(result.to_dict())
     else:

@@ -5,7 +5,7 @@ import typer
 
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
 from coldcache.analyses.study import DEFAULT_PAIR, DEFAULT_TRIALS, study
-from coldcache.cli.options import AsJson, Jobs, Seed, with_options
+from coldcache.cli.options import AsJson, Jobs, MaxBlocks, Seed, with_options
 from coldcache.cli.output import print_json, print_notes, progress_bar, say
 from coldcache.errors import InputError
 from coldcache.experiments.options import Options
@@ -25,9 +25,7 @@ def command(
     out: Annotated[
         Path, typer.Option("--out", "-o", metavar="FILE", help="Where to write the HTML report.")
     ] = DEFAULT_REPORT,
-    max_blocks: Annotated[
-        int, typer.Option(help="Simulate every length up to this, and extrapolate past it.")
-    ] = DEFAULT_MAX_BLOCKS,
+    max_blocks: MaxBlocks = DEFAULT_MAX_BLOCKS,
     trials: Annotated[int, typer.Option(help="Pairs of runs for each verdict.")] = DEFAULT_TRIALS,
     seed: Seed = DEFAULT_SEED,
     jobs: Jobs = None,

@@ -3,9 +3,9 @@
 from coldcache.engines._native import MAX_EVENTS, Cause, Fault
 from coldcache.engines.job import Job
 from coldcache.errors import ColdcacheError, GuestError, InputError
-from coldcache.experiments.layout import PAGE_BYTES
 from coldcache.support.units import format_size
 from coldcache.workload.disassembly import disassemble
+from coldcache.workload.segment import PAGE_BYTES
 
 _CHECK_THE_CALL = "Check the call's arguments, the buffer sizes, and `init` in the workload file."
 _USE_GEM5 = "use --engine gem5"

@@ -10,10 +10,11 @@ from typing import Any
 from coldcache.engines.job import Job
 from coldcache.experiments.experiment import EngineChoice
 from coldcache.experiments.guest import Guest
-from coldcache.experiments.layout import PAGE_BYTES, Layout
+from coldcache.experiments.layout import Layout
 from coldcache.experiments.steps import SWITCH_SEED_STEP, Repeat, Step, Store, Touch
 from coldcache.workload.catalog import BUILTIN_FOLDER
 from coldcache.workload.image import Image, build_image
+from coldcache.workload.segment import PAGE_BYTES
 
 # gem5 would take many minutes to reach the built-in engine's default.
 DEFAULT_MAX_INSTRUCTIONS = 5_000_000
