@@ -54,7 +54,8 @@ std::optional<Fault> run_batch(Runner& runner, const Array<uint64_t>& seeds,
 
 Array<Event> take_events(Runner& runner) {
     std::vector<Event>& events = runner.recorder().events;
-    Array<Event> copy(static_cast<py::ssize_t>(events.size()), events.data());
+    Array<Event> copy(static_cast<py::ssize_t>(events.size()));
+    std::copy(events.begin(), events.end(), copy.mutable_data()); // NumPy would go field by field
     events.clear();
     return copy;
 }

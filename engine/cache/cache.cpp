@@ -1,36 +1,83 @@
 #include "cache/cache.hpp"
 
-#include <algorithm>
+#include <iterator>
 #include <stdexcept>
 
 namespace coldcache {
+namespace {
+
+constexpr size_t kSpareLines = 1 << 15;
+constexpr unsigned kFewestRecentBits = 12;
+
+} // namespace
 
 Cache::Cache(const CacheConfig& config)
-    : config_(config), lines_(size_t{config.sets} * config.ways), sets_(config.sets) {
-    const unsigned bucket_bits = highest_one(lines_.size() | 1U) + 3;
-    buckets_.resize(size_t{1} << bucket_bits);
-    bucket_shift_ = 64 - bucket_bits;
-    for (size_t index = 0; index < sets_.size(); ++index) {
-        sets_[index] = {&lines_[index * config.ways], config.ways, 0};
+    : config_(config), places_lines_(config.policy.reads_last_used),
+      ways_(size_t{config.sets} * config.ways), most_known_(2 * ways_.size() + kSpareLines) {
+    const unsigned recent_bits = std::max(highest_one(ways_.size() | 1U) + 2, kFewestRecentBits);
+    recent_.resize(size_t{1} << recent_bits, &foreign_);
+    recent_shift_ = 64 - recent_bits;
+    for (size_t index = 0; index < config.sets; ++index) {
+        sets_.push_back({&ways_[index * config.ways], config.ways});
     }
 }
 
-Line& Cache::evict(uint32_t index) {
-    const Set& set = sets_[index];
-    return set
-        .unlocked[config_.policy.evict({set.unlocked, set.ways, set.fills, mix(seed_, index)})];
+Line& Cache::look_up(uint64_t number) {
+    const auto [entry, is_new] = known_.try_emplace(number);
+    Line& line = entry->second;
+    if (is_new) {
+        line.number = number;
+        line.set = number % config_.sets;
+        if (Set& set = sets_[line.set]; ++set.known > set.ways) {
+            start_placing();
+        }
+    }
+    return line;
+}
+
+void Cache::start_placing() {
+    if (std::exchange(places_lines_, true)) {
+        return;
+    }
+    allow_stamping(false);
+    std::vector<Line*> resident;
+    for (auto& [number, line] : known_) {
+        if (holds(line) && line.last_used != Line::kLocked) {
+            resident.push_back(&line);
+        }
+    }
+    std::sort(resident.begin(), resident.end(), is_older);
+    for (Line* const line : resident) {
+        place(*line);
+    }
+}
+
+unsigned Cache::replace(Line& line, uint64_t earlier_fills) {
+    const Set& set = sets_[line.set];
+    const uint32_t way =
+        config_.policy.evict({set.lines, set.ways, earlier_fills, mix(seed_, line.set)});
+    Line& victim = *std::exchange(set.lines[way], &line);
+    victim.last_used = Line::kAbsent;
+    if (std::exchange(victim.dirty_since, 0) != clock_.flushed_at) {
+        return 0;
+    }
+    --dirty_lines_;
+    return (victim.dirty_halves & 1U) + (victim.dirty_halves >> 1U);
 }
 
 void Cache::lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways) {
-    const auto take_way = [](Set& set) -> Line& {
+    const auto take_way = [](Set& set) {
         if (set.ways <= 1) {
             throw std::invalid_argument("locking must leave one way of each set free");
         }
         --set.ways;
-        return *set.unlocked++;
     };
     for (const uint64_t number : numbers) {
-        insert(take_way(sets_.at(set_of(number))), number);
+        if (!exists()) {
+            throw std::invalid_argument("there is no cache to lock a line in");
+        }
+        take_way(sets_[number % config_.sets]);
+        known_[number] = {Line::kLocked, number};
     }
     for (Set& set : sets_) {
         while (config_.ways - set.ways < whole_ways) {
@@ -40,56 +87,40 @@ void Cache::lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways) {
 }
 
 void Cache::invalidate(uint64_t number) {
-    if (Line* const line = find(number)) {
-        remove(*line);
+    const auto entry = known_.find(number);
+    if (entry == known_.end() || !holds(entry->second)) {
+        return;
     }
+    start_placing();
+    Line& line = entry->second;
+    const Set& set = sets_[line.set];
+    std::replace(set.lines, set.lines + set.ways, &line, &foreign_);
+    line.last_used = Line::kAbsent;
 }
 
-uint32_t Cache::flush() {
-    uint32_t dirty_lines = 0;
-    for (const uint32_t index : used_sets_) {
-        Set& set = sets_[index];
-        Line* const unlocked = set.unlocked;
-        const uint64_t filled = std::min<uint64_t>(set.fills, set.ways);
-        for (uint64_t way = 0; way < filled; ++way) {
-            dirty_lines += unlocked[way].dirty_halves != 0 ? 1 : 0;
-            remove(unlocked[way]);
-        }
-        set.fills = 0;
-    }
-    used_sets_.clear();
-    seed_ = mix(seed_, config_.sets);
-    return dirty_lines;
-}
-
-void Cache::restart(uint64_t seed) {
-    flush();
-    seed_ = seed;
-}
-
-// A foreign line has no number: it takes up a way, and nothing can hit it.
 void Cache::prime() {
     flush();
-    for (uint32_t index = 0; index < config_.sets; ++index) {
-        Set& set = sets_[index];
-        Line* const unlocked = sets_[index].unlocked;
+    start_placing();
+    std::fill(ways_.begin(), ways_.end(), &foreign_);
+    for (Set& set : sets_) {
         set.fills = set.ways;
-        for (uint64_t way = 0; way < set.fills; ++way) {
-            unlocked[way].last_used = ++uses_;
-        }
-        used_sets_.push_back(index);
+        set.fills_since = clock_.flushed_at;
     }
 }
 
 void Cache::probe(uint32_t* lost_in_each_set) const {
-    const auto is_taken = [](const Line& line) { return line.number != Line::kNoNumber; };
-    for (uint32_t index = 0; index < config_.sets; ++index) {
-        const Line* const unlocked = sets_[index].unlocked;
-        const uint32_t ways = sets_[index].ways;
-        const uint64_t filled = std::min<uint64_t>(sets_[index].fills, ways);
-        lost_in_each_set[index] =
-            (ways - filled) + std::count_if(unlocked, unlocked + filled, is_taken);
+    for (const Set& set : sets_) {
+        const uint64_t filled = std::min<uint64_t>(fills(set), set.ways);
+        *lost_in_each_set++ = set.ways - std::count(set.lines, set.lines + filled, &foreign_);
     }
+}
+
+void Cache::forget_absent_lines() {
+    start_placing();
+    for (auto entry = known_.begin(); entry != known_.end();) {
+        entry = holds(entry->second) ? std::next(entry) : known_.erase(entry);
+    }
+    std::fill(recent_.begin(), recent_.end(), &foreign_);
 }
 
 } // namespace coldcache

@@ -1,8 +1,15 @@
 // The tags of one set-associative cache. It holds no data and knows no costs.
+//
+// A line is resident if it was stamped after the last flush, so a flush only moves the clock. While
+// every line that the cache has met would fit at once, none can be evicted, and a fill is a stamp
+// and no more. Lines are placed in ways, in the order of their stamps, when that stops being so.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "cache/policy.hpp"
@@ -19,9 +26,11 @@ struct CacheConfig {
 
 class Cache {
   public:
-    struct Fill {
-        Line& line;
-        unsigned evicted_dirty_halves;
+    // Host code reads these, to stamp lines by itself.
+    struct Clock {
+        uint64_t now = Line::kAbsent + 1; // the next stamp
+        uint64_t flushed_at = now;
+        uint64_t stampable_from = now; // an absent line with an earlier stamp needs `fill`
     };
 
     explicit Cache(const CacheConfig& config);
@@ -31,97 +40,127 @@ class Cache {
 
     [[nodiscard]] const CacheConfig& config() const { return config_; }
     [[nodiscard]] bool exists() const { return config_.sets != 0; }
+    [[nodiscard]] const Clock& clock() const { return clock_; }
 
-    // Uses a line if it is resident. A hash table makes this O(1) at any associativity.
-    COLDCACHE_INLINE Line* find(uint64_t number) {
-        for (Line* line = bucket(number); line != nullptr; line = line->next_in_bucket) {
-            if (!rarely(line->number != number)) {
-                use(*line);
-                return line;
-            }
+    // O(1) at any associativity. The line stays where it is until `forget_absent_lines`.
+    COLDCACHE_INLINE Line& line(uint64_t number) {
+        Line*& recent = recent_[(number * kGoldenRatio) >> recent_shift_];
+        if (rarely(recent->number != number)) {
+            recent = &look_up(number);
         }
-        return nullptr;
+        return *recent;
     }
 
-    void use(Line& line) {
-        if (rarely(config_.policy.reads_last_used)) {
-            line.last_used = ++uses_;
-        }
+    [[nodiscard]] COLDCACHE_INLINE bool holds(const Line& line) const {
+        return line.last_used >= clock_.flushed_at;
     }
 
-    // Brings in an absent line, to an empty way if its set has one.
-    COLDCACHE_INLINE Fill fill(uint64_t number) {
-        const uint32_t index = set_of(number);
-        Set& set = sets_[index];
-        if (rarely(set.fills == 0)) {
-            used_sets_.push_back(index);
+    // Uses a line if it is resident, and returns whether it was.
+    COLDCACHE_INLINE bool hits(Line& line) {
+        if (!holds(line)) {
+            return false;
         }
-        Line& line = set.fills < set.ways ? set.unlocked[set.fills] : evict(index);
-        ++set.fills;
-        const unsigned dirty_halves = (line.dirty_halves & 1U) + (line.dirty_halves >> 1U);
-        remove(line);
-        insert(line, number);
-        return {line, dirty_halves};
+        if (config_.policy.reads_last_used) {
+            line.last_used = std::max(line.last_used, clock_.now++);
+        }
+        return true;
     }
+
+    // Brings in an absent line, and returns how many dirty halves that evicted.
+    COLDCACHE_INLINE unsigned fill(Line& line) {
+        line.last_used = clock_.now++;
+        return places_lines_ ? place(line) : 0;
+    }
+
+    // `halves` has a bit for each half of a resident line.
+    COLDCACHE_INLINE void make_dirty(Line& line, unsigned halves) {
+        if (line.dirty_since != clock_.flushed_at) {
+            line.dirty_since = clock_.flushed_at;
+            line.dirty_halves = 0;
+            dirty_lines_ += line.last_used == Line::kLocked ? 0 : 1;
+        }
+        line.dirty_halves |= halves;
+    }
+
+    // Sets whether host code may stamp lines, if a fill is no more than that. Returns whether it may.
+    bool allow_stamping(bool is_wanted) {
+        const bool is_allowed = is_wanted && !places_lines_;
+        clock_.stampable_from = is_allowed ? Line::kAbsent : clock_.flushed_at;
+        return is_allowed;
+    }
+
+    // Takes the clock back from host code, and returns how many lines that stamped.
+    uint64_t catch_up(uint64_t now) { return now - std::exchange(clock_.now, now); }
 
     // Pins lines for good, and takes at least `whole_ways` from every set. Call it first.
     void lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways);
 
-    // Drops a line if it is resident. LRU refills its way first; other policies keep their order.
+    // Drops a clean line. LRU refills its way first; other policies keep their order.
     void invalidate(uint64_t number);
 
     // Empties the unlocked ways, and returns how many were dirty.
-    uint32_t flush();
+    uint32_t flush() {
+        clock_.flushed_at = ++clock_.now;
+        seed_ = mix(seed_, config_.sets);
+        return std::exchange(dirty_lines_, 0);
+    }
 
     // Flushes, and makes all later random choices depend on `seed` alone.
-    void restart(uint64_t seed);
+    void restart(uint64_t seed) {
+        flush();
+        seed_ = seed;
+    }
 
     // Prime+Probe: fills the unlocked ways with foreign lines, and counts each set's losses.
     void prime();
     void probe(uint32_t* lost_in_each_set) const;
 
+    // Whether `forget_absent_lines` is due, so that memory does not grow with the footprint.
+    [[nodiscard]] bool knows_too_many() const { return known_.size() > most_known_; }
+    void forget_absent_lines();
+
   private:
     struct Set {
-        Line* unlocked; // the locked ways come before these
-        uint32_t ways;  // unlocked ones
-        uint64_t fills;
+        Line** lines;
+        uint32_t ways;            // unlocked ones
+        uint32_t known = 0;       // unlocked lines that the cache has met
+        uint64_t fills = 0;       // stale, unless
+        uint64_t fills_since = 0; // this is the last flush
     };
 
-    Line*& bucket(uint64_t number) { return buckets_[(number * kGoldenRatio) >> bucket_shift_]; }
-    Line& evict(uint32_t index);
-
-    [[nodiscard]] uint32_t set_of(uint64_t number) const {
-        const uint32_t mask = config_.sets - 1;
-        return rarely((config_.sets & mask) != 0) ? number % config_.sets : number & mask;
+    [[nodiscard]] uint64_t fills(const Set& set) const {
+        return set.fills_since == clock_.flushed_at ? set.fills : 0;
     }
 
-    COLDCACHE_INLINE void insert(Line& line, uint64_t number) {
-        Line*& head = bucket(number);
-        line = {number, 0, head, 0};
-        head = &line;
-        use(line);
-    }
-
-    COLDCACHE_INLINE void remove(Line& line) {
-        if (line.number == Line::kNoNumber) {
-            return;
+    // To an empty way, if its set has one.
+    COLDCACHE_INLINE unsigned place(Line& line) {
+        Set& set = sets_[line.set];
+        const uint64_t earlier = fills(set);
+        set.fills = earlier + 1;
+        set.fills_since = clock_.flushed_at;
+        if (earlier >= set.ways) {
+            return replace(line, earlier);
         }
-        Line** link = &bucket(line.number);
-        while (rarely(*link != &line)) {
-            link = &(*link)->next_in_bucket;
-        }
-        *link = line.next_in_bucket;
-        line = {};
+        set.lines[earlier] = &line;
+        return 0;
     }
 
+    unsigned replace(Line& line, uint64_t earlier_fills);
+    Line& look_up(uint64_t number);
+    void start_placing();
+
+    Clock clock_;
     CacheConfig config_;
-    std::vector<Line> lines_;
-    std::vector<Set> sets_;
-    std::vector<uint32_t> used_sets_; // so that a flush costs only as much as was filled
-    std::vector<Line*> buckets_;
-    unsigned bucket_shift_;
-    uint64_t uses_ = 0;
+    bool places_lines_;
+    uint32_t dirty_lines_ = 0;
     uint64_t seed_ = 0;
+    Line foreign_; // takes up a way, and nothing can hit it
+    std::vector<Line*> ways_;
+    std::vector<Set> sets_;
+    std::unordered_map<uint64_t, Line> known_;
+    size_t most_known_;
+    unsigned recent_shift_;
+    std::vector<Line*> recent_; // spares most look-ups in `known_`
 };
 
 } // namespace coldcache

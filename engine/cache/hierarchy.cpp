@@ -19,6 +19,9 @@ Hierarchy::Hierarchy(const HierarchyConfig& config, Counts& counts)
       dcache_(config.dcache), minicache_(config.minicache),
       write_buffer_(config.buffer_entries, config.transfer_cycles), counts_(counts) {
     for (const uint32_t line : config.routed_lines) {
+        if (!minicache_.exists()) {
+            break;
+        }
         if (routed_.empty() || routed_.back().start + routed_.back().size != line) {
             routed_.push_back({line, 0});
         }
@@ -42,9 +45,9 @@ uint32_t Hierarchy::flush(bool minicache_too) {
 }
 
 void Hierarchy::touch(uint32_t address) {
-    Cache& owning = cache(owner(address));
-    if (owning.exists() && owning.find(address >> line_shift_) == nullptr) {
-        owning.fill(address >> line_shift_);
+    const Home home = home_of_data(address);
+    if (home.cache != CacheId::None && !cache(home.cache).hits(*home.line)) {
+        cache(home.cache).fill(*home.line);
     }
 }
 
@@ -58,36 +61,18 @@ void Hierarchy::probe(uint32_t* lost_in_each_set) const {
     dcache_.probe(lost_in_each_set + config_.icache.sets);
 }
 
-Access Hierarchy::load_miss(uint32_t address, uint64_t now) {
-    const CacheId id = owner(address);
-    if (id == CacheId::None) {
-        return {read_memory(config_.transfer_cycles, now, Count::DataMissCycles)};
-    }
-    ++accesses(id);
-    return fill(id, address, now);
-}
-
-Access Hierarchy::store_miss(uint32_t address, uint32_t size, bool follows, uint64_t now) {
-    Access access{0, owner(address)};
-    if (access.cache != CacheId::None) {
-        access.is_miss = true;
-        ++accesses(access.cache);
-        if (cache(access.cache).config().write_allocate) {
-            access = fill(access.cache, address, now);
-            make_dirty(*access.line, address, size);
-            return access;
-        }
-    }
-    if (access.cache == CacheId::Minicache && !config_.minicache_buffers_stores) {
-        access.stall = write_buffer_.write_through(now);
+uint32_t Hierarchy::write_around(CacheId id, uint32_t address, bool follows, uint64_t now) {
+    uint32_t stall = 0;
+    if (id == CacheId::Minicache && !config_.minicache_buffers_stores) {
+        stall = write_buffer_.write_through(now);
     } else {
         const bool merges =
             follows && last_buffered_ + 4 == address && address % config_.buffer_entry_bytes != 0;
-        access.stall = merges ? 0 : write_buffer_.push(now);
+        stall = merges ? 0 : write_buffer_.push(now);
         last_buffered_ = address;
     }
-    counts_[Count::WriteStallCycles] += access.stall;
-    return access;
+    counts_[Count::WriteStallCycles] += stall;
+    return stall;
 }
 
 uint32_t Hierarchy::write_back(unsigned dirty_halves, uint64_t now) {

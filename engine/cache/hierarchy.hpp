@@ -35,7 +35,12 @@ struct Access {
     uint32_t stall = 0;
     CacheId cache = CacheId::None;
     bool is_miss = false;
-    Line* line = nullptr; // where a line that was read or filled now is
+};
+
+// The one cache that can hold an address, and its line there.
+struct Home {
+    CacheId cache = CacheId::None;
+    Line* line = nullptr;
 };
 
 // Line fills, by the cache and by the address whose access caused them.
@@ -58,49 +63,75 @@ class Hierarchy {
     Cache& cache(CacheId id) {
         return id == CacheId::Icache ? icache_ : id == CacheId::Minicache ? minicache_ : dcache_;
     }
-    uint64_t& accesses(CacheId data_cache) {
-        return counts_[data_cache == CacheId::Minicache ? Count::MinicacheAccesses
-                                                        : Count::DcacheAccesses];
+
+    COLDCACHE_INLINE Home home_of_code(uint32_t address) {
+        return icache_.exists() ? Home{CacheId::Icache, &icache_.line(address >> line_shift_)}
+                                : Home{};
     }
 
-    // A load from a line that the caller knows to be resident.
-    COLDCACHE_INLINE void hit_minicache(Line& line) {
-        minicache_.use(line);
-        ++counts_[Count::MinicacheAccesses];
-    }
-
-    COLDCACHE_INLINE Access fetch(uint32_t address, uint64_t now) {
-        if (Line* const line = icache_.find(address >> line_shift_)) {
-            return {0, CacheId::Icache, false, line};
+    COLDCACHE_INLINE Home home_of_data(uint32_t address) {
+        for (const Span& span : routed_) {
+            if (address - span.start < span.size) {
+                return {CacheId::Minicache, &minicache_.line(address >> line_shift_)};
+            }
         }
-        if (rarely(!icache_.exists())) {
-            return {read_memory(config_.transfer_cycles, now, Count::FetchMissCycles)};
+        return dcache_.exists() ? Home{CacheId::Dcache, &dcache_.line(address >> line_shift_)}
+                                : Home{};
+    }
+
+    // The line, if a hit on it is the main cache's and changes nothing. Otherwise kNowhere.
+    const Line& quiet_line(Home home) {
+        const bool is_main = home.cache == CacheId::Icache || home.cache == CacheId::Dcache;
+        return is_main && !cache(home.cache).config().policy.reads_last_used ? *home.line
+                                                                             : kNowhere;
+    }
+
+    COLDCACHE_INLINE Access fetch(Home home, uint32_t address, uint64_t now) {
+        if (rarely(home.cache == CacheId::None)) {
+            return {read_memory(config_.transfer_cycles, Count::FetchMissCycles)};
         }
-        return fill(CacheId::Icache, address, now);
+        return read(CacheId::Icache, *home.line, address, now);
     }
 
-    // A load that the caller knows to go to the main data cache.
-    COLDCACHE_INLINE Access load_from_dcache(uint32_t address, uint64_t now) {
-        ++counts_[Count::DcacheAccesses];
-        Line* const line = dcache_.find(address >> line_shift_);
-        return line == nullptr ? fill(CacheId::Dcache, address, now)
-                               : Access{0, CacheId::Dcache, false, line};
-    }
-
-    COLDCACHE_INLINE Access load(uint32_t address, uint64_t now) {
-        const Hit hit = find_data(address);
-        return hit.line == nullptr ? load_miss(address, now)
-                                   : Access{0, hit.cache, false, hit.line};
+    COLDCACHE_INLINE Access load(Home home, uint32_t address, uint64_t now) {
+        if (home.cache == CacheId::Dcache) {
+            ++counts_[Count::DcacheAccesses];
+            return read(CacheId::Dcache, *home.line, address, now);
+        }
+        if (home.cache == CacheId::Minicache) {
+            ++counts_[Count::MinicacheAccesses];
+            return read(CacheId::Minicache, *home.line, address, now);
+        }
+        return {read_memory(config_.transfer_cycles, Count::DataMissCycles)};
     }
 
     // `follows` says that the same instruction has just stored the word before this one.
     COLDCACHE_INLINE Access store(uint32_t address, uint32_t size, bool follows, uint64_t now) {
-        const Hit hit = find_data(address);
-        if (hit.line == nullptr) {
-            return store_miss(address, size, follows, now);
+        const Home home = home_of_data(address);
+        if (home.cache == CacheId::None) {
+            return {write_around(home.cache, address, follows, now)};
         }
-        make_dirty(*hit.line, address, size);
-        return {0, hit.cache};
+        Cache& owner = cache(home.cache);
+        ++counts_[home.cache == CacheId::Dcache ? Count::DcacheAccesses : Count::MinicacheAccesses];
+        if (!owner.holds(*home.line) && !owner.config().write_allocate) {
+            return {write_around(home.cache, address, follows, now), home.cache, true};
+        }
+        const Access access = read(home.cache, *home.line, address, now);
+        const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
+        owner.make_dirty(*home.line, half(address) | half(address + size - 1));
+        return access;
+    }
+
+    // Lets host code fill the main data cache by stamping lines, and returns whether it may.
+    bool allow_stamping(bool is_wanted) {
+        return dcache_.allow_stamping(is_wanted && fills_ == nullptr);
+    }
+
+    // Counts the fills that took that cache's clock to `now`, and returns their stall.
+    COLDCACHE_INLINE uint64_t count_stamps(uint64_t now) {
+        const uint64_t fills = dcache_.catch_up(now);
+        counts_[Count::DcacheMisses] += fills;
+        return read_memory(fills * config_.fill_cycles, Count::DataMissCycles);
     }
 
     // Null stops the counting.
@@ -119,63 +150,31 @@ class Hierarchy {
         uint32_t start, size;
     };
 
-    struct Hit {
-        Line* line;
-        CacheId cache;
-    };
-
-    // As in the hardware, both caches are probed, and routing matters only on a miss.
-    COLDCACHE_INLINE Hit find_data(uint32_t address) {
-        if (Line* const line = dcache_.find(address >> line_shift_)) {
-            ++counts_[Count::DcacheAccesses];
-            return {line, CacheId::Dcache};
+    COLDCACHE_INLINE Access read(CacheId id, Line& line, uint32_t address, uint64_t now) {
+        if (cache(id).hits(line)) {
+            return {0, id};
         }
-        if (Line* const line = minicache_.find(address >> line_shift_)) {
-            ++counts_[Count::MinicacheAccesses];
-            return {line, CacheId::Minicache};
-        }
-        return {nullptr, CacheId::None};
-    }
-
-    void make_dirty(Line& line, uint32_t address, uint32_t size) const {
-        const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
-        line.dirty_halves |= half(address) | half(address + size - 1);
-    }
-
-    COLDCACHE_INLINE Access fill(CacheId id, uint32_t address, uint64_t now) {
-        const Cache::Fill fill = cache(id).fill(address >> line_shift_);
-        const bool is_fetch = id == CacheId::Icache;
-        uint32_t stall = 0;
-        if (rarely(fill.evicted_dirty_halves != 0)) {
-            stall = write_back(fill.evicted_dirty_halves, now);
-        }
+        const unsigned dirty_halves = cache(id).fill(line);
+        const uint32_t stall = rarely(dirty_halves != 0) ? write_back(dirty_halves, now) : 0;
         if (rarely(fills_ != nullptr)) {
             note_fill(id, address);
         }
+        const bool is_fetch = id == CacheId::Icache;
         ++counts_[is_fetch                ? Count::IcacheMisses
                   : id == CacheId::Dcache ? Count::DcacheMisses
                                           : Count::MinicacheMisses];
         const Count cause = is_fetch ? Count::FetchMissCycles : Count::DataMissCycles;
-        return {stall + read_memory(config_.fill_cycles, now + stall, cause), id, true, &fill.line};
+        return {stall + read_memory(config_.fill_cycles, cause), id, true};
     }
 
-    COLDCACHE_INLINE uint32_t read_memory(uint32_t cycles, uint64_t now, Count cause) {
-        write_buffer_.pause(now, cycles);
+    template <typename Cycles>
+    COLDCACHE_INLINE Cycles read_memory(Cycles cycles, Count cause) {
+        write_buffer_.pause(cycles);
         counts_[cause] += cycles;
         return cycles;
     }
 
-    [[nodiscard]] COLDCACHE_INLINE CacheId owner(uint32_t address) const {
-        for (const Span& span : routed_) {
-            if (address - span.start < span.size && minicache_.exists()) {
-                return CacheId::Minicache;
-            }
-        }
-        return dcache_.exists() ? CacheId::Dcache : CacheId::None;
-    }
-
-    Access load_miss(uint32_t address, uint64_t now);
-    Access store_miss(uint32_t address, uint32_t size, bool follows, uint64_t now);
+    uint32_t write_around(CacheId id, uint32_t address, bool follows, uint64_t now);
     uint32_t write_back(unsigned dirty_halves, uint64_t now);
     void note_fill(CacheId id, uint32_t address);
 

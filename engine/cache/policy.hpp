@@ -3,20 +3,13 @@
 
 #include <cstdint>
 
+#include "cache/line.hpp"
+
 namespace coldcache {
-
-struct Line {
-    static constexpr uint64_t kNoNumber = ~uint64_t{0};
-
-    uint64_t number = kNoNumber; // its address over the line size
-    uint64_t last_used = 0;
-    Line* next_in_bucket = nullptr;
-    uint8_t dirty_halves = 0;
-};
 
 // The unlocked ways of a set that has no empty one left. They were first filled in order.
 struct FullSet {
-    const Line* lines;
+    const Line* const* lines;
     uint32_t ways;
     uint64_t fills; // since the last flush
     uint64_t seed;  // differs between trials, caches, sets and flushes

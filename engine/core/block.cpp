@@ -1,5 +1,7 @@
 #include "core/block.hpp"
 
+#include <algorithm>
+
 #include "core/handlers.hpp"
 #include "host/translate.hpp"
 
@@ -8,7 +10,6 @@ namespace {
 
 constexpr size_t kMostInstructions = 256;
 constexpr size_t kFewestOpsToTranslate = 8;
-constexpr Line kNowhere;
 
 std::vector<Decoded> read_straight_line(uint32_t pc, Hardware& hardware) {
     std::vector<Decoded> instructions;
@@ -70,27 +71,35 @@ Block::Block(uint32_t pc, Hardware& hardware) : pc_(pc) {
     instructions_ = read_straight_line(pc, hardware);
     const std::vector<uint32_t> times = earliest_times(instructions_);
     const std::vector<bool> is_timed = needs_scoreboard(instructions_, times);
-    const Hierarchy& caches = hardware.caches;
+    Hierarchy& caches = hardware.caches;
     least_cycles_ = times.back();
 
     for (size_t index = 0; index < instructions_.size(); ++index, pc += 4) {
         if (!caches.fetch_is_free() && (index == 0 || pc % caches.fetch_bytes() == 0)) {
-            const uint32_t line = pc / hardware.config.caches.line_bytes;
-            ops_.push_back({fetch_handler(), Plain::No, 0, 0, 0, 0, line, pc, times[index], nullptr,
-                            &kNowhere});
+            const Home home = caches.home_of_code(pc);
+            ops_.push_back({fetch_handler(), Plain::No, 0, 0, 0, 0, 0, pc, times[index], nullptr,
+                            home, &caches.quiet_line(home)});
         }
         const Decoded& decoded = instructions_[index];
         const Instruction& in = decoded.instruction;
         ops_.push_back({choose_handler(decoded, is_timed[index]),
                         is_timed[index] ? Plain::No : decoded.plain.operation, in.rd, in.rn, in.rm,
                         decoded.plain.rotation, decoded.plain.mask | decoded.plain.constant, pc,
-                        times[index], &decoded, nullptr});
+                        times[index], &decoded, Home{}, nullptr});
     }
 }
 
-void Block::turn_hot(Hardware& hardware) {
-    if (ops_.size() >= kFewestOpsToTranslate) {
-        host_code_ = translate(ops_, hardware);
+// Every program misses at first. Stamps pay only if the misses go on, as they do in cold trials.
+void Block::warm_up(Hardware& hardware) {
+    const uint64_t clock = hardware.caches.cache(CacheId::Dcache).clock().now;
+    if (++runs_ == kRunsUntilHot / 2) {
+        clock_at_half_time_ = clock;
+    }
+    if (runs_ == kRunsUntilHot && ops_.size() >= kFewestOpsToTranslate) {
+        const uint64_t loads = std::count_if(ops_.begin(), ops_.end(), is_untimed_load);
+        stamps_ = loads != 0 && clock != clock_at_half_time_ && hardware.caches.allow_stamping(true);
+        most_stamp_cycles_ = loads * hardware.config.caches.fill_cycles;
+        host_code_ = translate(ops_, hardware, stamps_);
     }
 }
 

@@ -24,12 +24,17 @@ struct MicroOp {
     Handler handler;
     Plain untimed; // the operation, if the scoreboard need not know of it
     uint8_t rd, rn, rm, rotation;
-    uint32_t bits; // the operand's mask, or the operand; for a fetch, the line's number
+    uint32_t bits; // the operand's mask, or the operand
     uint32_t pc;
     uint32_t start; // cycles into the block, if nothing stalls
     const Decoded* decoded;
-    const Line* line; // for a fetch: where its line last was, if a hit there changes nothing
+    Home home;              // for a fetch
+    const Line* quiet_line; // likewise
 };
+
+inline bool is_untimed_load(const MicroOp& op) {
+    return op.untimed == Plain::LoadWord || op.untimed == Plain::LoadByte;
+}
 
 class Block {
   public:
@@ -43,11 +48,14 @@ class Block {
 
     static constexpr uint64_t kRunsUntilHot = 32;
 
-    void turn_hot(Hardware& hardware);
+    void warm_up(Hardware& hardware);
 
     uint32_t pc_;
     uint64_t runs_ = 0;
+    uint64_t clock_at_half_time_ = 0; // the main data cache's
+    bool stamps_ = false;
     uint32_t least_cycles_ = 0;
+    uint64_t most_stamp_cycles_ = 0; // host code stalls for these without looking at the time
     std::vector<Decoded> instructions_;
     std::vector<MicroOp> ops_; // none if the code is writable, and so may change
     ExecutableMemory host_code_;
@@ -63,11 +71,14 @@ struct BlockRun {
         if (block.ops_.empty() || now < task.settled_at || now + block.least_cycles_ > until) {
             return false;
         }
-        if (rarely(++block.runs_ == Block::kRunsUntilHot)) {
-            block.turn_hot(hardware);
+        if (rarely(block.runs_ < Block::kRunsUntilHot)) {
+            block.warm_up(hardware);
         }
         origin = now;
         latest_origin = until - block.least_cycles_;
+        if (block.stamps_ && hardware.caches.allow_stamping(now + block.most_stamp_cycles_ <= latest_origin)) {
+            latest_origin -= block.most_stamp_cycles_;
+        }
         MicroOp* const first = block.ops_.data();
         last = &block.ops_.back();
         first->handler(first, task.cpu.r.data(), hardware, *this);

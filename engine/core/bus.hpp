@@ -22,8 +22,8 @@ class Bus {
     template <typename Value>
     COLDCACHE_INLINE Value load(uint32_t address) {
         const LoadShortcut& known = hardware_.load_shortcuts[address];
-        if (rarely(!known.covers<Value>(address)) || rarely(!known.only_counts())) {
-            return load_afresh<Value>(address, 0);
+        if (rarely(!known.covers<Value>(address)) || rarely(!hardware_.hits_quietly(known))) {
+            return load_slowly<Value>(address, 0);
         }
         recorder_.add(EventKind::Load, address, sizeof(Value), {0, CacheId::Dcache});
         ++hardware_.counts[Count::DcacheAccesses];
@@ -41,8 +41,8 @@ class Bus {
     COLDCACHE_INLINE void load_words(uint32_t first, uint32_t list, uint32_t* registers) {
         for (uint32_t address = first; list != 0;) {
             const LoadShortcut& known = hardware_.load_shortcuts[address];
-            if (rarely(!known.covers<uint32_t>(address)) || rarely(!known.only_counts())) {
-                registers[lowest_one(list)] = load_afresh<uint32_t>(address, (address - first) / 4);
+            if (rarely(!known.covers<uint32_t>(address)) || rarely(!hardware_.hits_quietly(known))) {
+                registers[lowest_one(list)] = load_slowly<uint32_t>(address, (address - first) / 4);
                 list &= list - 1;
                 address += 4;
                 continue;
@@ -74,10 +74,16 @@ class Bus {
 
   private:
     template <typename Value>
-    [[gnu::noinline]] Value load_afresh(uint32_t address, uint32_t beat) {
-        const auto value = hardware_.memory.load<Value>(address);
-        const Access access = hardware_.caches.load(address, now(beat));
-        hardware_.load_shortcuts.add(address, access, hardware_.memory, hardware_.caches);
+    [[gnu::noinline]] Value load_slowly(uint32_t address, uint32_t beat) {
+        const LoadShortcut& known = hardware_.load_shortcuts[address];
+        const bool is_known = known.covers<Value>(address);
+        const auto value =
+            is_known ? known.read<Value>(address) : hardware_.memory.load<Value>(address);
+        const Home home = is_known ? known.home() : hardware_.caches.home_of_data(address);
+        if (!is_known) {
+            hardware_.load_shortcuts.add(address, home, hardware_.memory, hardware_.caches);
+        }
+        const Access access = hardware_.caches.load(home, address, now(beat));
         record(EventKind::Load, address, sizeof value, access);
         return value;
     }

@@ -25,6 +25,7 @@ Core::Core(const MachineConfig& config, const std::vector<Segment>& segments)
 Counts Core::run(Task& task, uint64_t cycles, Recorder* recorder) {
     const uint64_t start = now_;
     Counts& counts = hardware_.counts = {};
+    hardware_.forget_absent_data();
     try {
         check_branch_target(task.pc);
         if (recorder == nullptr) {
@@ -67,7 +68,7 @@ void Core::step_through_fetch(Task& task, uint64_t until, AnyRecorder& recorder)
     const uint32_t end = (first | (hardware_.caches.fetch_bytes() - 1)) + 1;
     const uint8_t* code = hardware_.memory.code(first);
     Decoded* decoded = &decoded_[(first / 4) & (decoded_.size() - 1)];
-    Access fetch = hardware_.caches.fetch(first, now_);
+    Access fetch = hardware_.caches.fetch(hardware_.caches.home_of_code(first), first, now_);
     uint64_t now = now_ + fetch.stall;
     uint32_t pc = first;
     do {

@@ -57,16 +57,12 @@ void timed_kind(MicroOp* op, uint32_t* registers, Hardware& hardware, BlockRun& 
         run.end_pc = run.task.pc = op->pc;
         return;
     }
-    const Access access = hardware.caches.fetch(op->pc, start);
-    run.origin += access.stall;
-    if (access.line != nullptr && !hardware.config.caches.icache.policy.reads_last_used) {
-        op->line = access.line;
-    }
+    run.origin += hardware.caches.fetch(op->home, op->pc, start).stall;
     dispatch(op + 1, registers, hardware, run);
 }
 
 void fetch(MicroOp* op, uint32_t* registers, Hardware& hardware, BlockRun& run) {
-    if (rarely(op->line->number != op->bits)) {
+    if (rarely(!hardware.caches.cache(CacheId::Icache).holds(*op->quiet_line))) {
         return time_fetch(op, registers, hardware, run);
     }
     dispatch(op + 1, registers, hardware, run);
@@ -86,12 +82,8 @@ void calculate(MicroOp* op, uint32_t* registers, Hardware& hardware, BlockRun& r
 
 [[gnu::noinline]] void time_load(MicroOp* op, uint32_t* registers, Hardware& hardware,
                                  BlockRun& run, uint32_t address) {
-    LoadShortcut& known = hardware.load_shortcuts[address];
-    const uint64_t start = run.origin + op->start;
-    const Access access = known.cache == CacheId::Dcache
-                              ? hardware.caches.load_from_dcache(address, start)
-                              : hardware.caches.load(address, start);
-    known.line = access.line;
+    const Home home = hardware.load_shortcuts[address].home();
+    const Access access = hardware.caches.load(home, address, run.origin + op->start);
     run.task.pc = op->pc + 4;
     go_on_at(run.origin + op[1].start + access.stall, op, registers, hardware, run);
 }
@@ -104,10 +96,11 @@ void load(MicroOp* op, uint32_t* registers, Hardware& hardware, BlockRun& run) {
         return timed_plain(op, registers, hardware, run);
     }
     registers[op->rd] = known.read<Value>(address);
-    if (!rarely(!known.only_counts())) {
+    if (!rarely(!hardware.hits_quietly(known))) {
         ++hardware.counts[Count::DcacheAccesses];
-    } else if (known.cache == CacheId::Minicache && known.is_resident()) {
-        hardware.caches.hit_minicache(*known.line);
+    } else if (known.cache == CacheId::Minicache &&
+               hardware.caches.cache(CacheId::Minicache).hits(*known.line)) {
+        ++hardware.counts[Count::MinicacheAccesses];
     } else {
         return time_load(op, registers, hardware, run, address);
     }

@@ -22,6 +22,20 @@ struct Hardware {
         : config(config), memory(segments), caches(config.caches, counts),
           predictor(config.timing.branch_target_entries) {}
 
+    [[nodiscard]] COLDCACHE_INLINE bool hits_quietly(const LoadShortcut& known) {
+        return caches.cache(CacheId::Dcache).holds(*known.quiet_line);
+    }
+
+    // Call it between blocks. Those point at lines of code, which are few and so are all kept.
+    void forget_absent_data() {
+        for (const CacheId id : {CacheId::Dcache, CacheId::Minicache}) {
+            if (rarely(caches.cache(id).knows_too_many())) {
+                caches.cache(id).forget_absent_lines();
+                load_shortcuts = {};
+            }
+        }
+    }
+
     const MachineConfig& config;
     Counts counts;
     Memory memory;

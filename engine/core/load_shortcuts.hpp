@@ -27,17 +27,12 @@ struct LoadShortcut {
         return value;
     }
 
-    // An evicted line takes another number, so nothing here ever needs to be invalidated.
-    [[nodiscard]] bool is_resident() const { return line->number == number; }
-
-    // Whether a load hits in the main cache, and its policy takes no notice of that.
-    [[nodiscard]] COLDCACHE_INLINE bool only_counts() const { return line->number == quiet_number; }
+    [[nodiscard]] Home home() const { return {cache, line}; }
 
     uint32_t start = kSpanBytes / 2; // no span starts there
-    uint32_t number = 0;
-    uint32_t quiet_number = 0;
     CacheId cache = CacheId::None;
     Line* line = nullptr;
+    const Line* quiet_line = nullptr; // if the main cache holds this, a load needs only counting
     const uint8_t* bytes = nullptr;
 };
 
@@ -50,16 +45,12 @@ class LoadShortcuts {
         return shortcuts_[address / kSpanBytes % kEntries];
     }
 
-    void add(uint32_t address, const Access& load, Memory& memory, Hierarchy& caches) {
-        if (load.line == nullptr || caches.line_bytes() < kSpanBytes) {
-            return;
+    void add(uint32_t address, Home home, Memory& memory, Hierarchy& caches) {
+        if (caches.line_bytes() >= kSpanBytes) {
+            const uint32_t start = address & -kSpanBytes;
+            (*this)[address] = {start, home.cache, home.line, &caches.quiet_line(home),
+                                memory.data(start)};
         }
-        const uint32_t start = address & -kSpanBytes;
-        const uint32_t number = load.line->number;
-        const bool is_quiet = load.cache == CacheId::Dcache &&
-                              !caches.cache(load.cache).config().policy.reads_last_used;
-        (*this)[address] = {start,      number,    is_quiet ? number : ~0U,
-                            load.cache, load.line, memory.data(start)};
     }
 
   private:

@@ -18,19 +18,45 @@ constexpr bool kIsHostSupported = false;
 // until a jump, and these two.
 constexpr Register kRegisters = rsi;
 constexpr Register kHardware = rdx;
+constexpr Register kClock = r10; // the main data cache's, which stamps move on
+constexpr At kLastUsed{r8, offsetof(Line, last_used)};
+
+// The way from host code that may have stamped lines to a handler.
+void leave(MicroOp* op, uint32_t* registers, Hardware& hardware, BlockRun& run, uint64_t clock,
+           Handler handler) {
+    run.origin += hardware.caches.count_stamps(clock);
+    handler(op, registers, hardware, run);
+}
+
+bool has_host_code(const MicroOp& op) {
+    return op.is_fetch() || (op.untimed != Plain::No && op.untimed != Plain::StoreWord &&
+                             op.untimed != Plain::StoreByte);
+}
 
 class Translator {
   public:
-    explicit Translator(Hardware& hardware) : hardware_(hardware) {}
+    Translator(Hardware& hardware, bool stamps) : hardware_(hardware), stamps_(stamps) {}
 
-    void jump_to_handler(MicroOp& op) {
+    void enter() {
+        if (stamps_) {
+            out.op(Op::Mov, kClock, clock(CacheId::Dcache, &Clock::now), Size::Qword);
+        }
+    }
+
+    void jump_to_handler(MicroOp& op, bool follows_load) {
         out.set(rdi, &op);
-        out.set(rax, op.handler);
+        if (stamps_ && follows_load) {
+            out.op(Op::Mov, r8, kClock, Size::Qword);
+            out.set(r9, op.handler);
+            out.set(rax, &leave);
+        } else {
+            out.set(rax, op.handler);
+        }
         out.jump_to(rax);
     }
 
     // Falls through to the next operation, or jumps back to `slow_path` having changed nothing.
-    void hit_path(MicroOp& op, size_t slow_path) {
+    void fast_path(const MicroOp& op, size_t slow_path) {
         if (op.is_fetch()) {
             return fetch(op, slow_path);
         }
@@ -45,18 +71,16 @@ class Translator {
             return calculate(op, Op::Add);
         case Plain::Orr:
             return calculate(op, Op::Or);
-        case Plain::LoadWord:
-            return load(op, 4, slow_path);
-        case Plain::LoadByte:
-            return load(op, 1, slow_path);
         default:
-            return jump_to_handler(op);
+            return load(op, op.untimed == Plain::LoadWord ? 4 : 1, slow_path);
         }
     }
 
     Assembler out;
 
   private:
+    using Clock = Cache::Clock;
+
     static At guest(uint8_t number) { return {kRegisters, ptrdiff_t{4} * number}; }
 
     template <typename Member>
@@ -65,11 +89,29 @@ class Translator {
         return {base, reinterpret_cast<const char*>(of_hardware) - start};
     }
 
-    void fetch(MicroOp& op, size_t slow_path) {
-        out.set(rax, &op.line);
-        out.op(Op::Mov, rax, At{rax}, Size::Qword);
-        out.compare(At{rax, offsetof(Line, number)}, static_cast<int32_t>(op.bits));
-        out.jump_back_if_not_equal(slow_path);
+    At clock(CacheId id, uint64_t Clock::*time) const {
+        return field(kHardware, &(hardware_.caches.cache(id).clock().*time));
+    }
+
+    // The line is in r8, and its stamp is left in r9.
+    void hit(CacheId id, uint64_t Clock::*earliest, size_t slow_path) {
+        out.op(Op::Mov, r9, kLastUsed, Size::Qword);
+        out.op(Op::Cmp, r9, clock(id, earliest), Size::Qword);
+        out.jump_back_if(Condition::Below, slow_path);
+    }
+
+    void fetch(const MicroOp& op, size_t slow_path) {
+        out.set(r8, op.quiet_line);
+        hit(CacheId::Icache, &Clock::flushed_at, slow_path);
+    }
+
+    // Which it is depends on the guest's data, so the host would often mispredict a branch on it.
+    void hit_or_stamp(size_t slow_path) {
+        hit(CacheId::Dcache, &Clock::stampable_from, slow_path);
+        out.op(Op::Cmp, r9, clock(CacheId::Dcache, &Clock::flushed_at), Size::Qword);
+        out.move_if_below(r9, kClock);
+        out.increment_if_below(kClock);
+        out.store(kLastUsed, r9, Size::Qword);
     }
 
     void second_operand(const MicroOp& op) {
@@ -109,12 +151,14 @@ class Translator {
         out.op(Op::Mov, r8, rax); // covers
         out.mask(r8, ~(kSpanBytes - size));
         out.op(Op::Cmp, r8, field(rdi, &first.start));
-        out.jump_back_if_not_equal(slow_path);
+        out.jump_back_if(Condition::NotEqual, slow_path);
 
-        out.op(Op::Mov, r8, field(rdi, &first.line), Size::Qword); // only_counts
-        out.op(Op::Mov, r9, field(rdi, &first.quiet_number));
-        out.op(Op::Cmp, r9, At{r8, offsetof(Line, number)}, Size::Qword);
-        out.jump_back_if_not_equal(slow_path);
+        out.op(Op::Mov, r8, field(rdi, &first.quiet_line), Size::Qword);
+        if (stamps_) {
+            hit_or_stamp(slow_path);
+        } else {
+            hit(CacheId::Dcache, &Clock::flushed_at, slow_path);
+        }
 
         out.mask(rax, kSpanBytes - 1); // read
         out.op(Op::Add, rax, field(rdi, &first.bytes), Size::Qword);
@@ -128,29 +172,51 @@ class Translator {
     }
 
     Hardware& hardware_;
+    bool stamps_;
 };
 
 } // namespace
 
-ExecutableMemory translate(std::vector<MicroOp>& ops, Hardware& hardware) {
+ExecutableMemory translate(std::vector<MicroOp>& ops, Hardware& hardware, bool stamps) {
     if (!kIsHostSupported) {
         return nullptr;
     }
-    Translator translator(hardware);
+    Translator translator(hardware, stamps);
     const std::vector<uint8_t>& code = translator.out.code;
+    const auto starts_run = [&](size_t index) {
+        return index == 0 || !has_host_code(ops[index - 1]);
+    };
+    std::vector<bool> follows_load(ops.size());
     std::vector<size_t> slow_paths;
-    for (MicroOp& op : ops) {
+    for (size_t index = 0; index < ops.size(); ++index) {
+        follows_load[index] =
+            !starts_run(index) && (follows_load[index - 1] || is_untimed_load(ops[index - 1]));
         slow_paths.push_back(code.size());
-        translator.jump_to_handler(op);
+        translator.jump_to_handler(ops[index], follows_load[index]);
     }
     std::vector<size_t> entries;
     for (size_t index = 0; index < ops.size(); ++index) {
         entries.push_back(code.size());
-        translator.hit_path(ops[index], slow_paths[index]);
+        if (!has_host_code(ops[index])) {
+            translator.jump_to_handler(ops[index], follows_load[index]);
+            continue;
+        }
+        if (starts_run(index)) {
+            translator.enter();
+        }
+        translator.fast_path(ops[index], slow_paths[index]);
+    }
+    // A slow path comes back in the middle of a run.
+    for (size_t index = 0; index < ops.size(); ++index) {
+        if (stamps && !starts_run(index)) {
+            const size_t fast_path = std::exchange(entries[index], code.size());
+            translator.enter();
+            translator.out.jump_back(fast_path);
+        }
     }
     ExecutableMemory memory = make_executable(code);
     for (size_t index = 0; memory != nullptr && index < ops.size(); ++index) {
-        if (ops[index].is_fetch() || ops[index].untimed != Plain::No) {
+        if (has_host_code(ops[index])) {
             ops[index].handler = reinterpret_cast<Handler>(memory.get() + entries[index]);
         }
     }

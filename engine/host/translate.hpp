@@ -1,5 +1,5 @@
-// Turns the hit paths of a block's simplest handlers into straight host code. Anything else, and
-// every miss, jumps to the handler, which is also all that runs on a host other than x86-64.
+// Turns the fast paths of a block's simplest handlers into straight host code. Anything else jumps
+// to the handler, which is also all that runs on a host other than x86-64.
 #pragma once
 
 #include <vector>
@@ -10,6 +10,7 @@
 namespace coldcache {
 
 // Points `ops` at the code, which must outlive their use. Null leaves them as they were.
-ExecutableMemory translate(std::vector<MicroOp>& ops, Hardware& hardware);
+// With `stamps`, a load also makes any fill that is only a stamp, at a small cost to each hit.
+ExecutableMemory translate(std::vector<MicroOp>& ops, Hardware& hardware, bool stamps);
 
 } // namespace coldcache

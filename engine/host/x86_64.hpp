@@ -9,7 +9,8 @@
 
 namespace coldcache::x86_64 {
 
-enum Register : uint8_t { rax = 0, rdx = 2, rsi = 6, rdi = 7, r8 = 8, r9 = 9 };
+enum Register : uint8_t { rax = 0, rdx = 2, rsi = 6, rdi = 7, r8 = 8, r9 = 9, r10 = 10 };
+enum class Condition : uint8_t { Below = 0x2, NotEqual = 0x5 };
 enum class Size : uint8_t { Dword, Qword };
 
 // The opcodes of the "register, register or memory" forms.
@@ -29,7 +30,7 @@ class Assembler {
         with_register({opcode(op)}, to, from, size);
     }
     void load_byte(Register to, At from) { with_memory({0x0F, 0xB6}, to, from, Size::Dword); }
-    void store(At to, Register from) { with_memory({0x89}, from, to, Size::Dword); }
+    void store(At to, Register from, Size size = Size::Dword) { with_memory({0x89}, from, to, size); }
     void increment(At counter) { with_memory({0xFF}, 0, counter, Size::Qword); }
     void invert(Register value) { with_register({0xF7}, 2, value, Size::Dword); }
     void negate(Register value) { with_register({0xF7}, 3, value, Size::Dword); }
@@ -45,9 +46,13 @@ class Assembler {
         append(bits);
     }
 
-    void compare(At qword, int32_t constant) {
-        with_memory({0x81}, 7, qword, Size::Qword);
-        append(constant);
+    void move_if_below(Register to, Register from) {
+        with_register({0x0F, 0x42}, to, from, Size::Qword);
+    }
+
+    void increment_if_below(Register value) {
+        with_register({0x83}, 2, value, Size::Qword); // adds the carry to
+        append<uint8_t>(0);
     }
 
     // A 32-bit number or a pointer.
@@ -58,9 +63,15 @@ class Assembler {
         append(constant);
     }
 
-    void jump_back_if_not_equal(size_t position) {
-        code.insert(code.end(), {0x0F, 0x85});
-        append(static_cast<int32_t>(position - (code.size() + sizeof(int32_t))));
+    void jump_back(size_t position) {
+        append<uint8_t>(0xE9);
+        append_distance(position);
+    }
+
+    void jump_back_if(Condition condition, size_t position) {
+        append<uint8_t>(0x0F);
+        append<uint8_t>(0x80 + static_cast<uint8_t>(condition));
+        append_distance(position);
     }
 
     std::vector<uint8_t> code;
@@ -74,6 +85,10 @@ class Assembler {
     void append(Value value) {
         const auto* const bytes = reinterpret_cast<const uint8_t*>(&value);
         code.insert(code.end(), bytes, bytes + sizeof(Value));
+    }
+
+    void append_distance(size_t position) {
+        append(static_cast<int32_t>(position - (code.size() + sizeof(int32_t))));
     }
 
     void prefix(unsigned reg, unsigned rm, Size size) {

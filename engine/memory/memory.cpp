@@ -32,15 +32,20 @@ size_t Memory::mark() {
     }
     written_in_epoch_.clear();
     ++epoch_;
-    return undo_log_.size();
+    return last_mark_ = undo_log_.size();
 }
 
 void Memory::rewind(size_t mark) {
-    while (undo_log_.size() > mark) {
-        undo_log_.back().page->bytes = undo_log_.back().bytes;
-        undo_log_.pop_back();
+    for (size_t index = undo_log_.size(); index-- > mark;) {
+        const SavedPage& saved = undo_log_[index];
+        // An assignment would become a string instruction, which is slow to start on x86-64.
+        std::memmove(saved.page->bytes.data(), saved.bytes.data(), kPageBytes);
     }
-    this->mark();
+    // The next trial most likely writes the same pages, so a few stay saved and open to stores.
+    if (mark != last_mark_ || undo_log_.size() - mark > kMostPagesLeftSaved) {
+        undo_log_.erase(undo_log_.begin() + static_cast<ptrdiff_t>(mark), undo_log_.end());
+        this->mark();
+    }
 }
 
 void Memory::add_shortcut(Use use, uint32_t address) {

@@ -106,8 +106,10 @@ class Memory {
     std::unordered_map<uint32_t, Page> pages_;
     std::array<std::array<Shortcut, kShortcuts>, 3> shortcuts_{};
     std::vector<SavedPage> undo_log_;
+    static constexpr size_t kMostPagesLeftSaved = 16;
+    size_t last_mark_ = 0;
     static constexpr uint64_t kBeforeFirstMark = 1;
-    uint64_t epoch_ = kBeforeFirstMark; // each mark and rewind starts another
+    uint64_t epoch_ = kBeforeFirstMark; // each mark starts another
     std::vector<uint32_t> written_in_epoch_;
 };
 

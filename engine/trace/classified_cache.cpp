@@ -43,7 +43,11 @@ void ClassifiedCache::access_another(uint64_t number, bool allocates) {
         return;
     }
     const bool is_recent = recent_.use(number, allocates);
-    const bool is_resident = cache_.find(number) != nullptr;
+    if (cache_.knows_too_many()) {
+        cache_.forget_absent_lines();
+    }
+    Line& line = cache_.line(number);
+    const bool is_resident = cache_.hits(line);
     newest_ = allocates || (is_recent && is_resident) ? number : Line::kNoNumber;
     if (is_resident) {
         return;
@@ -52,7 +56,7 @@ void ClassifiedCache::access_another(uint64_t number, bool allocates) {
         ++tally_.write_arounds;
         return;
     }
-    cache_.fill(number);
+    cache_.fill(line);
     auto was_filled = filled_[number / kGroupLines][number % kGroupLines];
     ++(!was_filled ? tally_.compulsory : is_recent ? tally_.conflict : tally_.capacity);
     was_filled = true;

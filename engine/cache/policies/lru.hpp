@@ -8,7 +8,6 @@
 namespace coldcache {
 
 inline uint32_t evict_least_recently_used(const FullSet& set) {
-    const auto is_older = [](const Line& a, const Line& b) { return a.last_used < b.last_used; };
     return std::min_element(set.lines, set.lines + set.ways, is_older) - set.lines;
 }
 
