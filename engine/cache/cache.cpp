@@ -6,14 +6,14 @@
 namespace coldcache {
 namespace {
 
-constexpr size_t kSpareLines = 1 << 15;
+constexpr size_t kSpareGroups = 1 << 12;
 constexpr unsigned kFewestRecentBits = 12;
 
 } // namespace
 
 Cache::Cache(const CacheConfig& config)
     : config_(config), places_lines_(config.policy.reads_last_used),
-      ways_(size_t{config.sets} * config.ways), most_known_(2 * ways_.size() + kSpareLines) {
+      ways_(size_t{config.sets} * config.ways), most_known_(kSpareGroups) {
     const unsigned recent_bits = std::max(highest_one(ways_.size() | 1U) + 2, kFewestRecentBits);
     recent_.resize(size_t{1} << recent_bits, &foreign_);
     recent_shift_ = 64 - recent_bits;
@@ -23,9 +23,8 @@ Cache::Cache(const CacheConfig& config)
 }
 
 Line& Cache::look_up(uint64_t number) {
-    const auto [entry, is_new] = known_.try_emplace(number);
-    Line& line = entry->second;
-    if (is_new) {
+    Line& line = entry(number);
+    if (line.number != number) {
         line.number = number;
         line.set = number % config_.sets;
         if (Set& set = sets_[line.set]; ++set.known > set.ways) {
@@ -41,9 +40,11 @@ void Cache::start_placing() {
     }
     allow_stamping(false);
     std::vector<Line*> resident;
-    for (auto& [number, line] : known_) {
-        if (holds(line) && line.last_used != Line::kLocked) {
-            resident.push_back(&line);
+    for (auto& [index, group] : known_) {
+        for (Line& line : group) {
+            if (holds(line) && line.last_used != Line::kLocked) {
+                resident.push_back(&line);
+            }
         }
     }
     std::sort(resident.begin(), resident.end(), is_older);
@@ -77,7 +78,7 @@ void Cache::lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways) {
             throw std::invalid_argument("there is no cache to lock a line in");
         }
         take_way(sets_[number % config_.sets]);
-        known_[number] = {Line::kLocked, number};
+        entry(number) = {Line::kLocked, number};
     }
     for (Set& set : sets_) {
         while (config_.ways - set.ways < whole_ways) {
@@ -87,12 +88,11 @@ void Cache::lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways) {
 }
 
 void Cache::invalidate(uint64_t number) {
-    const auto entry = known_.find(number);
-    if (entry == known_.end() || !holds(entry->second)) {
+    if (known_.count(number / kGroupLines) == 0 || !holds(entry(number))) {
         return;
     }
     start_placing();
-    Line& line = entry->second;
+    Line& line = entry(number);
     const Set& set = sets_[line.set];
     std::replace(set.lines, set.lines + set.ways, &line, &foreign_);
     line.last_used = Line::kAbsent;
@@ -117,9 +117,12 @@ void Cache::probe(uint32_t* lost_in_each_set) const {
 
 void Cache::forget_absent_lines() {
     start_placing();
-    for (auto entry = known_.begin(); entry != known_.end();) {
-        entry = holds(entry->second) ? std::next(entry) : known_.erase(entry);
+    const auto is_held = [this](const Line& line) { return holds(line); };
+    for (auto group = known_.begin(); group != known_.end();) {
+        const bool is_kept = std::any_of(group->second.begin(), group->second.end(), is_held);
+        group = is_kept ? std::next(group) : known_.erase(group);
     }
+    most_known_ = 2 * known_.size() + kSpareGroups;
     std::fill(recent_.begin(), recent_.end(), &foreign_);
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <unordered_map>
@@ -82,7 +83,8 @@ class Cache {
         line.dirty_halves |= halves;
     }
 
-    // Sets whether host code may stamp lines, if a fill is no more than that. Returns whether it may.
+    // Sets whether host code may stamp lines, if a fill is no more than that. Returns whether it
+    // may.
     bool allow_stamping(bool is_wanted) {
         const bool is_allowed = is_wanted && !places_lines_;
         clock_.stampable_from = is_allowed ? Line::kAbsent : clock_.flushed_at;
@@ -120,6 +122,10 @@ class Cache {
     void forget_absent_lines();
 
   private:
+    // Neighbours are mostly met together, so they share an allocation.
+    static constexpr uint64_t kGroupLines = 8;
+    using Group = std::array<Line, kGroupLines>;
+
     struct Set {
         Line** lines;
         uint32_t ways;            // unlocked ones
@@ -146,6 +152,7 @@ class Cache {
     }
 
     unsigned replace(Line& line, uint64_t earlier_fills);
+    Line& entry(uint64_t number) { return known_[number / kGroupLines][number % kGroupLines]; }
     Line& look_up(uint64_t number);
     void start_placing();
 
@@ -157,7 +164,7 @@ class Cache {
     Line foreign_; // takes up a way, and nothing can hit it
     std::vector<Line*> ways_;
     std::vector<Set> sets_;
-    std::unordered_map<uint64_t, Line> known_;
+    std::unordered_map<uint64_t, Group> known_;
     size_t most_known_;
     unsigned recent_shift_;
     std::vector<Line*> recent_; // spares most look-ups in `known_`

@@ -44,10 +44,12 @@ uint32_t Hierarchy::flush(bool minicache_too) {
     return dcache_.flush() + (minicache_too ? minicache_.flush() : 0);
 }
 
-void Hierarchy::touch(uint32_t address) {
-    const Home home = home_of_data(address);
-    if (home.cache != CacheId::None && !cache(home.cache).hits(*home.line)) {
-        cache(home.cache).fill(*home.line);
+void Hierarchy::touch(const std::vector<uint32_t>& addresses) {
+    for (const uint32_t address : addresses) {
+        const Home home = home_of_data(address);
+        if (home.cache != CacheId::None && !cache(home.cache).hits(*home.line)) {
+            cache(home.cache).fill(*home.line);
+        }
     }
 }
 

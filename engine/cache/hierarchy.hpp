@@ -106,32 +106,35 @@ class Hierarchy {
     }
 
     // `follows` says that the same instruction has just stored the word before this one.
-    COLDCACHE_INLINE Access store(uint32_t address, uint32_t size, bool follows, uint64_t now) {
-        const Home home = home_of_data(address);
-        if (home.cache == CacheId::None) {
-            return {write_around(home.cache, address, follows, now)};
+    COLDCACHE_INLINE Access store(Home home, uint32_t address, uint32_t size, bool follows,
+                                  uint64_t now) {
+        if (home.cache == CacheId::Dcache) {
+            ++counts_[Count::DcacheAccesses];
+            return write(CacheId::Dcache, *home.line, address, size, follows, now);
         }
-        Cache& owner = cache(home.cache);
-        ++counts_[home.cache == CacheId::Dcache ? Count::DcacheAccesses : Count::MinicacheAccesses];
-        if (!owner.holds(*home.line) && !owner.config().write_allocate) {
-            return {write_around(home.cache, address, follows, now), home.cache, true};
+        if (home.cache == CacheId::Minicache) {
+            ++counts_[Count::MinicacheAccesses];
+            return write(CacheId::Minicache, *home.line, address, size, follows, now);
         }
-        const Access access = read(home.cache, *home.line, address, now);
-        const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
-        owner.make_dirty(*home.line, half(address) | half(address + size - 1));
-        return access;
+        return {write_around(CacheId::None, address, follows, now)};
     }
 
-    // Lets host code fill the main data cache by stamping lines, and returns whether it may.
+    // Sets whether host code may fill the two main caches by stamps. Returns whether it may at all.
     bool allow_stamping(bool is_wanted) {
-        return dcache_.allow_stamping(is_wanted && fills_ == nullptr);
+        const bool in_icache = icache_.allow_stamping(is_wanted && fills_ == nullptr);
+        const bool in_dcache = dcache_.allow_stamping(is_wanted && fills_ == nullptr);
+        return in_icache || in_dcache;
     }
 
-    // Counts the fills that took that cache's clock to `now`, and returns their stall.
-    COLDCACHE_INLINE uint64_t count_stamps(uint64_t now) {
-        const uint64_t fills = dcache_.catch_up(now);
-        counts_[Count::DcacheMisses] += fills;
-        return read_memory(fills * config_.fill_cycles, Count::DataMissCycles);
+    // Counts the fills that took their clocks to these times, and returns the stall.
+    COLDCACHE_INLINE uint64_t count_stamps(uint64_t code_clock, uint64_t data_clock) {
+        const uint64_t code_fills = icache_.catch_up(code_clock);
+        const uint64_t data_fills = dcache_.catch_up(data_clock);
+        const uint64_t cycles = config_.fill_cycles;
+        counts_[Count::IcacheMisses] += code_fills;
+        counts_[Count::DcacheMisses] += data_fills;
+        return read_memory(code_fills * cycles, Count::FetchMissCycles) +
+               read_memory(data_fills * cycles, Count::DataMissCycles);
     }
 
     // Null stops the counting.
@@ -140,7 +143,7 @@ class Hierarchy {
     // These take no time, and count nothing.
     void restart(uint64_t seed);
     uint32_t flush(bool minicache_too); // returns how many lines were dirty
-    void touch(uint32_t address);
+    void touch(const std::vector<uint32_t>& addresses);
     void drain() { write_buffer_.clear(); }
     void prime();
     void probe(uint32_t* lost_in_each_set) const;
@@ -165,6 +168,17 @@ class Hierarchy {
                                           : Count::MinicacheMisses];
         const Count cause = is_fetch ? Count::FetchMissCycles : Count::DataMissCycles;
         return {stall + read_memory(config_.fill_cycles, cause), id, true};
+    }
+
+    COLDCACHE_INLINE Access write(CacheId id, Line& line, uint32_t address, uint32_t size,
+                                  bool follows, uint64_t now) {
+        if (!cache(id).holds(line) && !cache(id).config().write_allocate) {
+            return {write_around(id, address, follows, now), id, true};
+        }
+        const Access access = read(id, line, address, now);
+        const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
+        cache(id).make_dirty(line, half(address) | half(address + size - 1));
+        return access;
     }
 
     template <typename Cycles>

@@ -91,14 +91,16 @@ Block::Block(uint32_t pc, Hardware& hardware) : pc_(pc) {
 
 // Every program misses at first. Stamps pay only if the misses go on, as they do in cold trials.
 void Block::warm_up(Hardware& hardware) {
-    const uint64_t clock = hardware.caches.cache(CacheId::Dcache).clock().now;
+    Hierarchy& caches = hardware.caches;
+    const uint64_t ticks =
+        caches.cache(CacheId::Icache).clock().now + caches.cache(CacheId::Dcache).clock().now;
     if (++runs_ == kRunsUntilHot / 2) {
-        clock_at_half_time_ = clock;
+        ticks_at_half_time_ = ticks;
     }
     if (runs_ == kRunsUntilHot && ops_.size() >= kFewestOpsToTranslate) {
-        const uint64_t loads = std::count_if(ops_.begin(), ops_.end(), is_untimed_load);
-        stamps_ = loads != 0 && clock != clock_at_half_time_ && hardware.caches.allow_stamping(true);
-        most_stamp_cycles_ = loads * hardware.config.caches.fill_cycles;
+        const uint64_t accesses = std::count_if(ops_.begin(), ops_.end(), may_stamp);
+        most_stamp_cycles_ = accesses * hardware.config.caches.fill_cycles;
+        stamps_ = ticks != ticks_at_half_time_ && caches.allow_stamping(true);
         host_code_ = translate(ops_, hardware, stamps_);
     }
 }

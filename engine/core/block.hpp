@@ -28,12 +28,13 @@ struct MicroOp {
     uint32_t pc;
     uint32_t start; // cycles into the block, if nothing stalls
     const Decoded* decoded;
-    Home home;              // for a fetch
-    const Line* quiet_line; // likewise
+    Home home;                     // for a fetch
+    const Line* quiet_line;        // likewise
+    Handler own_handler = handler; // for when `handler` has become host code
 };
 
-inline bool is_untimed_load(const MicroOp& op) {
-    return op.untimed == Plain::LoadWord || op.untimed == Plain::LoadByte;
+inline bool may_stamp(const MicroOp& op) {
+    return op.is_fetch() || op.untimed == Plain::LoadWord || op.untimed == Plain::LoadByte;
 }
 
 class Block {
@@ -52,7 +53,7 @@ class Block {
 
     uint32_t pc_;
     uint64_t runs_ = 0;
-    uint64_t clock_at_half_time_ = 0; // the main data cache's
+    uint64_t ticks_at_half_time_ = 0; // of the caches' clocks
     bool stamps_ = false;
     uint32_t least_cycles_ = 0;
     uint64_t most_stamp_cycles_ = 0; // host code stalls for these without looking at the time
@@ -76,7 +77,8 @@ struct BlockRun {
         }
         origin = now;
         latest_origin = until - block.least_cycles_;
-        if (block.stamps_ && hardware.caches.allow_stamping(now + block.most_stamp_cycles_ <= latest_origin)) {
+        if (block.stamps_ &&
+            hardware.caches.allow_stamping(now + block.most_stamp_cycles_ <= latest_origin)) {
             latest_origin -= block.most_stamp_cycles_;
         }
         MicroOp* const first = block.ops_.data();

@@ -33,7 +33,11 @@ class Bus {
     template <typename Value>
     COLDCACHE_INLINE void store(uint32_t address, Value value, uint32_t beat = 0) {
         hardware_.memory.store(address, value);
-        const Access access = hardware_.caches.store(address, sizeof value, beat != 0, now(beat));
+        const LoadShortcut& known = hardware_.load_shortcuts[address];
+        const Home home =
+            known.covers<Value>(address) ? known.home() : hardware_.caches.home_of_data(address);
+        const Access access =
+            hardware_.caches.store(home, address, sizeof value, beat != 0, now(beat));
         record(EventKind::Store, address, sizeof value, access);
     }
 
@@ -41,7 +45,8 @@ class Bus {
     COLDCACHE_INLINE void load_words(uint32_t first, uint32_t list, uint32_t* registers) {
         for (uint32_t address = first; list != 0;) {
             const LoadShortcut& known = hardware_.load_shortcuts[address];
-            if (rarely(!known.covers<uint32_t>(address)) || rarely(!hardware_.hits_quietly(known))) {
+            if (rarely(!known.covers<uint32_t>(address)) ||
+                rarely(!hardware_.hits_quietly(known))) {
                 registers[lowest_one(list)] = load_slowly<uint32_t>(address, (address - first) / 4);
                 list &= list - 1;
                 address += 4;

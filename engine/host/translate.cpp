@@ -18,14 +18,16 @@ constexpr bool kIsHostSupported = false;
 // until a jump, and these two.
 constexpr Register kRegisters = rsi;
 constexpr Register kHardware = rdx;
-constexpr Register kClock = r10; // the main data cache's, which stamps move on
+// The clocks of the instruction cache and the main data cache, which stamps move on.
+constexpr Register kCodeClock = r10;
+constexpr Register kDataClock = r11;
 constexpr At kLastUsed{r8, offsetof(Line, last_used)};
 
 // The way from host code that may have stamped lines to a handler.
-void leave(MicroOp* op, uint32_t* registers, Hardware& hardware, BlockRun& run, uint64_t clock,
-           Handler handler) {
-    run.origin += hardware.caches.count_stamps(clock);
-    handler(op, registers, hardware, run);
+void leave(MicroOp* op, uint32_t* registers, Hardware& hardware, BlockRun& run, uint64_t code_clock,
+           uint64_t data_clock) {
+    run.origin += hardware.caches.count_stamps(code_clock, data_clock);
+    op->own_handler(op, registers, hardware, run);
 }
 
 bool has_host_code(const MicroOp& op) {
@@ -39,18 +41,19 @@ class Translator {
 
     void enter() {
         if (stamps_) {
-            out.op(Op::Mov, kClock, clock(CacheId::Dcache, &Clock::now), Size::Qword);
+            out.op(Op::Mov, kCodeClock, clock(CacheId::Icache, &Clock::now), Size::Qword);
+            out.op(Op::Mov, kDataClock, clock(CacheId::Dcache, &Clock::now), Size::Qword);
         }
     }
 
-    void jump_to_handler(MicroOp& op, bool follows_load) {
+    void jump_to_handler(MicroOp& op, bool follows_access) {
         out.set(rdi, &op);
-        if (stamps_ && follows_load) {
-            out.op(Op::Mov, r8, kClock, Size::Qword);
-            out.set(r9, op.handler);
+        if (stamps_ && follows_access) {
+            out.op(Op::Mov, r8, kCodeClock, Size::Qword);
+            out.op(Op::Mov, r9, kDataClock, Size::Qword);
             out.set(rax, &leave);
         } else {
-            out.set(rax, op.handler);
+            out.set(rax, op.own_handler);
         }
         out.jump_to(rax);
     }
@@ -89,29 +92,29 @@ class Translator {
         return {base, reinterpret_cast<const char*>(of_hardware) - start};
     }
 
-    At clock(CacheId id, uint64_t Clock::*time) const {
+    At clock(CacheId id, uint64_t Clock::* time) const {
         return field(kHardware, &(hardware_.caches.cache(id).clock().*time));
     }
 
-    // The line is in r8, and its stamp is left in r9.
-    void hit(CacheId id, uint64_t Clock::*earliest, size_t slow_path) {
+    // A hit on the line in r8, or a stamp. Which it is depends on the guest's data, so the host
+    // would often mispredict a branch on it.
+    void access(CacheId id, size_t slow_path) {
+        const At flushed_at = clock(id, &Clock::flushed_at);
         out.op(Op::Mov, r9, kLastUsed, Size::Qword);
-        out.op(Op::Cmp, r9, clock(id, earliest), Size::Qword);
+        out.op(Op::Cmp, r9, stamps_ ? clock(id, &Clock::stampable_from) : flushed_at, Size::Qword);
         out.jump_back_if(Condition::Below, slow_path);
+        if (stamps_) {
+            const Register now = id == CacheId::Icache ? kCodeClock : kDataClock;
+            out.op(Op::Cmp, r9, flushed_at, Size::Qword);
+            out.move_if_below(r9, now);
+            out.increment_if_below(now);
+            out.store(kLastUsed, r9, Size::Qword);
+        }
     }
 
     void fetch(const MicroOp& op, size_t slow_path) {
         out.set(r8, op.quiet_line);
-        hit(CacheId::Icache, &Clock::flushed_at, slow_path);
-    }
-
-    // Which it is depends on the guest's data, so the host would often mispredict a branch on it.
-    void hit_or_stamp(size_t slow_path) {
-        hit(CacheId::Dcache, &Clock::stampable_from, slow_path);
-        out.op(Op::Cmp, r9, clock(CacheId::Dcache, &Clock::flushed_at), Size::Qword);
-        out.move_if_below(r9, kClock);
-        out.increment_if_below(kClock);
-        out.store(kLastUsed, r9, Size::Qword);
+        access(CacheId::Icache, slow_path);
     }
 
     void second_operand(const MicroOp& op) {
@@ -154,11 +157,7 @@ class Translator {
         out.jump_back_if(Condition::NotEqual, slow_path);
 
         out.op(Op::Mov, r8, field(rdi, &first.quiet_line), Size::Qword);
-        if (stamps_) {
-            hit_or_stamp(slow_path);
-        } else {
-            hit(CacheId::Dcache, &Clock::flushed_at, slow_path);
-        }
+        access(CacheId::Dcache, slow_path);
 
         out.mask(rax, kSpanBytes - 1); // read
         out.op(Op::Add, rax, field(rdi, &first.bytes), Size::Qword);
@@ -186,19 +185,19 @@ ExecutableMemory translate(std::vector<MicroOp>& ops, Hardware& hardware, bool s
     const auto starts_run = [&](size_t index) {
         return index == 0 || !has_host_code(ops[index - 1]);
     };
-    std::vector<bool> follows_load(ops.size());
+    std::vector<bool> follows_access(ops.size());
     std::vector<size_t> slow_paths;
     for (size_t index = 0; index < ops.size(); ++index) {
-        follows_load[index] =
-            !starts_run(index) && (follows_load[index - 1] || is_untimed_load(ops[index - 1]));
+        follows_access[index] =
+            !starts_run(index) && (follows_access[index - 1] || may_stamp(ops[index - 1]));
         slow_paths.push_back(code.size());
-        translator.jump_to_handler(ops[index], follows_load[index]);
+        translator.jump_to_handler(ops[index], follows_access[index]);
     }
     std::vector<size_t> entries;
     for (size_t index = 0; index < ops.size(); ++index) {
         entries.push_back(code.size());
         if (!has_host_code(ops[index])) {
-            translator.jump_to_handler(ops[index], follows_load[index]);
+            translator.jump_to_handler(ops[index], follows_access[index]);
             continue;
         }
         if (starts_run(index)) {

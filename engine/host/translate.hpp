@@ -10,7 +10,7 @@
 namespace coldcache {
 
 // Points `ops` at the code, which must outlive their use. Null leaves them as they were.
-// With `stamps`, a load also makes any fill that is only a stamp, at a small cost to each hit.
+// With `stamps`, the code also makes any fill that is only a stamp, at a small cost to each hit.
 ExecutableMemory translate(std::vector<MicroOp>& ops, Hardware& hardware, bool stamps);
 
 } // namespace coldcache

@@ -9,7 +9,7 @@
 
 namespace coldcache::x86_64 {
 
-enum Register : uint8_t { rax = 0, rdx = 2, rsi = 6, rdi = 7, r8 = 8, r9 = 9, r10 = 10 };
+enum Register : uint8_t { rax = 0, rdx = 2, rsi = 6, rdi = 7, r8 = 8, r9 = 9, r10 = 10, r11 = 11 };
 enum class Condition : uint8_t { Below = 0x2, NotEqual = 0x5 };
 enum class Size : uint8_t { Dword, Qword };
 
@@ -30,7 +30,9 @@ class Assembler {
         with_register({opcode(op)}, to, from, size);
     }
     void load_byte(Register to, At from) { with_memory({0x0F, 0xB6}, to, from, Size::Dword); }
-    void store(At to, Register from, Size size = Size::Dword) { with_memory({0x89}, from, to, size); }
+    void store(At to, Register from, Size size = Size::Dword) {
+        with_memory({0x89}, from, to, size);
+    }
     void increment(At counter) { with_memory({0xFF}, 0, counter, Size::Qword); }
     void invert(Register value) { with_register({0xF7}, 2, value, Size::Dword); }
     void negate(Register value) { with_register({0xF7}, 3, value, Size::Dword); }

@@ -125,9 +125,7 @@ void Runner::perform(const steps::Reset& /*reset*/) {
 }
 
 void Runner::perform(const steps::Touch& touch) {
-    for (const uint32_t line : touch.lines) {
-        core_.caches().touch(line);
-    }
+    core_.caches().touch(touch.lines);
 }
 
 void Runner::perform(const steps::Mark& /*mark*/) {

@@ -2,7 +2,7 @@
 
 import random
 import struct
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 
 import pytest
 from bare_engine import run_bare
@@ -10,11 +10,12 @@ from bare_engine import run_bare
 from coldcache import load_machine
 from coldcache.engines._native import POLICIES
 from coldcache.engines.measurements import CacheId, EventKind
-from coldcache.experiments.steps import Call
+from coldcache.experiments.steps import Call, KernelFlush
 from coldcache.workload.segment import Segment
 
 CODE, DATA, DATA_BYTES = 0x10000, 0x80000, 4096
 LOAD, STORE, RETURN = 0xE590_1000, 0xE580_2000, 0xE1A0_F00E  # ldr r1 and str r2, at [r0, #0]
+CALL = Call(CODE, (DATA,), 0, "measured")
 
 
 def splitmix(seed, position):
@@ -53,6 +54,13 @@ class SlowCache:
             ways[ways.index(evicted)] = line
         fills.append(line)
         return self.dirty.pop(evicted, ())
+
+    def flush(self):
+        """Returns how many lines were dirty."""
+        dirty_lines, self.seed = len(self.dirty), splitmix(self.seed, self.set_count)
+        for state in (self.sets, self.fills, self.dirty):
+            state.clear()
+        return dirty_lines
 
 
 class SlowMachine:
@@ -101,13 +109,13 @@ class SlowMachine:
         return which, is_miss, self.now - start
 
 
-def run_words(words, **options):
+def run_words(words, steps=(CALL,), **options):
     code = struct.pack(f"<{len(words) + 1}I", *words, RETURN)
     segments = [
         Segment(CODE, len(code), code, False, True),
         Segment(DATA, DATA_BYTES, b"", True, False),
     ]
-    return run_bare(segments, [Call(CODE, (DATA,), 0, "measured")], **options)
+    return run_bare(segments, steps, **options)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -122,28 +130,37 @@ def test_random_traces(policy, seed):
         fields |= {f"{name}.ways": ways, f"{name}.size": ways * sets * line}
         fields |= {f"{name}.policy": policy, f"{name}.write_allocate": draw.random() < 0.5}
     routed = sorted(draw.sample(range(DATA, DATA + 48 * line, line), 16))
-    trace = [(draw.random() < 0.4, draw.randrange(0, 48 * line, 4)) for _ in range(1500)]
+    trace = [(draw.random() < 0.4, draw.randrange(0, 48 * line, 4)) for _ in range(750)]
 
+    flush = KernelFlush(minicache=True, cycles=0, dirty_line_cycles=1)
     measured = run_words(
         [(STORE if is_store else LOAD) | offset for is_store, offset in trace],
+        [CALL, flush] * 2,
         set=fields,
         routed_lines=routed,
         seed=seed,
     )
 
     slow = SlowMachine(load_machine(set=fields), routed, seed)
-    expected = []
-    for index, (is_store, offset) in enumerate(trace):
-        slow.access(EventKind.EXECUTE, CODE + 4 * index)
-        expected.append(slow.access(EventKind.STORE if is_store else EventKind.LOAD, DATA + offset))
-        slow.tick()
-    slow.access(EventKind.EXECUTE, CODE + 4 * len(trace))
+    expected, fills, dirty_lines = [], Counter(), 0
+    for _ in range(2):
+        for index, (is_store, offset) in enumerate(trace):
+            slow.access(EventKind.EXECUTE, CODE + 4 * index)
+            kind = EventKind.STORE if is_store else EventKind.LOAD
+            expected.append(slow.access(kind, DATA + offset))
+            slow.tick()
+        slow.access(EventKind.EXECUTE, CODE + 4 * len(trace))
+        slow.now += 2  # the return
+        slow.buffer.clear()
+        for cache, model in slow.caches.items():
+            fills[cache] += sum(map(len, model.fills.values()))
+            dirty_lines += model.flush()
     log = measured.events[0]
     assert log[log["kind"] != EventKind.EXECUTE][["cache", "miss", "cycles"]].tolist() == expected
-    assert measured.total()[0] == slow.now + 2  # the return
-    for cache, model in slow.caches.items():
-        fills = sum(map(len, model.fills.values()))
-        assert measured.total(f"{cache.name.lower()}_misses")[0] == fills
+    assert measured.total()[0] == slow.now
+    assert measured.total("kernel_cycles")[0] == dirty_lines
+    for cache, count in fills.items():
+        assert measured.total(f"{cache.name.lower()}_misses")[0] == count
 
 
 @pytest.mark.parametrize(("policy", "share"), [("lru", 1), ("round-robin", 1), ("random", 2 / 5)])
@@ -152,3 +169,21 @@ def test_a_cycle_of_one_line_too_many_misses_as_theory_says(policy, share):
     fields = {"dcache.size": 128, "dcache.ways": 4, "dcache.policy": policy}
     measured = run_words([LOAD | 32 * (index % 5) for index in range(20_000)], set=fields)
     assert measured.total("dcache_misses")[0] / 20_000 == pytest.approx(share, abs=0.01)
+
+
+@pytest.mark.parametrize("policy", ["lru", "round-robin"])
+def test_a_footprint_far_larger_than_the_cache_remembers(policy):
+    """Each pass reads a new line, and one fixed line that must stay known all along."""
+    passes, ways = 100_000, 4
+    # ldr r1, [r2, #32]!; ldr r1, [r0]; subs r3, #1; bne
+    code = struct.pack("<5I", 0xE5B2_1020, LOAD, 0xE253_3001, 0x1AFF_FFFB, RETURN)
+    segments = [
+        Segment(CODE, len(code), code, False, True),
+        Segment(DATA, 32 * (passes + 1), b"", True, False),
+    ]
+    steps = [Call(CODE, (DATA, 0, DATA, passes), 0, "measured")]
+    fields = {"dcache.size": 32 * ways, "dcache.ways": ways, "dcache.policy": policy}
+    measured = run_bare(segments, steps, set=fields, events=False)
+    # Round-robin evicts the fixed line at every fourth new one.
+    refills = 1 if policy == "lru" else passes // ways
+    assert measured.total("dcache_misses")[0] == passes + refills

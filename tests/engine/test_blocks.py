@@ -12,7 +12,7 @@ from bare_engine import run_bare
 
 import coldcache
 from coldcache.engines._native import POLICIES
-from coldcache.experiments.steps import Call, Collect
+from coldcache.experiments.steps import Call, Collect, Feed, KernelFlush
 from coldcache.workload.segment import Segment
 
 CODE, DATA, POLLUTER = 0x10000, 0x80000, 0x20000
@@ -43,31 +43,43 @@ def random_instructions(draw):
     return [condition << 28 | word for word in words]
 
 
-def random_machine(draw):
+def random_machine(draw, ways_choices=(1, 2, 4), sets_choices=(0, 2, 3, 16)):
     line = draw.choice((8, 32, 32, 64))
     fields = {"line_bytes": line, "memory.line_fill_cycles": draw.choice((0, 1, 2, 40))}
     fields |= {f"core.{name}_delay": draw.choice((0, 1, 1, 2, 5)) for name in DELAYS}
     fields |= {f"core.{name}_cycles": draw.choice((1, 1, 2, 3)) for name in CYCLES}
     fields["core.branch_target_entries"] = draw.choice((0, 4))
     for name in ("icache", "dcache", "minicache"):
-        ways = draw.choice((1, 2, 4))
-        fields |= {f"{name}.ways": ways, f"{name}.size": ways * line * draw.choice((0, 2, 3, 16))}
+        ways = draw.choice(ways_choices)
+        fields |= {f"{name}.ways": ways, f"{name}.size": ways * line * draw.choice(sets_choices)}
         fields |= {f"{name}.policy": draw.choice(POLICIES)}
     return fields
+
+
+def random_program(draw, data_bytes):
+    body = [word for _ in range(draw.choice((10, 300))) for word in random_instructions(draw)]
+    loop = [0xE25A_A001, 0x1A00_0000 | -(len(body) + 3) & 0xFF_FFFF]  # subs r10, #1; bne
+    words = [0xE598_8000, *body, *loop, 0xE888_00FF, 0xE1A0_F00E]  # starts with ldr r8, [r8]
+    code = struct.pack(f"<{len(words)}I", *words)
+    polluter = struct.pack("<3I", 0xE591_0000, 0xE591_0100, 0xE1A0_F00E)
+    return [
+        Segment(CODE, len(code), code, False, True),
+        Segment(POLLUTER, len(polluter), polluter, False, True),
+        Segment(DATA, data_bytes, struct.pack("<I", DATA) + draw.randbytes(2044), True, False),
+    ]
+
+
+def assert_both_ways_agree(segments, steps, **options):
+    stepped, fast = (run_bare(segments, steps, events=on, **options) for on in (True, False))
+    assert fast.counts.tolist() == stepped.counts.tolist()
+    assert np.array_equal(fast.outputs, stepped.outputs)
+    assert fast.notes == stepped.notes
 
 
 @pytest.mark.parametrize("seed", range(150))
 def test_random_code_on_random_machines(seed):
     draw = random.Random(seed)
-    body = [word for _ in range(draw.choice((10, 300))) for word in random_instructions(draw)]
-    loop = [0xE25A_A001, 0x1A00_0000 | -(len(body) + 3) & 0xFF_FFFF]  # subs r10, #1; bne
-    code = struct.pack(f"<{len(body) + 4}I", *body, *loop, 0xE888_00FF, 0xE1A0_F00E)
-    polluter = struct.pack("<3I", 0xE591_0000, 0xE591_0100, 0xE1A0_F00E)
-    segments = [
-        Segment(CODE, len(code), code, False, True),
-        Segment(POLLUTER, len(polluter), polluter, False, True),
-        Segment(DATA, 2048, draw.randbytes(2048), True, False),
-    ]
+    segments = random_program(draw, 2048)
     # Enough passes that its blocks turn hot, and are translated.
     registers = (*(draw.getrandbits(32) for _ in range(8)), DATA, 0, 48)
     fields = random_machine(draw)
@@ -79,16 +91,37 @@ def test_random_code_on_random_machines(seed):
         "set": fields,
     }
     steps = [Call(CODE, registers, 0, "measured"), Collect(DATA, 1024)]
-    stepped, fast = (run_bare(segments, steps, events=on, **options) for on in (True, False))
-    assert fast.counts.tolist() == stepped.counts.tolist()
-    assert np.array_equal(fast.outputs, stepped.outputs)
-    assert fast.notes == stepped.notes
+    assert_both_ways_agree(segments, steps, **options)
 
 
+@pytest.mark.parametrize("seed", range(100))
+def test_cold_trials_that_fit_the_caches_and_then_outgrow_them(seed):
+    """Host code fills lines by itself at first, and a later eviction must find them in order."""
+    draw = random.Random(seed)
+    segments = random_program(draw, 16384)
+    fields = random_machine(draw, ways_choices=(4, 8), sets_choices=(4, 5, 8, 16))
+    fields["dcache.write_allocate"] = draw.random() < 0.5
+    # The base creeps up once the blocks are hot, so most lines of a trial are known ones.
+    bases = [DATA + 64 * max(0, trial - 36) for trial in range(100)]
+    data = b"".join(struct.pack("<I", base) + draw.randbytes(1020) for base in bases)
+    registers = (*(draw.getrandbits(32) for _ in range(8)), DATA, 0, 2)
+    assert_both_ways_agree(
+        segments,
+        [Feed(DATA, 1024), Call(CODE, registers, 0, "measured"), Collect(DATA, 1024)],
+        data=np.frombuffer(data, np.uint8).reshape(len(bases), -1),
+        output_bytes=1024,
+        routed_lines=range(DATA + 256, DATA + 384, fields["line_bytes"]),
+        switch=[KernelFlush(minicache=True, cycles=0, dirty_line_cycles=1)],
+        quantum=draw.choice((None, None, 200, 1500, 6000)),
+        set=fields,
+    )
+
+
+@pytest.mark.parametrize("scenario", [{}, {"quantum": 700, "pollute_data": "7k"}])
 @pytest.mark.parametrize("machine", ["sa1110", "xscale", "arm920t", "arm7tdmi"])
 @pytest.mark.parametrize("workload", ["aes-compact", "aes-ttable", "rc6"])
-def test_ciphers(workload, machine):
-    subject = coldcache.experiment(workload, machine=machine, quantum=700, pollute_data="7k")
-    trials = coldcache.draw_trials(subject, 20, blocks=3)
-    stepped, fast = (coldcache.simulate(subject, trials, events=on) for on in (True, False))
+def test_ciphers(workload, machine, scenario):
+    subject = coldcache.experiment(workload, machine=machine, **scenario)
+    trials = coldcache.draw_trials(subject, 50, blocks=3)
+    stepped, fast = (coldcache.simulate(subject, trials, events=on, jobs=1) for on in (True, False))
     assert np.array_equal(fast.counts, stepped.counts)

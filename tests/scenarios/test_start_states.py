@@ -39,6 +39,20 @@ def test_each_trial_starts_from_the_same_memory(tmp_path, start):
     assert (measured.outputs[:, :, 0] == [1, 2, 3]).all()
 
 
+@pytest.mark.parametrize("start", ["warm", "cold"])
+@pytest.mark.parametrize("pages", [4, 64])
+def test_pages_that_only_some_trials_write_are_restored_too(tmp_path, start, pages):
+    source = f"""
+    static unsigned calls[{pages}][256];
+    void block(const char *key, const unsigned char *input, unsigned *output) {{
+        *output = ++calls[*input % {pages}][0];
+    }}
+    """
+    subject = coldcache.experiment(c_workload(tmp_path, source), start=start)
+    measured = coldcache.simulate(subject, coldcache.draw_trials(subject, 400), jobs=1)
+    assert (measured.outputs[:, 0, 0] == 1).all()
+
+
 def test_a_phase_measures_only_its_calls():
     whole, setup, block = (coldcache.run("aes-ttable", phase=p) for p in ("all", "setup", "block"))
     assert whole.output == setup.output == block.output

@@ -143,3 +143,9 @@ def test_random_traces(policy, allocates, sets, ways):
     )
     cache = {"size": 32 * sets * ways, "ways": ways, "policy": policy, "write_allocate": allocates}
     assert_agrees(text, {f"dcache.{field}": value for field, value in cache.items()})
+
+
+def test_a_footprint_far_larger_than_the_cache_remembers():
+    draw = random.Random(0)
+    addresses = (draw.getrandbits(draw.choice([13, 14, 30])) for _ in range(30_000))
+    assert_agrees("".join(f" L {address:x},4\n" for address in addresses), [])

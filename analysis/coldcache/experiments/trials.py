@@ -64,10 +64,12 @@ def draw_trials(
     numbers = np.arange(first, first + count, dtype=np.uint64)
     derived = _stream(np.array([seed], np.uint64), _TRIAL_STREAM, numbers)[0] & np.uint64(MAX_SEED)
     seeds = np.where(numbers == 0, np.uint64(seed), derived)
-    keys = _draw_bytes(seeds, _KEY_STREAM, experiment.key_bytes)
     inputs = _draw_bytes(seeds, _INPUT_STREAM, blocks * block_bytes).reshape(count, blocks, -1)
-    if key is not None:
-        keys[:] = _fixed("key", key, experiment.key_bytes, "Fix the key, or --key-bits.")
+    if key is None:
+        keys = _draw_bytes(seeds, _KEY_STREAM, experiment.key_bytes)
+    else:
+        fixed = _fixed("key", key, experiment.key_bytes, "Fix the key, or --key-bits.")
+        keys = np.tile(fixed, (count, 1))
     if input is not None:
         inputs[:, 0] = _fixed("input", input, block_bytes, "Give exactly one block.")
     return Trials(keys, inputs, seeds)

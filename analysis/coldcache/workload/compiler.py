@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -80,6 +81,7 @@ def zig_tool(name: str) -> list[str]:
     return [str(_zig_folder() / "zig"), name]
 
 
+@cache
 def _zig_folder() -> Path:
     spec = find_spec("ziglang")
     if spec is None or spec.origin is None:
