@@ -32,7 +32,7 @@ size_t Memory::mark() {
     }
     written_in_epoch_.clear();
     ++epoch_;
-    return last_mark_ = undo_log_.size();
+    return undo_log_.size();
 }
 
 void Memory::rewind(size_t mark) {
@@ -42,7 +42,7 @@ void Memory::rewind(size_t mark) {
         std::memmove(saved.page->bytes.data(), saved.bytes.data(), kPageBytes);
     }
     // The next trial most likely writes the same pages, so a few stay saved and open to stores.
-    if (mark != last_mark_ || undo_log_.size() - mark > kMostPagesLeftSaved) {
+    if (undo_log_.size() - mark > kMostPagesLeftSaved) {
         undo_log_.erase(undo_log_.begin() + static_cast<ptrdiff_t>(mark), undo_log_.end());
         this->mark();
     }

@@ -58,6 +58,7 @@ class Memory {
     void write(uint32_t address, const uint8_t* bytes, size_t size);
     bool is_mapped(uint32_t address) { return find_page(address) != nullptr; }
 
+    // Rewinding to a mark ends all later ones.
     size_t mark();
     void rewind(size_t mark);
 
@@ -107,7 +108,6 @@ class Memory {
     std::array<std::array<Shortcut, kShortcuts>, 3> shortcuts_{};
     std::vector<SavedPage> undo_log_;
     static constexpr size_t kMostPagesLeftSaved = 16;
-    size_t last_mark_ = 0;
     static constexpr uint64_t kBeforeFirstMark = 1;
     uint64_t epoch_ = kBeforeFirstMark; // each mark starts another
     std::vector<uint32_t> written_in_epoch_;

@@ -169,21 +169,3 @@ def test_a_cycle_of_one_line_too_many_misses_as_theory_says(policy, share):
     fields = {"dcache.size": 128, "dcache.ways": 4, "dcache.policy": policy}
     measured = run_words([LOAD | 32 * (index % 5) for index in range(20_000)], set=fields)
     assert measured.total("dcache_misses")[0] / 20_000 == pytest.approx(share, abs=0.01)
-
-
-@pytest.mark.parametrize("policy", ["lru", "round-robin"])
-def test_a_footprint_far_larger_than_the_cache_remembers(policy):
-    """Each pass reads a new line, and one fixed line that must stay known all along."""
-    passes, ways = 100_000, 4
-    # ldr r1, [r2, #32]!; ldr r1, [r0]; subs r3, #1; bne
-    code = struct.pack("<5I", 0xE5B2_1020, LOAD, 0xE253_3001, 0x1AFF_FFFB, RETURN)
-    segments = [
-        Segment(CODE, len(code), code, False, True),
-        Segment(DATA, 32 * (passes + 1), b"", True, False),
-    ]
-    steps = [Call(CODE, (DATA, 0, DATA, passes), 0, "measured")]
-    fields = {"dcache.size": 32 * ways, "dcache.ways": ways, "dcache.policy": policy}
-    measured = run_bare(segments, steps, set=fields, events=False)
-    # Round-robin evicts the fixed line at every fourth new one.
-    refills = 1 if policy == "lru" else passes // ways
-    assert measured.total("dcache_misses")[0] == passes + refills

@@ -1,0 +1,79 @@
+"""Does a cache that puts off placing its lines, and forgets absent ones, still miss as it must?"""
+
+import random
+import struct
+from collections import deque
+
+import pytest
+from bare_engine import run_bare
+
+from coldcache.experiments.steps import Call, KernelFlush, Reset, Touch
+from coldcache.workload.segment import Segment
+
+CODE, DATA, WAYS = 0x10000, 0x80000, 4
+ONE_SET = {"dcache.size": 32 * WAYS, "dcache.ways": WAYS}
+NOP, RETURN = 0xE1A0_0000, 0xE1A0_F00E
+# ldr r12 from each of r0 to r11, so far apart that none needs the scoreboard.
+GATHER = [word for base in range(12) for word in (0xE590_C000 | base << 16, NOP, NOP)]
+
+
+def run_words(words, steps, *, events=False, **options):
+    code = struct.pack(f"<{len(words) + 1}I", *words, RETURN)
+    segments = [
+        Segment(CODE, len(code), code, False, True),
+        Segment(DATA, 8 << 20, b"", True, False),
+    ]
+    return run_bare(segments, steps, events=events, **options)
+
+
+def draw_lines(draw, among):
+    return [DATA + 32 * draw.randrange(among) for _ in range(12)]
+
+
+def cold_calls(calls):
+    return [step for lines in calls for step in (Reset(), Call(CODE, tuple(lines), 0, "measured"))]
+
+
+def queue_misses(lines):
+    queue, misses = deque(maxlen=WAYS), 0
+    for line in lines:
+        if line not in queue:
+            queue.append(line)
+            misses += 1
+    return misses
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_first_line_too_many_comes_in_the_middle_of_hot_code(seed):
+    draw = random.Random(seed)
+    calls = [*(draw_lines(draw, WAYS) for _ in range(40)), draw_lines(draw, WAYS)]
+    calls[-1][6] = DATA + 32 * WAYS
+    measured = run_words(GATHER, cold_calls(calls), set=ONE_SET)
+    assert measured.total("dcache_misses")[0] == sum(map(queue_misses, calls))
+
+
+@pytest.mark.parametrize("quantum", [90, 333, 1000])
+def test_the_timer_falls_between_the_same_misses_as_when_stepping(quantum):
+    draw = random.Random(quantum)
+    steps = cold_calls(draw_lines(draw, WAYS) for _ in range(300))
+    options = {"set": ONE_SET, "quantum": quantum, "switch": [KernelFlush(True, 0, 0)]}
+    stepped, fast = (run_words(GATHER, steps, events=on, **options) for on in (True, False))
+    assert fast.counts.tolist() == stepped.counts.tolist()
+
+
+@pytest.mark.parametrize("policy", ["lru", "round-robin"])
+def test_a_footprint_far_larger_than_the_cache_remembers(policy):
+    """Each pass reads a new line and a fixed one. A third is read before and after them all."""
+    passes, third = 100_000, DATA + (8 << 20) - 32
+    # ldr r1, [r2, #64]!; ldr r1, [r0]; subs r3, #1; bne
+    loop = [0xE5B2_1040, 0xE590_1000, 0xE253_3001, 0x1AFF_FFFB]
+    read_third = Call(CODE + 20, (third,), 0, "measured")
+    steps = [read_third, Call(CODE, (DATA, 0, DATA, passes), 0, "measured")]
+    measured = run_words(
+        [*loop, RETURN, 0xE590_1000],
+        [*steps, Touch((third,)), read_third],
+        set=ONE_SET | {"dcache.policy": policy},
+    )
+    # Round-robin evicts the fixed line at every fourth new one. The last read is a hit.
+    refills = 1 if policy == "lru" else passes // WAYS
+    assert measured.total("dcache_misses")[0] == 1 + passes + refills
