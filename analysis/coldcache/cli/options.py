@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -20,6 +21,18 @@ MaxBlocks = Annotated[
     int, typer.Option(help="Simulate every length up to this, and extrapolate past it.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
+Secret = Annotated[str, typer.Option(metavar="key|input|both", help="What must not leak.")]
+TrialCount = Annotated[
+    int | None,
+    typer.Option(
+        "--trials",
+        help="Pairs of runs that differ only in the secret. Default: what takes a few seconds.",
+        show_default=False,
+    ),
+]
+PlotPath = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw the result, as PNG, SVG or PDF.")
+]
 
 # For each panel of the help: option -> (type, placeholder, help).
 _FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {

@@ -6,8 +6,16 @@ import typer
 from coldcache.analyses.harden import harden
 from coldcache.analyses.harden.result import LEAK_ON_SWITCH, Hardening
 from coldcache.analyses.leak.exact import probability_ruled_out
-from coldcache.cli.commands.leak import PlotPath, Secret, TrialCount
-from coldcache.cli.options import AsJson, Jobs, Seed, WorkloadArgument, with_options
+from coldcache.cli.options import (
+    AsJson,
+    Jobs,
+    PlotPath,
+    Secret,
+    Seed,
+    TrialCount,
+    WorkloadArgument,
+    with_options,
+)
 from coldcache.cli.output import (
     check_plot,
     print_json,

@@ -13,7 +13,16 @@ from coldcache.analyses.leak.result import Exposure, Leakage
 from coldcache.analyses.observers import OBSERVERS
 from coldcache.analyses.statistics.information import Information
 from coldcache.cli.app import EXIT_FOUND, EXIT_INCONCLUSIVE
-from coldcache.cli.options import AsJson, Jobs, Seed, WorkloadArgument, with_options
+from coldcache.cli.options import (
+    AsJson,
+    Jobs,
+    PlotPath,
+    Secret,
+    Seed,
+    TrialCount,
+    WorkloadArgument,
+    with_options,
+)
 from coldcache.cli.output import (
     check_plot,
     print_json,
@@ -26,19 +35,6 @@ from coldcache.cli.output import (
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.support.files import check_writable, write_text
-
-Secret = Annotated[str, typer.Option(metavar="key|input|both", help="What must not leak.")]
-TrialCount = Annotated[
-    int | None,
-    typer.Option(
-        "--trials",
-        help="Pairs of runs that differ only in the secret. Default: what takes a few seconds.",
-        show_default=False,
-    ),
-]
-PlotPath = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Draw the result, as PNG, SVG or PDF.")
-]
 
 
 @with_options()
