@@ -1,8 +1,7 @@
 #include "core/block.hpp"
 
-#include <algorithm>
-
 #include "core/handlers.hpp"
+#include "host/emitter.hpp"
 #include "host/translate.hpp"
 
 namespace coldcache {
@@ -77,15 +76,14 @@ Block::Block(uint32_t pc, Hardware& hardware) : pc_(pc) {
     for (size_t index = 0; index < instructions_.size(); ++index, pc += 4) {
         if (!caches.fetch_is_free() && (index == 0 || pc % caches.fetch_bytes() == 0)) {
             const Home home = caches.home_of_code(pc);
-            ops_.push_back({fetch_handler(), Plain::No, 0, 0, 0, 0, 0, pc, times[index], nullptr,
-                            home, &caches.quiet_line(home)});
+            ops_.push_back({fetch_handler(), false, 0, 0, 0, 0, 0, pc, times[index], nullptr, home,
+                            &caches.quiet_line(home)});
         }
         const Decoded& decoded = instructions_[index];
         const Instruction& in = decoded.instruction;
-        ops_.push_back({choose_handler(decoded, is_timed[index]),
-                        is_timed[index] ? Plain::No : decoded.plain.operation, in.rd, in.rn, in.rm,
-                        decoded.plain.rotation, decoded.plain.mask | decoded.plain.constant, pc,
-                        times[index], &decoded, Home{}, nullptr});
+        ops_.push_back({choose_handler(decoded, is_timed[index]), is_timed[index], in.rd, in.rn,
+                        in.rm, decoded.plain.rotation, decoded.plain.mask | decoded.plain.constant,
+                        pc, times[index], &decoded, Home{}, nullptr});
     }
 }
 
@@ -98,8 +96,9 @@ void Block::warm_up(Hardware& hardware) {
         ticks_at_half_time_ = ticks;
     }
     if (runs_ == kRunsUntilHot && ops_.size() >= kFewestOpsToTranslate) {
-        const uint64_t accesses = std::count_if(ops_.begin(), ops_.end(), may_stamp);
-        most_stamp_cycles_ = accesses * hardware.config.caches.fill_cycles;
+        for (const MicroOp& op : ops_) {
+            most_stamp_cycles_ += uint64_t{most_stamps(op)} * hardware.config.caches.fill_cycles;
+        }
         stamps_ = ticks != ticks_at_half_time_ && caches.allow_stamping(true);
         host_code_ = translate(ops_, hardware, stamps_);
     }

@@ -22,20 +22,16 @@ struct MicroOp {
     [[nodiscard]] bool is_fetch() const { return decoded == nullptr; }
 
     Handler handler;
-    Plain untimed; // the operation, if the scoreboard need not know of it
+    bool is_timed; // the scoreboard must know of it
     uint8_t rd, rn, rm, rotation;
     uint32_t bits; // the operand's mask, or the operand
     uint32_t pc;
     uint32_t start; // cycles into the block, if nothing stalls
     const Decoded* decoded;
-    Home home;                     // for a fetch
-    const Line* quiet_line;        // likewise
+    Home home;                     // a fetch's; a load notes here that it has hit in the mini-cache
+    const Line* quiet_line;        // a fetch's
     Handler own_handler = handler; // for when `handler` has become host code
 };
-
-inline bool may_stamp(const MicroOp& op) {
-    return op.is_fetch() || op.untimed == Plain::LoadWord || op.untimed == Plain::LoadByte;
-}
 
 class Block {
   public:

@@ -101,6 +101,7 @@ void load(MicroOp* op, uint32_t* registers, Hardware& hardware, BlockRun& run) {
     } else if (known.cache == CacheId::Minicache &&
                hardware.caches.cache(CacheId::Minicache).hits(*known.line)) {
         ++hardware.counts[Count::MinicacheAccesses];
+        op->home.cache = CacheId::Minicache;
     } else {
         return time_load(op, registers, hardware, run, address);
     }

@@ -1,4 +1,4 @@
-// An assembler for the few x86-64 instructions that translate.cpp needs.
+// An assembler for the few x86-64 instructions that emitter.cpp needs.
 #pragma once
 
 #include <cstddef>
@@ -33,7 +33,6 @@ class Assembler {
     void store(At to, Register from, Size size = Size::Dword) {
         with_memory({0x89}, from, to, size);
     }
-    void increment(At counter) { with_memory({0xFF}, 0, counter, Size::Qword); }
     void invert(Register value) { with_register({0xF7}, 2, value, Size::Dword); }
     void negate(Register value) { with_register({0xF7}, 3, value, Size::Dword); }
     void jump_to(Register target) { with_register({0xFF}, 4, target, Size::Dword); }
@@ -48,12 +47,22 @@ class Assembler {
         append(bits);
     }
 
+    void add(At counter, int8_t amount) {
+        with_memory({0x83}, 0, counter, Size::Qword);
+        append(amount);
+    }
+
+    void compare(At byte, uint8_t constant) {
+        with_memory({0x80}, 7, byte, Size::Dword);
+        append(constant);
+    }
+
     void move_if_below(Register to, Register from) {
         with_register({0x0F, 0x42}, to, from, Size::Qword);
     }
 
     void increment_if_below(Register value) {
-        with_register({0x83}, 2, value, Size::Qword); // adds the carry to
+        with_register({0x83}, 2, value, Size::Qword); // adds the carry and this byte
         append<uint8_t>(0);
     }
 

@@ -96,14 +96,21 @@ void transfer(const Instruction& in, Registers& cpu, Bus& bus) {
     }
 }
 
+// These two are from the base of an LDM or STM.
+inline uint32_t new_base_offset(const Instruction& in) {
+    return in.subtracts ? -in.immediate : in.immediate;
+}
+
+inline uint32_t first_word_offset(const Instruction& in) {
+    const uint32_t lowest = in.subtracts ? -in.immediate : 0;
+    return in.is_pre_indexed == in.subtracts ? lowest : lowest + 4;
+}
+
 template <typename Bus>
 COLDCACHE_INLINE void transfer_multiple(const Instruction& in, Registers& cpu, Bus& bus) {
     const uint32_t base = cpu.r[in.rn];
-    const uint32_t size = in.immediate;
-    const uint32_t new_base = in.subtracts ? base - size : base + size;
-    const uint32_t lowest = in.subtracts ? new_base : base;
-    const uint32_t first = in.is_pre_indexed == in.subtracts ? lowest : lowest + 4;
-    transfer_words(in, cpu, bus, in.registers, word_address(bus, first), new_base);
+    const uint32_t first = word_address(bus, base + first_word_offset(in));
+    transfer_words(in, cpu, bus, in.registers, first, base + new_base_offset(in));
 }
 
 template <typename Bus>

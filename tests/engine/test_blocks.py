@@ -28,13 +28,23 @@ def random_instructions(draw):
     alu = opcode | rn << 16 | rd << 12
     transfer = draw.choice((0x0580_0000, 0x0590_0000, 0x0590_0000, 0x05D0_0000))
     transfer |= BASE << 16 | rd << 12
+    # Any addressing mode, with write-back or not, and maybe with its own base first or last.
+    multiple = 0x0800_0000 | draw.getrandbits(2) << 23 | draw.getrandbits(1) << 21
+    multiple |= INDEX << 16 | draw.randrange(1, 256) | draw.choice((0, 0, 0x200, 0xA00))
+    multiple |= (draw.random() < 0.6) << 20
+    point = 0x0280_0F00 | BASE << 16 | INDEX << 12 | draw.randrange(16, 240)  # add r9, r8, #4n
     choices = {
         (alu | 1 << 25 | draw.getrandbits(12),): 4,
         (alu | draw.choice((0, draw.getrandbits(7))) << 5 | rm,): 6,
         (transfer | draw.randrange(0, 1024, draw.choice((4, 4, 1))),): 4,
         (0x0200_00FF | rm << 16 | INDEX << 12, transfer | 1 << 25 | 2 << 7 | INDEX): 3,
         (0x01D0_00B2 | BASE << 16 | rd << 12,): 0.5,  # ldrh
-        (0x0880_0000 | draw.getrandbits(1) << 20 | BASE << 16 | draw.randrange(1, 256),): 0.5,
+        (
+            point,
+            multiple,
+            0x01A0_0000 | rm << 12 | rm,
+            0x0020_0000 | rn << 16 | rd << 12 | INDEX,
+        ): 1.5,
         (0x0000_0090 | rd << 16 | rn << 8 | rm,): 0.5,  # mul
         (0x0A00_0000, alu | rm): 0.5,  # a branch over one instruction
     }

@@ -3,6 +3,7 @@
 import random
 import struct
 from collections import deque
+from itertools import chain
 
 import pytest
 from bare_engine import run_bare
@@ -15,6 +16,8 @@ ONE_SET = {"dcache.size": 32 * WAYS, "dcache.ways": WAYS}
 NOP, RETURN = 0xE1A0_0000, 0xE1A0_F00E
 # ldr r12 from each of r0 to r11, so far apart that none needs the scoreboard.
 GATHER = [word for base in range(12) for word in (0xE590_C000 | base << 16, NOP, NOP)]
+# cmp r0, #0, which has no host code; ldmia r0!, {r1-r12}
+STREAM = [0xE350_0000, 0xE8B0_1FFE, NOP] * 20
 
 
 def run_words(words, steps, *, events=False, **options):
@@ -34,12 +37,15 @@ def cold_calls(calls):
     return [step for lines in calls for step in (Reset(), Call(CODE, tuple(lines), 0, "measured"))]
 
 
-def queue_misses(lines):
+def queue_misses(lines, policy="round-robin"):
     queue, misses = deque(maxlen=WAYS), 0
     for line in lines:
         if line not in queue:
             queue.append(line)
             misses += 1
+        elif policy == "lru":
+            queue.remove(line)
+            queue.append(line)
     return misses
 
 
@@ -52,12 +58,33 @@ def test_the_first_line_too_many_comes_in_the_middle_of_hot_code(seed):
     assert measured.total("dcache_misses")[0] == sum(map(queue_misses, calls))
 
 
-@pytest.mark.parametrize("quantum", [90, 333, 1000])
-def test_the_timer_falls_between_the_same_misses_as_when_stepping(quantum):
+def test_an_ldm_that_runs_from_a_known_line_into_a_new_one_counts_each_once():
+    calls = [[DATA + 16]] * 40 + [[DATA + 48]]
+    measured = run_words(STREAM, cold_calls(calls))
+    assert measured.total("dcache_misses")[0] == 31 * len(calls)  # 960 bytes, half a line in
+    assert measured.total("dcache_accesses")[0] == 240 * len(calls)
+
+
+@pytest.mark.parametrize("policy", ["lru", "round-robin"])
+def test_hot_code_keeps_the_mini_cache_in_order(policy):
+    draw = random.Random(0)
+    calls = [draw_lines(draw, WAYS + 1) for _ in range(100)]
+    measured = run_words(
+        GATHER,
+        [Call(CODE, tuple(lines), 0, "measured") for lines in calls],
+        set={"minicache.size": 32 * WAYS, "minicache.ways": WAYS, "minicache.policy": policy},
+        routed_lines=range(DATA, DATA + 32 * (WAYS + 1), 32),
+    )
+    assert measured.total("minicache_misses")[0] == queue_misses(chain(*calls), policy)
+
+
+@pytest.mark.parametrize("quantum", [90, 333, 1000, 5000])
+@pytest.mark.parametrize("words", [GATHER, STREAM], ids=["ldr", "ldm"])
+def test_the_timer_falls_between_the_same_misses_as_when_stepping(words, quantum):
     draw = random.Random(quantum)
     steps = cold_calls(draw_lines(draw, WAYS) for _ in range(300))
-    options = {"set": ONE_SET, "quantum": quantum, "switch": [KernelFlush(True, 0, 0)]}
-    stepped, fast = (run_words(GATHER, steps, events=on, **options) for on in (True, False))
+    options = {"quantum": quantum, "switch": [KernelFlush(True, 0, 0)]}
+    stepped, fast = (run_words(words, steps, events=on, **options) for on in (True, False))
     assert fast.counts.tolist() == stepped.counts.tolist()
 
 
