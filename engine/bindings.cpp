@@ -16,11 +16,21 @@ namespace {
 template <typename Item>
 using Array = py::array_t<Item, py::array::c_style>;
 
-// Row `index` of `rows` equal parts of an array.
+// An array of equal parts, one for each trial.
 template <typename Item>
-Cursor<Item> row(Item* items, size_t size, size_t index, size_t rows) {
-    return {items + index * (size / rows), size / rows};
-}
+class Parts {
+  public:
+    Parts(Item* items, size_t size, size_t trials)
+        : items_(items), part_size_(size / std::max<size_t>(trials, 1)) {}
+
+    Cursor<Item> operator[](size_t trial) const {
+        return {items_ + trial * part_size_, part_size_};
+    }
+
+  private:
+    Item* items_;
+    size_t part_size_;
+};
 
 // Each array has a row for each seed. Returns the fault that ended the batch, if one did.
 std::optional<Fault> run_batch(Runner& runner, const Array<uint64_t>& seeds,
@@ -28,10 +38,11 @@ std::optional<Fault> run_batch(Runner& runner, const Array<uint64_t>& seeds,
                                Array<int64_t>& counts, Array<uint32_t>& lost_lines,
                                Array<int64_t>& event_counts) {
     const size_t trials = seeds.size();
-    const size_t count_rows = counts.nbytes() / sizeof(Counts);
-    auto* const all_counts = reinterpret_cast<Counts*>(counts.mutable_data());
-    uint8_t* const all_outputs = outputs.mutable_data();
-    uint32_t* const all_lost_lines = lost_lines.mutable_data();
+    const Parts all_data(data.data(), data.size(), trials);
+    const Parts all_outputs(outputs.mutable_data(), outputs.size(), trials);
+    const Parts all_counts(reinterpret_cast<Counts*>(counts.mutable_data()),
+                           counts.nbytes() / sizeof(Counts), trials);
+    const Parts all_lost_lines(lost_lines.mutable_data(), lost_lines.size(), trials);
     Cursor<int64_t> events_of_trial{event_counts.mutable_data(),
                                     static_cast<size_t>(event_counts.size())};
 
@@ -39,10 +50,8 @@ std::optional<Fault> run_batch(Runner& runner, const Array<uint64_t>& seeds,
     try {
         for (size_t index = 0; index < trials; ++index) {
             const size_t earlier_events = runner.recorder().events.size();
-            runner.run({seeds.data()[index], row(data.data(), data.size(), index, trials),
-                        row(all_outputs, outputs.size(), index, trials),
-                        row(all_counts, count_rows, index, trials),
-                        row(all_lost_lines, lost_lines.size(), index, trials)});
+            runner.run({seeds.data()[index], all_data[index], all_outputs[index], all_counts[index],
+                        all_lost_lines[index]});
             *events_of_trial.take(1) =
                 static_cast<int64_t>(runner.recorder().events.size() - earlier_events);
         }

@@ -50,7 +50,8 @@ class Compiler:
     def fingerprint(self) -> list[str]:
         """Changes when the compiler is upgraded, and costs no process."""
         command = self.command()
-        programs = [program for word in command if (program := shutil.which(word))]
+        names = [word for word in command if not word.startswith("-")]
+        programs = [program for name in names if (program := shutil.which(name))]
         stats = [Path(program).stat() for program in programs]
         search_paths = [os.environ.get(name, "") for name in ("CPATH", "C_INCLUDE_PATH")]
         return [*command, *(f"{stat.st_size} {stat.st_mtime_ns}" for stat in stats), *search_paths]
