@@ -102,10 +102,6 @@ void Emitter::fast_path(const MicroOp& op, size_t slow_path) {
     }
 }
 
-At Emitter::field(Register base, const void* of_hardware) const {
-    return {base, static_cast<const char*>(of_hardware) - reinterpret_cast<char*>(&hardware_)};
-}
-
 At Emitter::clock(CacheId id, uint64_t Clock::* time) const {
     return field(kHardware, &(hardware_.caches.cache(id).clock().*time));
 }

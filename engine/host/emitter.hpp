@@ -30,7 +30,12 @@ class Emitter {
     using At = x86_64::At;
     using Clock = Cache::Clock;
 
-    [[nodiscard]] At field(x86_64::Register base, const void* of_hardware) const;
+    template <typename Member>
+    [[nodiscard]] At field(x86_64::Register base, const Member* of_hardware) const {
+        const auto* const start = reinterpret_cast<const char*>(&hardware_);
+        return {base, reinterpret_cast<const char*>(of_hardware) - start};
+    }
+
     [[nodiscard]] At clock(CacheId id, uint64_t Clock::* time) const;
     [[nodiscard]] At count(Count count) const;
 
