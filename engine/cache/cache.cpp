@@ -73,10 +73,10 @@ void Cache::lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways) {
         }
         --set.ways;
     };
+    if (!exists() && !numbers.empty()) {
+        throw std::invalid_argument("there is no cache to lock a line in");
+    }
     for (const uint64_t number : numbers) {
-        if (!exists()) {
-            throw std::invalid_argument("there is no cache to lock a line in");
-        }
         take_way(sets_[number % config_.sets]);
         entry(number) = {Line::kLocked, number};
     }

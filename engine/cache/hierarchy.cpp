@@ -19,13 +19,13 @@ Hierarchy::Hierarchy(const HierarchyConfig& config, Counts& counts)
       dcache_(config.dcache), minicache_(config.minicache),
       write_buffer_(config.buffer_entries, config.transfer_cycles), counts_(counts) {
     for (const uint32_t line : config.routed_lines) {
-        if (!minicache_.exists()) {
-            break;
-        }
         if (routed_.empty() || routed_.back().start + routed_.back().size != line) {
             routed_.push_back({line, 0});
         }
         routed_.back().size += config.line_bytes;
+    }
+    if (!minicache_.exists()) {
+        routed_.clear();
     }
     lock_lines(icache_, config.icache_lock, line_shift_);
     lock_lines(dcache_, config.dcache_lock, line_shift_);

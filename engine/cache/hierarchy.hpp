@@ -63,6 +63,10 @@ class Hierarchy {
     Cache& cache(CacheId id) {
         return id == CacheId::Icache ? icache_ : id == CacheId::Minicache ? minicache_ : dcache_;
     }
+    uint64_t& accesses(CacheId data_cache) {
+        return counts_[data_cache == CacheId::Minicache ? Count::MinicacheAccesses
+                                                        : Count::DcacheAccesses];
+    }
 
     COLDCACHE_INLINE Home home_of_code(uint32_t address) {
         return icache_.exists() ? Home{CacheId::Icache, &icache_.line(address >> line_shift_)}
@@ -94,29 +98,28 @@ class Hierarchy {
     }
 
     COLDCACHE_INLINE Access load(Home home, uint32_t address, uint64_t now) {
-        if (home.cache == CacheId::Dcache) {
-            ++counts_[Count::DcacheAccesses];
-            return read(CacheId::Dcache, *home.line, address, now);
+        if (home.cache == CacheId::None) {
+            return {read_memory(config_.transfer_cycles, Count::DataMissCycles)};
         }
-        if (home.cache == CacheId::Minicache) {
-            ++counts_[Count::MinicacheAccesses];
-            return read(CacheId::Minicache, *home.line, address, now);
-        }
-        return {read_memory(config_.transfer_cycles, Count::DataMissCycles)};
+        ++accesses(home.cache);
+        return read(home.cache, *home.line, address, now);
     }
 
     // `follows` says that the same instruction has just stored the word before this one.
     COLDCACHE_INLINE Access store(Home home, uint32_t address, uint32_t size, bool follows,
                                   uint64_t now) {
-        if (home.cache == CacheId::Dcache) {
-            ++counts_[Count::DcacheAccesses];
-            return write(CacheId::Dcache, *home.line, address, size, follows, now);
+        if (home.cache == CacheId::None) {
+            return {write_around(home.cache, address, follows, now)};
         }
-        if (home.cache == CacheId::Minicache) {
-            ++counts_[Count::MinicacheAccesses];
-            return write(CacheId::Minicache, *home.line, address, size, follows, now);
+        ++accesses(home.cache);
+        Cache& owner = cache(home.cache);
+        if (!owner.holds(*home.line) && !owner.config().write_allocate) {
+            return {write_around(home.cache, address, follows, now), home.cache, true};
         }
-        return {write_around(CacheId::None, address, follows, now)};
+        const Access access = read(home.cache, *home.line, address, now);
+        const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
+        owner.make_dirty(*home.line, half(address) | half(address + size - 1));
+        return access;
     }
 
     // Sets whether host code may fill the two main caches by stamps. Returns whether it may at all.
@@ -168,17 +171,6 @@ class Hierarchy {
                                           : Count::MinicacheMisses];
         const Count cause = is_fetch ? Count::FetchMissCycles : Count::DataMissCycles;
         return {stall + read_memory(config_.fill_cycles, cause), id, true};
-    }
-
-    COLDCACHE_INLINE Access write(CacheId id, Line& line, uint32_t address, uint32_t size,
-                                  bool follows, uint64_t now) {
-        if (!cache(id).holds(line) && !cache(id).config().write_allocate) {
-            return {write_around(id, address, follows, now), id, true};
-        }
-        const Access access = read(id, line, address, now);
-        const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
-        cache(id).make_dirty(line, half(address) | half(address + size - 1));
-        return access;
     }
 
     template <typename Cycles>

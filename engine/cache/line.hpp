@@ -5,7 +5,7 @@
 
 namespace coldcache {
 
-// Times are on the cache's own clock, which ticks at each fill and flush.
+// Times are on the cache's own clock, which ticks at each use and flush.
 struct Line {
     static constexpr uint64_t kNoNumber = ~uint64_t{0};
     static constexpr uint64_t kAbsent = 1; // earlier than any flush

@@ -41,8 +41,11 @@ bool is_simple_ldm(const Instruction& in) {
 } // namespace
 
 bool has_host_code(const MicroOp& op) {
-    if (op.is_fetch() || op.is_timed) {
-        return op.is_fetch();
+    if (op.is_fetch()) {
+        return true;
+    }
+    if (op.is_timed) {
+        return false;
     }
     const Plain plain = op.decoded->plain.operation;
     return plain == Plain::No ? is_simple_ldm(op.decoded->instruction)
@@ -106,8 +109,8 @@ At Emitter::clock(CacheId id, uint64_t Clock::* time) const {
     return field(kHardware, &(hardware_.caches.cache(id).clock().*time));
 }
 
-At Emitter::count(Count count) const {
-    return field(kHardware, &hardware_.counts[count]);
+At Emitter::accesses(CacheId id) const {
+    return field(kHardware, &hardware_.caches.accesses(id));
 }
 
 void Emitter::second_operand(const MicroOp& op) {
@@ -135,11 +138,11 @@ void Emitter::calculate(const MicroOp& op, Op operation) {
 }
 
 void Emitter::load(const MicroOp& op, uint32_t size) {
-    const bool is_routed = op.home.cache == CacheId::Minicache;
+    const CacheId id = op.home.cache == CacheId::Minicache ? CacheId::Minicache : CacheId::Dcache;
     second_operand(op);
     out.op(Op::Add, rax, guest(op.rn));
-    read(op.rd, size, is_routed ? CacheId::Minicache : CacheId::Dcache);
-    out.add(count(is_routed ? Count::MinicacheAccesses : Count::DcacheAccesses), 1);
+    read(op.rd, size, id);
+    out.add(accesses(id), 1);
 }
 
 // If the handler starts again, what was stamped is a hit to it, and nothing has been counted twice.
@@ -150,7 +153,7 @@ void Emitter::load_multiple(const Instruction& in) {
         out.op(Op::Add, rax, guest(in.rn));
         read(lowest_one(list), 4, CacheId::Dcache);
     }
-    out.add(count(Count::DcacheAccesses), static_cast<int8_t>(count_ones(in.registers)));
+    out.add(accesses(CacheId::Dcache), static_cast<int8_t>(count_ones(in.registers)));
     if (in.writes_back) {
         out.set(rax, new_base_offset(in));
         out.op(Op::Add, rax, guest(in.rn));

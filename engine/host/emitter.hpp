@@ -37,7 +37,7 @@ class Emitter {
     }
 
     [[nodiscard]] At clock(CacheId id, uint64_t Clock::* time) const;
-    [[nodiscard]] At count(Count count) const;
+    [[nodiscard]] At accesses(CacheId id) const;
 
     void second_operand(const MicroOp& op);
     void calculate(const MicroOp& op, x86_64::Op operation);

@@ -47,7 +47,7 @@ ExecutableMemory translate(std::vector<MicroOp>& ops, Hardware& hardware, bool s
     }
     // A slow path comes back in the middle of a run.
     for (size_t index = 0; index < ops.size(); ++index) {
-        if (stamps && !starts_run(index)) {
+        if (stamps && has_host_code(ops[index]) && !starts_run(index)) {
             const size_t fast_path = std::exchange(entries[index], code.size());
             emitter.enter();
             emitter.out.jump_back(fast_path);
