@@ -1,20 +1,18 @@
 """Do the caches and the write buffer agree, access by access, with a slow and obvious model?"""
 
 import random
-import struct
 from collections import Counter, defaultdict, deque
 
 import pytest
-from bare_engine import run_bare
+from bare_engine import CODE, DATA, run_bare, word_segments
 
 from coldcache import load_machine
 from coldcache.engines._native import POLICIES
 from coldcache.engines.measurements import CacheId, EventKind
 from coldcache.experiments.steps import Call, KernelFlush
-from coldcache.workload.segment import Segment
 
-CODE, DATA, DATA_BYTES = 0x10000, 0x80000, 4096
-LOAD, STORE, RETURN = 0xE590_1000, 0xE580_2000, 0xE1A0_F00E  # ldr r1 and str r2, at [r0, #0]
+DATA_BYTES = 4096
+LOAD, STORE = 0xE590_1000, 0xE580_2000  # ldr r1 and str r2, at [r0, #0]
 CALL = Call(CODE, (DATA,), 0, "measured")
 
 
@@ -110,12 +108,7 @@ class SlowMachine:
 
 
 def run_words(words, steps=(CALL,), **options):
-    code = struct.pack(f"<{len(words) + 1}I", *words, RETURN)
-    segments = [
-        Segment(CODE, len(code), code, False, True),
-        Segment(DATA, DATA_BYTES, b"", True, False),
-    ]
-    return run_bare(segments, steps, **options)
+    return run_bare(word_segments(words, DATA_BYTES), steps, **options)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -130,7 +123,7 @@ def test_random_traces(policy, seed):
         fields |= {f"{name}.ways": ways, f"{name}.size": ways * sets * line}
         fields |= {f"{name}.policy": policy, f"{name}.write_allocate": draw.random() < 0.5}
     routed = sorted(draw.sample(range(DATA, DATA + 48 * line, line), 16))
-    trace = [(draw.random() < 0.4, draw.randrange(0, 48 * line, 4)) for _ in range(750)]
+    trace = [(draw.random() < 0.4, draw.randrange(0, 48 * line, 4)) for _ in range(1500)]
 
     flush = KernelFlush(minicache=True, cycles=0, dirty_line_cycles=1)
     measured = run_words(

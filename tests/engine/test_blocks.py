@@ -8,14 +8,14 @@ import struct
 
 import numpy as np
 import pytest
-from bare_engine import run_bare
+from bare_engine import CODE, DATA, assert_both_ways_agree
 
 import coldcache
 from coldcache.engines._native import POLICIES
 from coldcache.experiments.steps import Call, Collect, Feed, KernelFlush
 from coldcache.workload.segment import Segment
 
-CODE, DATA, POLLUTER = 0x10000, 0x80000, 0x20000
+POLLUTER = 0x20000
 BASE, INDEX = 8, 9  # registers; r10 counts the passes
 DELAYS = ("word_load", "byte_load", "halfword_load", "shifted_operand", "multiply")
 CYCLES = ("alu", "load", "store", "skipped", "taken_branch", "register_shift")
@@ -77,13 +77,6 @@ def random_program(draw, data_bytes):
         Segment(POLLUTER, len(polluter), polluter, False, True),
         Segment(DATA, data_bytes, struct.pack("<I", DATA) + draw.randbytes(2044), True, False),
     ]
-
-
-def assert_both_ways_agree(segments, steps, **options):
-    stepped, fast = (run_bare(segments, steps, events=on, **options) for on in (True, False))
-    assert fast.counts.tolist() == stepped.counts.tolist()
-    assert np.array_equal(fast.outputs, stepped.outputs)
-    assert fast.notes == stepped.notes
 
 
 @pytest.mark.parametrize("seed", range(150))

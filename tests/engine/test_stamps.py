@@ -1,32 +1,25 @@
 """Does a cache that puts off placing its lines, and forgets absent ones, still miss as it must?"""
 
 import random
-import struct
 from collections import deque
 from itertools import chain
 
 import pytest
-from bare_engine import run_bare
+from bare_engine import CODE, DATA, RETURN, assert_both_ways_agree, run_bare, word_segments
 
 from coldcache.experiments.steps import Call, KernelFlush, Reset, Touch
-from coldcache.workload.segment import Segment
 
-CODE, DATA, WAYS = 0x10000, 0x80000, 4
+DATA_BYTES, WAYS = 8 << 20, 4
 ONE_SET = {"dcache.size": 32 * WAYS, "dcache.ways": WAYS}
-NOP, RETURN = 0xE1A0_0000, 0xE1A0_F00E
+NOP = 0xE1A0_0000
 # ldr r12 from each of r0 to r11, so far apart that none needs the scoreboard.
 GATHER = [word for base in range(12) for word in (0xE590_C000 | base << 16, NOP, NOP)]
 # cmp r0, #0, which has no host code; ldmia r0!, {r1-r12}
 STREAM = [0xE350_0000, 0xE8B0_1FFE, NOP] * 20
 
 
-def run_words(words, steps, *, events=False, **options):
-    code = struct.pack(f"<{len(words) + 1}I", *words, RETURN)
-    segments = [
-        Segment(CODE, len(code), code, False, True),
-        Segment(DATA, 8 << 20, b"", True, False),
-    ]
-    return run_bare(segments, steps, events=events, **options)
+def run_words(words, steps, **options):
+    return run_bare(word_segments(words, DATA_BYTES), steps, events=False, **options)
 
 
 def draw_lines(draw, among):
@@ -84,14 +77,13 @@ def test_the_timer_falls_between_the_same_misses_as_when_stepping(words, quantum
     draw = random.Random(quantum)
     steps = cold_calls(draw_lines(draw, WAYS) for _ in range(300))
     options = {"quantum": quantum, "switch": [KernelFlush(True, 0, 0)]}
-    stepped, fast = (run_words(words, steps, events=on, **options) for on in (True, False))
-    assert fast.counts.tolist() == stepped.counts.tolist()
+    assert_both_ways_agree(word_segments(words, DATA_BYTES), steps, **options)
 
 
 @pytest.mark.parametrize("policy", ["lru", "round-robin"])
 def test_a_footprint_far_larger_than_the_cache_remembers(policy):
     """Each pass reads a new line and a fixed one. A third is read before and after them all."""
-    passes, third = 100_000, DATA + (8 << 20) - 32
+    passes, third = 100_000, DATA + DATA_BYTES - 32
     # ldr r1, [r2, #64]!; ldr r1, [r0]; subs r3, #1; bne
     loop = [0xE5B2_1040, 0xE590_1000, 0xE253_3001, 0x1AFF_FFFB]
     read_third = Call(CODE + 20, (third,), 0, "measured")
