@@ -35,38 +35,40 @@ class Parts {
 // Each array has a row for each seed. Returns the fault that ended the batch, if one did.
 std::optional<Fault> run_batch(Runner& runner, const Array<uint64_t>& seeds,
                                const Array<uint8_t>& data, Array<uint8_t>& outputs,
-                               Array<int64_t>& counts, Array<uint32_t>& lost_lines,
-                               Array<int64_t>& event_counts) {
+                               Array<int64_t>& counts, Array<uint32_t>& lost_lines) {
     const size_t trials = seeds.size();
     const Parts all_data(data.data(), data.size(), trials);
     const Parts all_outputs(outputs.mutable_data(), outputs.size(), trials);
     const Parts all_counts(reinterpret_cast<Counts*>(counts.mutable_data()),
                            counts.nbytes() / sizeof(Counts), trials);
     const Parts all_lost_lines(lost_lines.mutable_data(), lost_lines.size(), trials);
-    Cursor<int64_t> events_of_trial{event_counts.mutable_data(),
-                                    static_cast<size_t>(event_counts.size())};
 
     const py::gil_scoped_release unlocked;
     try {
         for (size_t index = 0; index < trials; ++index) {
-            const size_t earlier_events = runner.recorder().events.size();
             runner.run({seeds.data()[index], all_data[index], all_outputs[index], all_counts[index],
                         all_lost_lines[index]});
-            *events_of_trial.take(1) =
-                static_cast<int64_t>(runner.recorder().events.size() - earlier_events);
         }
+        runner.hand_on_events();
     } catch (const Fault& fault) {
         return fault;
     }
     return std::nullopt;
 }
 
-Array<Event> take_events(Runner& runner) {
-    std::vector<Event>& events = runner.recorder().events;
-    Array<Event> copy(static_cast<py::ssize_t>(events.size()));
-    std::copy(events.begin(), events.end(), copy.mutable_data()); // NumPy would go field by field
-    events.clear();
+template <typename Item>
+Array<Item> as_array(const std::vector<Item>& items) {
+    Array<Item> copy(static_cast<py::ssize_t>(items.size()));
+    std::copy(items.begin(), items.end(), copy.mutable_data()); // NumPy would go field by field
     return copy;
+}
+
+std::unique_ptr<Runner> make_runner(const Program& program, const py::object& listener) {
+    const auto tell = [listener](const Recorder& recorder) {
+        const py::gil_scoped_acquire locked;
+        listener(as_array(recorder.events), as_array(recorder.trial_ends));
+    };
+    return std::make_unique<Runner>(program, listener.is_none() ? Runner::Listener() : tell);
 }
 
 void bind_faults(py::module_& module) {
@@ -83,7 +85,6 @@ void bind_faults(py::module_& module) {
         .value("READ_ONLY_STORE", Cause::ReadOnlyStore)
         .value("UNALIGNED", Cause::Unaligned)
         .value("RUNAWAY", Cause::Runaway)
-        .value("TOO_MANY_EVENTS", Cause::TooManyEvents)
         .value("CANCELLED", Cause::Cancelled);
     py::class_<Fault>(module, "Fault")
         .def_readonly("cause", &Fault::cause)
@@ -99,11 +100,10 @@ void bind_runner(py::module_& module) {
         .def("cancel", [](Program& program) { program.is_cancelled = true; });
     // An array that had to be converted would take the results in place of the caller's.
     py::class_<Runner>(module, "Runner")
-        .def(py::init<const Program&>(), py::keep_alive<1, 2>())
+        .def(py::init(&make_runner), py::keep_alive<1, 2>())
         .def("run", &run_batch, py::arg("seeds"), py::arg("data"), py::arg("outputs").noconvert(),
-             py::arg("counts").noconvert(), py::arg("lost_lines").noconvert(),
-             py::arg("event_counts").noconvert())
-        .def("take_events", &take_events)
+             py::arg("counts").noconvert(), py::arg("lost_lines").noconvert())
+        .def("visited", &Runner::visited)
         .def("fills", &Runner::fills)
         .def("saw_unaligned_word", &Runner::saw_unaligned_word);
 }
@@ -124,6 +124,5 @@ PYBIND11_MODULE(_native, module) {
     coldcache::bind_runner(module);
     coldcache::bind_trace(module);
     module.attr("COUNT_NAMES") = coldcache::kCountNames;
-    module.attr("MAX_EVENTS") = coldcache::Recorder::kMaxEvents;
     module.attr("POLICIES") = coldcache::policy_names();
 }

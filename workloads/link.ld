@@ -1,4 +1,6 @@
-/* The layout of workloads that are built from source. The build defines __image_base. */
+/* The layout of workloads that are built from source. The build defines __image_base, and names the
+   workload's objects own*.o. All of those is kept, since a workload may call any function. Sections
+   go by their flags, so a source may give them any name. */
 
 PHDRS
 {
@@ -9,16 +11,25 @@ PHDRS
 
 SECTIONS
 {
+    /DISCARD/ : { *(.ARM.exidx* .ARM.extab* .note.* .eh_frame) *.a:*(.init_array*) }
+
     . = __image_base;
-    .text : { *(.text .text.*) } :code
+    .text : { KEEP(INPUT_SECTION_FLAGS(SHF_EXECINSTR & !SHF_WRITE) own*.o(*)) } :code
+    /* Findings and notes go by these two names: the compiler's routines, and coldcache's. */
+    .runtime : { INPUT_SECTION_FLAGS(SHF_EXECINSTR) runtime.a:*(*) *(.text.system) } :code
+    .supplied : { INPUT_SECTION_FLAGS(SHF_EXECINSTR) supplied-*.a:*(*) } :code
 
     /* The hardware chooses a cache for each page, so the S-boxes get a page to themselves. */
-    .sbox : ALIGN(4096) { *(.sbox*) } :constants
-    .rodata : ALIGN(4096) { *(.rodata .rodata.*) } :constants
+    .sbox : ALIGN(4096) { KEEP(*(.sbox*)) } :constants
+    .rodata : ALIGN(4096)
+    {
+        KEEP(INPUT_SECTION_FLAGS(SHF_ALLOC & !SHF_WRITE) own*.o(*))
+        *(.rodata .rodata.*)
+    } :constants
+    .init_array : { KEEP(own*.o(SORT_BY_INIT_PRIORITY(.init_array.*) .init_array)) } :constants
 
-    .data : ALIGN(4096) { *(.data .data.* .got .got.*) } :variables
+    .data : ALIGN(4096) { KEEP(own*.o(.data .data.*)) *(.data .data.* .got .got.*) } :variables
     . = ALIGN(SIZEOF(.data) == 0 ? 4096 : 1);
-    .bss : { *(.bss .bss.* COMMON) } :variables
-
-    /DISCARD/ : { *(.ARM.exidx* .ARM.extab* .note.*) }
+    .bss : { KEEP(own*.o(.bss .bss.* COMMON)) *(.bss .bss.* COMMON) } :variables
+    .other : { KEEP(INPUT_SECTION_FLAGS(SHF_ALLOC & SHF_WRITE & !SHF_TLS) own*.o(*)) } :variables
 }

@@ -13,6 +13,7 @@ from m5.objects import (
     NULL,
     ArmMinorCPU,
     ArmTimingSimpleCPU,
+    BranchPredictor,
     LocalBP,
     MinorDefaultFloatSimdFU,
     MinorDefaultIntDivFU,
@@ -20,6 +21,7 @@ from m5.objects import (
     MinorFU,
     MinorFUPool,
     MinorFUTiming,
+    OpClass,
     SimpleBTB,
     TimingExprBin,
     TimingExprLiteral,
@@ -50,7 +52,8 @@ _TRANSFERS = (_WORD_TRANSFER, _BYTE_TRANSFER, _HALFWORD_TRANSFER, _SIGNED_LOAD, 
 
 _ALU, _MULTIPLY = ("IntAlu",), ("IntMult",)
 _LOAD, _STORE = ("MemRead", "FloatMemRead"), ("MemWrite", "FloatMemWrite")
-_OTHER = ("IprAccess", "InstPrefetch")
+# gem5 25.1 has the second in place of the first.
+_OTHER = tuple(name for name in ("IprAccess", "System", "InstPrefetch") if name in OpClass.vals)
 
 
 def make_cpu(kind: str, core: Core) -> Any:
@@ -89,9 +92,12 @@ def branch_cycles(core: Core) -> int:
     return 2 if core["branch_target_entries"] else max(int(core["taken_branch_cycles"]), 2)
 
 
-def _branch_predictor() -> LocalBP:
+def _branch_predictor() -> BranchPredictor:
     """The SA-1110 has none, but branches early. MinorCPU can only do that by predicting."""
-    return LocalBP(btb=SimpleBTB(), indirectBranchPred=NULL)
+    parts = {"btb": SimpleBTB(), "indirectBranchPred": NULL, "instShiftAmt": 2}
+    if issubclass(LocalBP, BranchPredictor):
+        return LocalBP(**parts)
+    return BranchPredictor(conditionalBranchPred=LocalBP(), **parts)  # from gem5 25.1
 
 
 def _functional_units(core: Core) -> MinorFUPool:

@@ -87,7 +87,7 @@ def make_system(
         snoop_response_latency=0, point_of_coherency=True, point_of_unification=True, **_NO_DELAY
     )
     system.system_port = system.membus.cpu_side_ports
-    system.cpu.mmu.connectWalkerPorts(system.membus.cpu_side_ports, system.membus.cpu_side_ports)
+    _connect_walkers(system.cpu.mmu, system.membus.cpu_side_ports)
     _add_memories(system, machine, hide_program)
     _add_caches(system, machine, routed, _ADDRESS_SPACE + (0 if hide_program else _POOL_BYTES))
 
@@ -98,6 +98,13 @@ def make_system(
     system.cpu.createInterruptController()
     system.cpu.createThreads()
     return system
+
+
+def _connect_walkers(mmu: Any, ports: Any) -> None:
+    if hasattr(mmu, "walker"):  # from gem5 25.1, one serves code and data
+        mmu.walker.port = ports
+    else:
+        mmu.connectWalkerPorts(ports, ports)
 
 
 def _clock(system: System, ticks: int) -> SrcClockDomain:

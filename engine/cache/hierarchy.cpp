@@ -68,8 +68,9 @@ uint32_t Hierarchy::write_around(CacheId id, uint32_t address, bool follows, uin
     if (id == CacheId::Minicache && !config_.minicache_buffers_stores) {
         stall = write_buffer_.write_through(now);
     } else {
-        const bool merges =
-            follows && last_buffered_ + 4 == address && address % config_.buffer_entry_bytes != 0;
+        const bool merges = follows && config_.buffer_entries != 0 &&
+                            last_buffered_ + 4 == address &&
+                            address % config_.buffer_entry_bytes != 0;
         stall = merges ? 0 : write_buffer_.push(now);
         last_buffered_ = address;
     }

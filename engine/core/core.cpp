@@ -22,16 +22,19 @@ size_t decoded_entries(const std::vector<Segment>& segments) {
 Core::Core(const MachineConfig& config, const std::vector<Segment>& segments)
     : hardware_(config, segments), decoded_(decoded_entries(segments), Decoded(0, config)) {}
 
-Counts Core::run(Task& task, uint64_t cycles, Recorder* recorder) {
+Counts Core::run(Task& task, uint64_t cycles, Recorder* recorder, Coverage* coverage) {
     const uint64_t start = now_;
     Counts& counts = hardware_.counts = {};
     hardware_.forget_absent_data();
     try {
         check_branch_target(task.pc);
         if (recorder == nullptr) {
-            run_unwatched(task, start + cycles);
+            run_unwatched(task, start + cycles, coverage);
         }
         while (recorder != nullptr && !task.has_returned() && now_ < start + cycles) {
+            if (coverage != nullptr) {
+                coverage->visit(task.pc);
+            }
             step_through_fetch(task, start + cycles, *recorder);
         }
     } catch (Fault& fault) {
@@ -47,9 +50,12 @@ Counts Core::run(Task& task, uint64_t cycles, Recorder* recorder) {
     return counts;
 }
 
-void Core::run_unwatched(Task& task, uint64_t until) {
+void Core::run_unwatched(Task& task, uint64_t until, Coverage* coverage) {
     BlockRun blocks(hardware_, task, until);
     while (!task.has_returned() && now_ < until) {
+        if (coverage != nullptr) {
+            coverage->visit(task.pc);
+        }
         Block*& recent = recent_blocks_[(task.pc * kGoldenRatio) >> (64 - kRecentBlockBits)];
         if (rarely(recent == nullptr || recent->pc() != task.pc)) {
             recent = &find_or_make_block(task.pc);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/block.hpp"
+#include "core/coverage.hpp"
 #include "core/pipeline.hpp"
 
 namespace coldcache {
@@ -16,8 +17,8 @@ class Core {
     Core(const MachineConfig& config, const std::vector<Segment>& segments);
 
     // Runs until the task returns, or to the end of the instruction that uses up `cycles`.
-    // `recorder` may be null.
-    Counts run(Task& task, uint64_t cycles, Recorder* recorder);
+    // `recorder` and `coverage` may be null.
+    Counts run(Task& task, uint64_t cycles, Recorder* recorder, Coverage* coverage);
 
     Memory& memory() { return hardware_.memory; }
     Hierarchy& caches() { return hardware_.caches; }
@@ -28,7 +29,7 @@ class Core {
   private:
     static constexpr unsigned kRecentBlockBits = 12;
 
-    void run_unwatched(Task& task, uint64_t until);
+    void run_unwatched(Task& task, uint64_t until, Coverage* coverage);
     template <typename AnyRecorder>
     void step_through_fetch(Task& task, uint64_t until, AnyRecorder& recorder);
     Block& find_or_make_block(uint32_t pc);

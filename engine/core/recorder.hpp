@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "cache/hierarchy.hpp"
-#include "support/fault.hpp"
 
 namespace coldcache {
 
@@ -32,8 +31,6 @@ struct NoRecorder {
 
 class Recorder {
   public:
-    static constexpr size_t kMaxEvents = size_t{1} << 26;
-
     void begin(bool passes, uint32_t pc, Access fetch) {
         pc_ = pc;
         first_event_ = events.size();
@@ -41,9 +38,6 @@ class Recorder {
     }
 
     COLDCACHE_INLINE void add(EventKind kind, uint32_t address, uint8_t size, Access access) {
-        if (rarely(events.size() == kMaxEvents)) {
-            throw Fault(Cause::TooManyEvents);
-        }
         events.emplace_back() = {pc_,           address,
                                  access.stall,  static_cast<uint8_t>(kind),
                                  size,          static_cast<uint8_t>(access.cache),
@@ -52,7 +46,11 @@ class Recorder {
 
     void end(uint32_t cycles) { events[first_event_].cycles += cycles; }
 
+    void end_trial() { trial_ends.push_back(static_cast<int64_t>(events.size())); }
+
+    // Both are since the log was last handed on.
     std::vector<Event> events;
+    std::vector<int64_t> trial_ends;
 
   private:
     uint32_t pc_ = 0;

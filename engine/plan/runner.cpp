@@ -7,7 +7,8 @@ namespace coldcache {
 namespace {
 
 constexpr uint64_t kCyclesBetweenChecks = 1 << 20; // for a cancelled job
-constexpr uint64_t kTimerStream = 0;               // the caches draw from the streams after it
+constexpr size_t kEventsAtOnce = 1 << 17;
+constexpr uint64_t kTimerStream = 0; // the caches draw from the streams after it
 
 Task start_task(const steps::Call& call) {
     Task task;
@@ -27,8 +28,17 @@ Task start_task(const steps::Call& call) {
 
 } // namespace
 
-Runner::Runner(const Program& program)
-    : program_(program), core_(program.machine, program.segments) {}
+Runner::Runner(const Program& program, Listener listener)
+    : program_(program), core_(program.machine, program.segments), listener_(std::move(listener)),
+      coverage_(program.covered) {}
+
+void Runner::hand_on_events() {
+    if (listener_) {
+        listener_(recorder_);
+        recorder_.events.clear();
+        recorder_.trial_ends.clear();
+    }
+}
 
 void Runner::run(const Trial& trial) {
     if (!after_prologue_) {
@@ -46,6 +56,9 @@ void Runner::run(const Trial& trial) {
     const size_t start = *after_prologue_;
     perform(program_.plan.trial);
     core_.memory().rewind(start);
+    if (listener_) {
+        recorder_.end_trial();
+    }
 }
 
 void Runner::perform(const steps::Steps& steps) {
@@ -86,8 +99,14 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
         perform(steps::Switch{});
     }
     cycles = std::min(cycles, next_tick_ - measured_cycles_);
+    if (listener_) {
+        cycles = std::min<uint64_t>(cycles, kEventsAtOnce);
+        if (recorder_.events.size() >= kEventsAtOnce) {
+            hand_on_events();
+        }
+    }
     core_.caches().count_fills_in(program_.counts_fills ? &fills_ : nullptr);
-    const Counts counts = core_.run(task, cycles, program_.logs_events ? &recorder_ : nullptr);
+    const Counts counts = core_.run(task, cycles, listener_ ? &recorder_ : nullptr, &coverage_);
     core_.caches().count_fills_in(nullptr);
     measured_cycles_ += counts[Count::Cycles];
     row() += counts;
@@ -95,7 +114,7 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
 }
 
 Counts Runner::run_unmeasured(Task& task, uint64_t cycles, steps::Role role) {
-    const Counts counts = core_.run(task, cycles, nullptr);
+    const Counts counts = core_.run(task, cycles, nullptr, nullptr);
     if (role == steps::Role::Polluter) {
         row()[Count::PolluterCycles] += counts[Count::Cycles];
     }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <vector>
@@ -19,7 +20,7 @@ struct Program {
     std::vector<Segment> segments;
     steps::Plan plan;
     uint64_t max_instructions = 0; // in one call
-    bool logs_events = false;
+    std::vector<Coverage::Span> covered;
     bool counts_fills = false;
     std::atomic<bool> is_cancelled = false;
 };
@@ -55,12 +56,17 @@ struct Trial {
 
 class Runner {
   public:
-    explicit Runner(const Program& program);
+    // Is given the events so far whenever they are many, so that no log grows with the run.
+    using Listener = std::function<void(const Recorder&)>;
+
+    // With no listener, no event is logged.
+    Runner(const Program& program, Listener listener);
 
     // Throws a Fault, after which this runner is of no further use.
     void run(const Trial& trial);
+    void hand_on_events();
 
-    Recorder& recorder() { return recorder_; }
+    [[nodiscard]] std::vector<uint32_t> visited() const { return coverage_.visited(); }
     [[nodiscard]] const Fills& fills() const { return fills_; }
     [[nodiscard]] bool saw_unaligned_word() const { return core_.saw_unaligned_word(); }
 
@@ -87,7 +93,9 @@ class Runner {
 
     const Program& program_;
     Core core_;
+    Listener listener_;
     Recorder recorder_;
+    Coverage coverage_;
     Fills fills_;
     std::optional<size_t> after_prologue_; // a mark in memory
 

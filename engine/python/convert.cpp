@@ -154,7 +154,7 @@ std::unique_ptr<Program> read_program(py::handle job, uint32_t switch_seed_step)
                      plan.attr("quantum").cast<std::optional<uint64_t>>().value_or(0),
                      switch_seed_step};
     program->max_instructions = Field{experiment.attr("engine"), "max_instructions"};
-    program->logs_events = Field{job, "events"};
+    program->covered = guest.attr("supplied_spans").cast<std::vector<Coverage::Span>>();
     program->counts_fills = Field{job, "fills"};
     return program;
 }

@@ -19,7 +19,6 @@ enum class Cause : uint8_t {
     ReadOnlyStore,
     Unaligned,
     Runaway,
-    TooManyEvents,
     Cancelled,
 };
 

@@ -58,7 +58,7 @@ void bind_replay(py::module_& module) {
         .def_readonly("fetches", &Replay::fetches)
         .def_readonly("loads", &Replay::loads)
         .def_readonly("stores", &Replay::stores)
-        .def_readonly("invalidations", &Replay::invalidations)
+        .def_readonly("flushes", &Replay::flushes)
         .def_property_readonly("icache", &Replay::icache)
         .def_property_readonly("dcache", &Replay::dcache);
 }

@@ -21,6 +21,7 @@ std::optional<Action> din_action(char label) {
     case '2':
         return Action::Fetch;
     case '4':
+    case '5':
         return Action::Invalidate;
     default:
         return std::nullopt;
@@ -68,10 +69,11 @@ bool is_known(std::optional<Action> action, Record& record) {
 // `2 8000`. As in Dinero, the rest of the line is a comment, and an access stays within its word.
 bool parse_din(std::string_view line, Record& record) {
     Fields fields(line);
-    if (!is_known(din_action(fields.letter()), record)) {
+    const char label = fields.letter();
+    if (!is_known(din_action(label), record)) {
         return false;
     }
-    record.size = record.action == Action::Invalidate ? 0 : 1;
+    record.size = label == '4' ? 0 : 1; // 4 invalidates everything, and 5 one line
     return fields.hex(record.address) && fields.end_field();
 }
 

@@ -40,7 +40,7 @@ class Replay {
         case Action::CopyBack: // It moves no line.
             break;
         case Action::Invalidate:
-            ++invalidations;
+            flushes += record.size == 0 ? 1 : 0;
             invalidate(icache_, record);
             invalidate(dcache_, record);
             break;
@@ -53,7 +53,7 @@ class Replay {
     uint64_t fetches = 0;
     uint64_t loads = 0;
     uint64_t stores = 0;
-    uint64_t invalidations = 0;
+    uint64_t flushes = 0;
 
   private:
     template <typename Visit>

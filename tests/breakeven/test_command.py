@@ -92,9 +92,9 @@ def test_one_workload_in_two_settings():
     assert result.a.fixed_cycles - result.b.fixed_cycles == 8 * 40
 
 
-@pytest.mark.parametrize("options", [(), ("--switch-every", 1), ("--max-blocks", 1)])
+@pytest.mark.parametrize("options", [AES, (*AES, "--switch-every", 1), (*AES[:-1], 1)])
 def test_plot(tmp_path, options):
-    outcome = cli(*AES, *options, "--plot", tmp_path / "curves.svg")
+    outcome = cli(*options, "--plot", tmp_path / "curves.svg")
     assert outcome.out[:50].splitlines()[0] in (tmp_path / "curves.svg").read_text()
 
 
@@ -110,4 +110,4 @@ def test_plot(tmp_path, options):
     ],
 )
 def test_refusals(options, message):
-    assert message in refusal(*AES, *options)
+    assert message in refusal(*AES[:3], *options)

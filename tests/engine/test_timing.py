@@ -133,3 +133,25 @@ def test_a_machine_with_no_caches_pays_for_each_access(tmp_path):
     slow = coldcache.run(path, machine="arm7tdmi", set={"memory.transfer_cycles": 7}).total
     assert (free.cycles, slow.cycles) == (3 + 2 + 3, 8 + 5 * 7)
     assert slow.icache_misses == slow.dcache_misses == 0
+
+
+@pytest.mark.parametrize(
+    ("operand", "steps"),
+    [(0x7FFF, 0), (0x8000, 1), (-0x8000, 0), (-0x8001, 1), (0x7FF_FFFF, 1), (0x800_0000, 2)],
+)
+def test_xscale_ends_a_multiply_early_at_16_and_28_signed_bits(tmp_path, operand, steps):
+    def cycles(value):
+        path = assembly_workload(
+            tmp_path, f"ldr r3, 1f; mul r0, r1, r3; mov pc, lr; 1: .word {value}"
+        )
+        return coldcache.run(path, machine="xscale", start="warm").total.cycles
+
+    assert cycles(operand) - cycles(0) == steps
+
+
+@pytest.mark.parametrize("store", ["stm r2, {r4-r7}", "strd r4, [r2]; strd r4, [r2, #8]"])
+@pytest.mark.parametrize("memory", [{}, {"dcache.size": 0}])
+def test_with_no_write_buffer_each_word_is_a_transfer(tmp_path, store, memory):
+    fields = {"write_buffer.entries": 0, "memory.transfer_cycles": 7, **memory}
+    result = coldcache.run(assembly_workload(tmp_path, store), machine="xscale", set=fields)
+    assert result.cycles_by_cause["write_stall"] == 4 * 7

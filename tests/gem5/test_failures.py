@@ -69,6 +69,14 @@ def test_a_failure_gives_its_cause_and_the_end_of_the_log(tmp_path, monkeypatch,
     assert "first" not in message
 
 
+def test_a_config_error_is_quoted_from_before_its_traceback(tmp_path):
+    about = """echo '{"version": "25.1.0.0"}' > about.json"""
+    script = f"{about}; echo 'AttributeError: Class LocalBP has no parameter btb'; seq 40; exit 1"
+    message = refusal(*RUN, "--gem5", stand_in(tmp_path, script))
+    assert "has no parameter btb" in message
+    assert "not been tested with gem5 25.1.0.0" in message
+
+
 def test_a_file_that_is_no_program(tmp_path):
     path = stand_in(tmp_path, "")
     path.write_bytes(b"\x7fELF")

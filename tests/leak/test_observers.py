@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import coldcache
-from coldcache.analyses.leak.pairs import look_different
 from coldcache.analyses.observers import OBSERVERS, observe
 from coldcache.analyses.observers.base import Views
+from coldcache.analyses.observers.digests import Digests
 
 
 @pytest.mark.parametrize(("symbol", "lines", "lookups"), [("enc_table", 32, 144), ("sbox", 8, 16)])
@@ -44,4 +44,15 @@ _VIEW = st.lists(st.integers(0, 1), max_size=3)
 @given(st.lists(st.tuples(_VIEW, _VIEW), min_size=1, max_size=6))
 def test_pairs_look_different_just_when_their_views_are_unequal(pairs):
     views = Views.join([Views.of_rows(np.array([view], int)) for pair in pairs for view in pair])
-    assert look_different(views).tolist() == [first != second for first, second in pairs]
+    digests = Digests(len(views))
+    digests.add(0, views)
+    assert digests.pairs_differ().tolist() == [first != second for first, second in pairs]
+    assert digests.totals().tolist() == [sum(view) for pair in pairs for view in pair]
+
+
+@pytest.mark.parametrize("options", [{}, {"machine": "arm920t", "op": "decrypt"}])
+def test_the_times_share_of_a_whole_log_is_the_runs_cycles(options):
+    subject = coldcache.experiment("aes-ttable", **options)
+    measured = coldcache.simulate(subject, coldcache.draw_trials(subject, 1), events=True)
+    share = OBSERVERS["time"].share(measured.events[0], subject.machine)
+    assert share.tolist() == measured.total().tolist()

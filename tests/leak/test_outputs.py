@@ -87,7 +87,7 @@ def test_the_plots_hold_the_data():
         ("--noise nan", "--noise must be from 0"),
         ("--noise 5 --observer state", "Add --observer time"),
         ("--key 00", "needs 16"),
-        ("--blocks 20000", "Use fewer --blocks"),
+        ("--blocks 100000000", "fewer blocks"),
         ("--engine gem5 --observer state", "The state observer cannot run on gem5"),
         ("--sarif missing/out.sarif", "does not exist"),
         ("--plot out.bmp", ".png"),
@@ -101,3 +101,10 @@ def test_a_run_that_fails_for_some_keys_gives_no_verdict(tmp_path):
     source = "void block(char* key, char* in, char* out) { if (*key == 7) *(volatile int*)16 = 1; }"
     assert "0x10" in refusal("leak", c_workload(tmp_path, source), "--sarif", tmp_path / "log")
     assert not (tmp_path / "log").exists()
+
+
+def test_sarif_rules_have_what_code_scanning_requires():
+    log = coldcache.leak("aes-ttable", observers="time", trials=20).to_sarif()
+    for rule in log["runs"][0]["tool"]["driver"]["rules"]:
+        texts = [rule[part]["text"] for part in ("shortDescription", "fullDescription", "help")]
+        assert len(set(texts)) == 3 and all(0 < len(text) <= 1024 for text in texts)

@@ -7,6 +7,7 @@ import pytest
 from helpers import assembly_workload
 
 import coldcache
+from coldcache.analyses.sweep import point
 
 
 @pytest.fixture
@@ -55,16 +56,49 @@ def test_a_changed_file_is_not_served_stale(run, tmp_path, name, old, new):
     assert after.table()["b_block_cycles"][0] != before.table()["b_block_cycles"][0]
 
 
-def test_a_file_edited_in_mid_sweep_is_not_stored_under_the_old_key(run, tmp_path):
+def test_a_source_edited_in_mid_sweep_is_not_stored_under_the_old_key(run, tmp_path):
     source = (tmp_path / "b.S").read_text()
 
     def edit(label, done, total):
         if done == 1:
             (tmp_path / "b.S").write_text(source.replace("nop", "nop; nop"))
 
-    assert "differs from when the sweep began" in run(progress=edit).errors[0]
+    assert list(run(progress=edit).table()["b_block_cycles"]) == [3, 3]
+    assert list(run().table()["b_block_cycles"]) == [4, 4]
     (tmp_path / "b.S").write_text(source)
     assert list(run().table()["b_block_cycles"]) == [3, 3]
+
+
+def test_a_machine_edited_in_mid_sweep_fails_the_later_points(run, tmp_path):
+    def edit(label, done, total):
+        if done == 1:
+            (tmp_path / "machine.toml").write_text('extends = "arm920t"')
+
+    assert "differs from when the sweep began" in run(progress=edit).errors[0]
+
+
+def test_a_row_from_another_engine_is_neither_served_nor_stored(run, monkeypatch):
+    with monkeypatch.context() as on_the_worker:
+        on_the_worker.setattr(point, "engine_digest", lambda _: "another build")
+        assert ["engine on this worker differs" in error for error in run().errors] == [True] * 2
+    assert run().reused == 0
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        *(f"json_remove(row, '$.{name}')" for name in ("crossing", "status", "notes", "versions")),
+        "json_set(row, '$.b_block_cycles', 'many')",
+        *("'{}'", "'[1]'", "substr(row, 1, 20)"),
+    ],
+)
+def test_a_row_that_is_not_whole_is_computed_again(run, tmp_path, damage):
+    first = run()
+    with closing(sqlite3.connect(tmp_path / "store.db")) as connection, connection:
+        connection.execute(f"UPDATE points SET row = {damage} WHERE rowid = 1")
+    again = run()
+    assert again.reused == 1 and again.table().equals(first.table())
+    assert run().reused == 2
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,11 @@ def causes(cache):
     return cache.compulsory, cache.capacity, cache.conflict
 
 
+def test_label_5_invalidates_one_line():
+    result = replay("0 0\n0 20\n5 4\n0 0\n0 20\n")
+    assert (result.total["accesses"], result.total["dcache_misses"], result.notes) == (4, 3, ())
+
+
 def test_each_cause_on_paper():
     # 0 and 40 are new, and share a set. 0 again would have fitted beside 40: a conflict. 20 is new,
     # and makes three lines, so 40 again is lost to capacity.

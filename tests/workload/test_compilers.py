@@ -77,7 +77,13 @@ def test_a_call_that_needs_an_operating_system_is_named_and_can_be_a_stub(tmp_pa
     assert "system call" in message and "printf" in message
     result = cli("run", c_workload(tmp_path, source, extra='stubs = ["printf"]'), "--json").json
     assert result["output"].startswith("07") and "printf" in result["notes"][0]
-    assert "not a function" in refusal("run", c_workload(tmp_path, source, extra='stubs = "stdin"'))
+    with_data = c_workload(tmp_path, f"{source} int count;", extra='stubs = "count"')
+    assert "not a function" in refusal("run", with_data)
+
+
+def test_a_stub_covers_what_the_compiler_calls_in_its_place(tmp_path):
+    source = '#include <stdio.h>\nvoid block(void) { printf("hello\\n"); printf("!"); }'
+    assert cli("run", c_workload(tmp_path, source, extra='stubs = ["printf"]')).code == 0
 
 
 def test_another_compiler_gives_the_same_ciphertext_and_is_recorded():

@@ -74,3 +74,47 @@ def test_names_cannot_steer_the_terminal(tmp_path):
     elf = tmp_path / "names.elf"
     elf.write_bytes(build_image([tmp_path / "names.s"]).content)
     assert re.search(r"^\[bold]encrypt\\x1b\[2J ", cli("inspect", elf).out, re.MULTILINE)
+
+
+# Each is the XOR of its key and its input. With it go its output, its input and their length.
+PROTOTYPES = {
+    "const toy* c, size_t blocks, byte* cipher16, const byte* plain16": (
+        "cipher16", "plain16", "16 * blocks"
+    ),
+    "toy* c, byte* a, const byte* b, int n": ("a", "b", "16 * n"),
+    "toy* c, byte* pt, byte* ct, int num_blocks": ("ct", "pt", "16 * num_blocks"),
+    "toy* c, byte* x, byte* y": ("y", "x", "16"),
+    "toy* c, byte* to, unsigned long long length, const byte* from": ("to", "from", "length"),
+    "toy* c, int mode, const byte in[16], byte out[16]": ("out", "in", "16 * (mode == 1)"),
+    "toy* c, byte* inout, int block_count": ("inout", "inout", "16 * block_count"),
+    "toy* c, byte* out, size_t* out_len, const byte* in, size_t in_len": (
+        "out", "in", "(*out_len = in_len)"
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("prototype", PROTOTYPES)
+def test_the_draft_does_real_work(tmp_path, prototype):
+    target, source, length = PROTOTYPES[prototype]
+    (tmp_path / "toy.c").write_text(f"""
+        #include <stddef.h>
+        typedef unsigned char byte;
+        typedef struct {{ byte key[16]; }} toy;
+        void toy_init(toy* c, const byte* secret, int n) {{ while (n--) c->key[n] = secret[n]; }}
+        void toy_encrypt({prototype}) {{
+            for (size_t i = 0; i < {length}; i++) {target}[i] = {source}[i] ^ c->key[i & 15];
+        }}""")
+    elf, draft = tmp_path / "toy.elf", tmp_path / "toy.toml"
+    elf.write_bytes(build_image([tmp_path / "toy.c"]).content)
+    cli("inspect", elf, "--out", draft)
+    data = ("--key", "0f" * 16, "--input", "ff" * 16)
+    assert cli("run", draft, *data, "--json").json["output"] == "f0" * 16
+    assert ('result = "output"' in draft.read_text()) == (target != source)
+
+
+def test_a_key_that_follows_a_set_up_is_its_schedule(tmp_path):
+    (tmp_path / "toy.c").write_text("""
+        void toy_setup(const char* key, char* schedule) { *schedule = ~*key; }
+        void toy_encrypt(const char* in, char* out, const char* key) { *out = *in ^ *key; }""")
+    (tmp_path / "toy.elf").write_bytes(build_image([tmp_path / "toy.c"]).content)
+    assert "toy_encrypt(input, output, ctx)" in cli("inspect", tmp_path / "toy.elf").out

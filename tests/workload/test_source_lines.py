@@ -1,6 +1,7 @@
 """Do source lines agree with `addr2line -i`, at every instruction?"""
 
 import re
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -57,7 +58,9 @@ def assert_agrees(image, addr2line=GNU_ADDR2LINE):
     functions = [image.symbols.resolve(name) for name in ("rounds", "main")]
     addresses = [address for f in functions for address in range(f.address, f.end, 4)]
     in_file = (hex(address - image.bias) for address in addresses)
-    text = tool(addr2line, "-afie", image.path, *in_file)
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(image.content)
+        text = tool(addr2line, "-afie", file.name, *in_file)
     depths = set()
     for address, answer in zip(addresses, re.split(r"(?m)^0x\w+\n", text)[1:], strict=True):
         places = re.findall(r"(.+)\n(.+):(\d+|\?)", answer)
@@ -88,9 +91,42 @@ def test_sources(folder, cc, version, addr2line):
     "flags",
     [
         "-static -gdwarf-4 -gz",
+        "-static -g -Wl,--compress-debug-sections=zstd",
         "-static -gdwarf-5 -ffunction-sections -Wl,--gc-sections",
         "-g -fPIE -pie -nostdlib -e main -Wl,--no-dynamic-linker",
     ],
 )
 def test_linked_programs(folder, flags):
     assert_agrees(read_image(link(folder, SOURCES, *flags.split())))
+
+
+def frames_of(image, name):
+    function = image.symbols.resolve(name)
+    return [source_frames(image, pc) for pc in range(function.address, function.end, 4)]
+
+
+@pytest.mark.parametrize("version", [4, 5])
+def test_64_bit_dwarf_gives_the_lines_of_32_bit_dwarf(folder, version):
+    narrow, wide = (
+        read_image(link(folder, SOURCES, "-static", f"-gdwarf-{version}", f"-gdwarf{bits}"))
+        for bits in (32, 64)
+    )
+    assert frames_of(wide, "rounds") == frames_of(narrow, "rounds")
+    assert max(map(len, frames_of(wide, "rounds"))) == 3
+
+
+@pytest.mark.parametrize("version", [3, 5])
+@pytest.mark.parametrize("order", [1, -1])
+def test_dropped_functions_lend_no_line_to_real_code_at_zero(folder, version, order):
+    longer = "void %s(unsigned* s) {\n" + "*s = substitute_word(*s) + s[1];\n" * 8 + "}\n"
+    sources = {name: f"{text}{longer % name[:-2].upper()}" for name, text in SOURCES.items()}
+    sources = dict(list(sources.items())[::order])
+    sources["bare.s"] = ".global bare; bare: nop; mov pc, lr\n"
+    flags = [f"-gdwarf-{version}", "-ffunction-sections", "-nostdlib", "-static", "-emain"]
+    flags += ["-fno-reorder-functions", "-Wl,--gc-sections,--build-id=none"]
+    high, low = (
+        read_image(link(folder, sources, *flags, f"-Wl,-Ttext={start}")) for start in (0x8000, 0)
+    )
+    assert low.symbols.at(0).name in ("rounds", "main")
+    for name in ("rounds", "main"):
+        assert frames_of(low, name) == frames_of(high, name)

@@ -85,3 +85,12 @@ WEAK int strcmp(const char* left, const char* right) {
 WEAK char* strcpy(char* destination, const char* source) {
     return memcpy(destination, source, strlen(source) + 1);
 }
+
+/* Compilers turn calls of the functions above into calls of these two. */
+WEAK char* stpcpy(char* destination, const char* source) {
+    return strcpy(destination, source) + strlen(source);
+}
+
+WEAK int bcmp(const void* left, const void* right, size_t size) {
+    return memcmp(left, right, size);
+}

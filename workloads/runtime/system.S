@@ -2,9 +2,12 @@
 @ assertion that uses them, so they link. A call stops the run as a system call, by name.
 #include "aeabi.h"
 
+        .section .text.system, "ax"
+
         .irp name, __assert_fail, __assert_func, abort, exit, malloc, calloc, realloc, free, \
                    printf, fprintf, sprintf, snprintf, puts, fputs, putchar, fputc, fflush, \
-                   perror, scanf, fopen, fclose, fread, fwrite, time, clock, rand, srand
+                   perror, scanf, fopen, fclose, fread, fwrite, time, clock, rand, srand, putc, \
+                   __isoc99_scanf, __assert, _exit, raise, write
 function \name
         svc     #0
         mov     pc, lr
@@ -16,3 +19,8 @@ function \name
         .weak   \name
 \name:  .word   0
         .endr
+
+@ Newlib's headers reach the three streams through this pointer.
+        .weak   _impure_ptr
+_impure_ptr:
+        .word   stdin - 4

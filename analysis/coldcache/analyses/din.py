@@ -6,28 +6,25 @@ from typing import TextIO
 
 import numpy as np
 
-from coldcache.engines.measurements import EventKind, Measurements
-from coldcache.engines.simulate import simulate
+from coldcache.engines.measurements import EventKind, Events, Measurements
+from coldcache.engines.simulate import stream_events
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.trials import Trials
 from coldcache.support.files import PathLike, atomic_path
 
 _LABELS = {EventKind.LOAD: 0, EventKind.STORE: 1, EventKind.EXECUTE: 2, EventKind.SKIP: 2}
-_EVENTS_AT_ONCE = 1 << 16
 
 
 def write_din(path: PathLike, experiment: Experiment, trial: Trials) -> list[str]:
     """Returns a warning if a replay of the file would not give this run's misses."""
-    with atomic_path(path) as scratch:
-        measured = simulate(experiment, trial, events=True)
-        assert measured.events is not None
-        log = measured.events[0]
-        with _open(scratch) as file:
-            for first in range(0, len(log), _EVENTS_AT_ONCE):
-                events = log[first : first + _EVENTS_AT_ONCE]
-                events = events[np.isin(events["kind"], list(_LABELS))]
-                pairs = zip(events["kind"].tolist(), events["address"].tolist(), strict=True)
-                file.write("".join(f"{_LABELS[kind]} {at:x}\n" for kind, at in pairs))
+    with atomic_path(path) as scratch, _open(scratch) as file:
+
+        def write(_: int, events: Events) -> None:
+            log = events.log[np.isin(events.log["kind"], list(_LABELS))]
+            pairs = zip(log["kind"].tolist(), log["address"].tolist(), strict=True)
+            file.write("".join(f"{_LABELS[kind]} {at:x}\n" for kind, at in pairs))
+
+        measured = stream_events(experiment, trial, write, jobs=1)
     return _warnings(experiment, measured)
 
 

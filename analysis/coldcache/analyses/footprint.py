@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from coldcache.engines.measurements import EventKind
-from coldcache.engines.simulate import simulate
+from coldcache.engines.measurements import EventKind, Events
+from coldcache.engines.simulate import stream_events
 from coldcache.experiments.experiment import EngineChoice, Experiment, experiment
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.options import Options
@@ -33,22 +32,27 @@ def footprint(subject: Experiment, seed: int = DEFAULT_SEED) -> Footprint:
     dropped = {*Scenario.model_fields, *EngineChoice.model_fields} - {"max_instructions"}
     options: Options = dict.fromkeys(dropped)  # type: ignore[assignment]
     plain = experiment(subject, **options)
-    measured = simulate(plain, draw_trials(plain, _TRIALS, seed=seed), events=True, jobs=1)
-    assert measured.events is not None
-    log, guest = measured.events.log, measured.guest
-    code = _symbols(log["pc"], guest)
-    data = _symbols(log["address"][np.isin(log["kind"], (EventKind.LOAD, EventKind.STORE))], guest)
+    pcs: set[int] = set()
+    addresses: set[int] = set()
+
+    def hear(_: int, events: Events) -> None:
+        is_data = np.isin(events.log["kind"], (EventKind.LOAD, EventKind.STORE))
+        pcs.update(np.unique(events.log["pc"]).tolist())
+        addresses.update(np.unique(events.log["address"][is_data]).tolist())
+
+    guest = stream_events(plain, draw_trials(plain, _TRIALS, seed=seed), hear, jobs=1).guest
+    code, data = _symbols(pcs, guest), _symbols(addresses, guest)
     shared = {symbol.address for symbol in (guest.stack, *map(guest.resolve, STANDARD_BUFFERS))}
     data = {symbol for symbol in data - code if symbol.address not in shared}
     writable = {symbol for symbol in data if _is_writable(symbol, guest)}
     return Footprint(*(sum(s.size for s in part) for part in (code, data - writable, writable)))
 
 
-def _symbols(addresses: NDArray[np.uint32], guest: Guest) -> set[Symbol]:
+def _symbols(addresses: set[int], guest: Guest) -> set[Symbol]:
     """Where the image has no symbol, each word that was reached stands for itself."""
     return {
         guest.symbols.at(address) or Symbol("", address & -_WORD_BYTES, _WORD_BYTES, False)
-        for address in np.unique(addresses).tolist()
+        for address in addresses
     }
 
 

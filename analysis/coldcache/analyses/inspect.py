@@ -11,6 +11,7 @@ from coldcache.analyses.document import header
 from coldcache.errors import InputError
 from coldcache.machine.load import DEFAULT_MACHINE, Overrides, load_machine
 from coldcache.machine.model import Machine
+from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.names import suggestion
 from coldcache.workload.draft import draft_workload
@@ -58,6 +59,7 @@ class Inspection:
         }
 
 
+@entry_point
 def inspect(
     path: PathLike,
     *,

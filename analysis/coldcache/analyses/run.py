@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from coldcache.analyses.din import write_din
 from coldcache.analyses.document import header, versions
-from coldcache.analyses.observers import Observation, observe
+from coldcache.analyses.observers import Observation, find_observer, observe
+from coldcache.analyses.observers.watching import Outline, outline
+from coldcache.engines.event_logs import TooManyEventsError
 from coldcache.engines.measurements import APART, CAUSES, Measurements
 from coldcache.engines.simulate import simulate
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
+from coldcache.experiments.trials import DEFAULT_SEED, Trials, draw_trials
+from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.progress import Progress
 
@@ -48,7 +51,7 @@ class Run:
     # gem5 gives neither of these two.
     cycles_by_cause: Mapping[str, int] | None
     misses_by_symbol: Mapping[str, Mapping[str, int]] | None  # by cache, most first
-    observations: Mapping[str, Observation]
+    observations: Mapping[str, Observation | Outline]  # an outline of a view too long to keep
     versions: Mapping[str, str]
     notes: tuple[str, ...]
 
@@ -75,6 +78,7 @@ class Run:
         return {part: dict(vars(getattr(self, part))) for part in ("setup", "blocks", "total")}
 
 
+@entry_point
 def run(
     workload: Subject,
     *,
@@ -96,7 +100,7 @@ def run(
     bound = experiment(workload, **options)
     trial = draw_trials(bound, 1, blocks=blocks, seed=seed, key=key, input=input)
     names = [observers] if isinstance(observers, str) else observers
-    seen = [observe(bound, name, trial, jobs=jobs) for name in names]
+    seen = [_observe(bound, name, trial) for name in names]
     measured = simulate(bound, trial, fills=True, jobs=jobs, progress=progress)
     trace_notes = [] if trace_out is None else write_din(trace_out, bound, trial)
 
@@ -124,6 +128,13 @@ def run(
         versions=versions([measured]),
         notes=(*measured.notes, *trace_notes),
     )
+
+
+def _observe(subject: Experiment, name: str, trial: Trials) -> Observation | Outline:
+    try:
+        return observe(subject, name, trial, jobs=1)
+    except TooManyEventsError:
+        return outline(subject, find_observer(name, subject), trial)
 
 
 def _cycles_by_cause(measured: Measurements) -> dict[str, int] | None:

@@ -1,19 +1,24 @@
 """The entry point: finds the commands, and turns errors into a message and exit code 2."""
 
+import copy
 import os
 import pkgutil
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from coldcache import __version__
 from coldcache.cli import commands
 from coldcache.cli.output import complain
-from coldcache.errors import ColdcacheError
+from coldcache.cli.streams import ForgivingStream
+from coldcache.errors import ColdcacheError, InputError
+from coldcache.support.scope import Scope, within
 
 EXIT_FOUND = 1
 EXIT_ERROR = 2
@@ -21,8 +26,14 @@ EXIT_INCONCLUSIVE = 3
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    with redirect_stderr(ForgivingStream(sys.stderr)), within(Scope()):
+        _run(list(sys.argv[1:] if arguments is None else arguments))
+
+
+def _run(arguments: list[str]) -> None:
     try:
+        if sys.stdout is None:
+            raise InputError("Standard output is closed. Redirect it to /dev/null instead.")
         _build_app(arguments)(arguments, prog_name="coldcache")
     except ColdcacheError as error:
         complain(f"error: {error}")
@@ -38,6 +49,25 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sys.exit(EXIT_ERROR)
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuses a flag that takes one value and got two. The parser would keep the last."""
+        counting = copy.copy(self)
+        counting.params = [copy.copy(parameter) for parameter in self.params]
+        single = [p for p in counting.params if p.param_type_name == "option" and not p.multiple]
+        for option in single:
+            option.multiple = True
+        given = counting.make_parser(ctx).parse_args(list(args))[0]
+        for option in single:
+            values = given.get(option.name or "")
+            if isinstance(values, list) and len(set(values)) > 1:
+                raise InputError(
+                    f"{option.opts[0]} is given twice, as '{values[0]}' and '{values[-1]}'. "
+                    "Give it once."
+                )
+        return super().parse_args(ctx, args)
+
+
 def _build_app(arguments: Sequence[str]) -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
@@ -50,7 +80,7 @@ def _build_app(arguments: Sequence[str]) -> typer.Typer:
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     # Importing only the command that was asked for keeps start-up short.
     for name in [name for name in names if name in arguments[:1]] or names:
-        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+        app.command(name, cls=_Command)(import_module(f"{commands.__name__}.{name}").command)
     return app
 
 

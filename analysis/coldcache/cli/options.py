@@ -2,13 +2,15 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from coldcache.errors import InputError
 from coldcache.experiments.options import Options
+from coldcache.support.files import file_identity
 
 Command = Callable[..., None]
 
@@ -44,7 +46,7 @@ _FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
         "op": (str, "encrypt|decrypt", "Default: encrypt."),
         "key_bits": (int, "BITS", "Default: the workload's first size, 128 for built-in ones."),
         "cc": (str, "COMPILER", "Another compiler, such as arm-none-eabi-gcc."),
-        "cflags": (str, "FLAGS", "More compiler flags, such as -Os."),
+        "cflags": (list[str], "FLAGS", "More compiler flags, such as -Os. Repeatable."),
     },
     "Scenario": {
         "start": (str, "STATE", "warm, cold, flushed or polluted caches. Default: cold."),
@@ -89,6 +91,9 @@ def with_options(
         def wrapper(**arguments: Any) -> None:
             values = {name: arguments.pop(name) for name in shared}
             given = {name: v for name, v in values.items() if v is not None and v is not False}
+            if "cflags" in given:
+                given["cflags"] = " ".join(given["cflags"])
+            _refuse_shared_files(arguments)
             command(options=given, **arguments)
 
         own = inspect.signature(command, eval_str=True).parameters
@@ -98,6 +103,17 @@ def with_options(
         return wrapper
 
     return decorate
+
+
+def _refuse_shared_files(arguments: Mapping[str, Any]) -> None:
+    """Of two options that name one file, the second would write over the first."""
+    users: dict[Hashable, str] = {}
+    for name, value in arguments.items():
+        for path in value if isinstance(value, list) else [value]:
+            if isinstance(path, Path) and users.setdefault(file_identity(path), name) != name:
+                raise InputError(
+                    f"{users[file_identity(path)]} and {name} both name {path}. Give each its own."
+                )
 
 
 def _parameter(

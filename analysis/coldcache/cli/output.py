@@ -1,7 +1,6 @@
 """Everything that commands print goes through here. Text is never read as markup."""
 
 import json
-import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,6 +13,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from coldcache.cli.streams import discard
+from coldcache.errors import InputError
 from coldcache.support.progress import Progress
 from coldcache.support.text import printable
 
@@ -100,10 +101,12 @@ def _render(item: Text | Table, *, soft_wrap: bool = False) -> None:
 def _write(text: str) -> None:
     try:
         print(text, flush=True)
-    except BrokenPipeError:
-        # The reader has left, as `head` does. Typer would exit with 1, which means a leak.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(128 + signal.SIGPIPE)
+    except OSError as error:
+        discard(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            # The reader has left, as `head` does. Typer would exit with 1, which means a leak.
+            sys.exit(128 + signal.SIGPIPE)
+        raise InputError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def _cell(value: object) -> Text:

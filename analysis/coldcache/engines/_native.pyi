@@ -1,5 +1,6 @@
 """The built-in engine, compiled from engine/."""
 
+from collections.abc import Callable
 from enum import Enum
 
 import numpy as np
@@ -9,7 +10,6 @@ from coldcache.engines.job import Job
 from coldcache.machine.model import Machine
 
 COUNT_NAMES: list[str]
-MAX_EVENTS: int
 MAX_TRACE_ACCESS_BYTES: int
 MAX_TRACE_LINE_BYTES: int
 POLICIES: list[str]
@@ -27,7 +27,6 @@ class Cause(Enum):
     READ_ONLY_STORE = ...
     UNALIGNED = ...
     RUNAWAY = ...
-    TOO_MANY_EVENTS = ...
     CANCELLED = ...
 
 class Fault:
@@ -41,7 +40,11 @@ class Program:
     def cancel(self) -> None: ...
 
 class Runner:
-    def __init__(self, program: Program) -> None: ...
+    def __init__(
+        self,
+        program: Program,
+        listener: Callable[[NDArray[np.void], NDArray[np.int64]], None] | None,
+    ) -> None: ...
     def run(
         self,
         seeds: NDArray[np.uint64],
@@ -49,9 +52,8 @@ class Runner:
         outputs: NDArray[np.uint8],
         counts: NDArray[np.int64],
         lost_lines: NDArray[np.uint32],
-        event_counts: NDArray[np.int64],
     ) -> Fault | None: ...
-    def take_events(self) -> NDArray[np.void]: ...
+    def visited(self) -> list[int]: ...
     def fills(self) -> dict[tuple[int, int], int]: ...
     def saw_unaligned_word(self) -> bool: ...
 
@@ -66,7 +68,7 @@ class Replay:
     fetches: int
     loads: int
     stores: int
-    invalidations: int
+    flushes: int
     icache: Tally
     dcache: Tally
     def __init__(self, machine: Machine, seed: int) -> None: ...

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from coldcache.engines.measurements import Measurements
+from coldcache.engines.measurements import Events, Measurements
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.steps import Plan
 from coldcache.experiments.trials import Bytes, Words
+
+# Is given a trial's number, and a piece of the logs of that trial and the next ones. The first and
+# the last of them may be partial. One trial's pieces come in order, from any thread.
+Listener = Callable[[int, Events], None]
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Job:
     seeds: Words
     events: bool  # fill in Measurements.events
     fills: bool  # fill in Measurements.fills, if the engine can
+    listener: Listener | None = None  # gets the events instead, as they come
 
 
 class Engine(Protocol):

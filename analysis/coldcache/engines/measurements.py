@@ -1,6 +1,5 @@
 """What every engine returns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -9,6 +8,9 @@ from numpy.typing import NDArray
 
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.trials import Bytes
+from coldcache.support.names import choose
+
+Log = NDArray[np.void]  # a run of `Events.log`
 
 # Fields of `Measurements.counts`. Every engine gives COUNTS, ACCESSES and APART.
 COUNTS = ("cycles", "instructions", "icache_misses", "dcache_misses", "minicache_misses")
@@ -59,10 +61,8 @@ class Events:
     def __getitem__(self, trial: int) -> NDArray[np.void]:
         return self.log[self.offsets[trial] : self.offsets[trial + 1]]
 
-    @staticmethod
-    def join(parts: Sequence["Events"]) -> "Events":
-        lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
-        return Events(np.concatenate([part.log for part in parts]), np.cumsum(lengths))
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,15 @@ class Measurements:
     lost_lines: NDArray[np.uint32] | None = None
     # Line fills in all trials, by the cache and by the address whose access caused them.
     fills: dict[tuple[CacheId, int], int] | None = None
+    # The routines that coldcache supplied and the measured calls ran. One of `notes` names them.
+    supplied: tuple[str, ...] = ()
 
     def total(self, field: str = "cycles") -> NDArray[np.int64]:
         """One count for each trial, over all that was measured."""
-        totals: NDArray[np.int64] = self.counts[field].sum(axis=1)
+        name = choose("count", str(field), self.counts.dtype.names or ())
+        totals: NDArray[np.int64] = self.counts[name].sum(axis=1)
         return totals
+
+
+def starts_instruction(log: Log) -> NDArray[np.bool_]:
+    return np.asarray(log["kind"] <= EventKind.SKIP.value)

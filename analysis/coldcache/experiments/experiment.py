@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Self, Unpack
 
@@ -13,11 +13,13 @@ from coldcache.experiments.options import Options, as_flags
 from coldcache.experiments.scenario import Scenario
 from coldcache.machine.load import DEFAULT_MACHINE, load_machine, parse_overrides
 from coldcache.machine.model import Machine
+from coldcache.support.entry import checked, entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.names import choose
 from coldcache.support.schema import AnyCase, Integer, Schema
 from coldcache.workload.catalog import load_workload
 from coldcache.workload.compiler import Compiler
+from coldcache.workload.image import Image, load_image
 from coldcache.workload.spec import Operation, Workload
 
 DEFAULT_MAX_INSTRUCTIONS = 100_000_000
@@ -77,6 +79,11 @@ class Experiment:
 Subject = PathLike | Workload | Experiment
 
 
+def image_of(subject: Experiment) -> Image:
+    return load_image(subject.workload, subject.compiler, subject.machine.core.isa)
+
+
+@entry_point
 def experiment(workload: Subject, **options: Unpack[Options]) -> Experiment:
     """Checks `options` and binds them to a workload's name or file.
 
@@ -108,6 +115,8 @@ def _combine(earlier: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str
     given = dict(earlier)
     for name, value in options.items():
         name = choose("option", name, Options.__annotations__)
+        if name not in (*Scenario.model_fields, *EngineChoice.model_fields):  # those check theirs
+            value = checked(name, value, Options.__annotations__[name])
         if value is None:
             given.pop(name, None)
         elif name == "set":
@@ -115,7 +124,8 @@ def _combine(earlier: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str
         elif isinstance(value, os.PathLike):
             given[name] = os.fspath(value)
         else:
-            given[name] = tuple(value) if isinstance(value, list) else value
+            is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+            given[name] = tuple(value) if is_list else value
     return given
 
 

@@ -1,14 +1,15 @@
 """The guest: a workload's image with its stack, buffers and harness, at their final addresses."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from coldcache.errors import InputError
-from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.experiment import Experiment, image_of
 from coldcache.experiments.harness import Preloader, add_polluter, add_preloader, polluter_notes
 from coldcache.experiments.layout import Layout
 from coldcache.experiments.placement import Placement, place
 from coldcache.experiments.steps import Call
-from coldcache.workload.image import Image, load_image, start_up_notes
+from coldcache.workload.image import Image, start_up_notes
 from coldcache.workload.segment import Segment
 from coldcache.workload.symbols import Symbol, SymbolTable
 
@@ -31,10 +32,33 @@ class Guest:
     def resolve(self, name: str) -> Symbol:
         return self.nameable.resolve(name)
 
+    @property
+    def supplied_spans(self) -> list[tuple[int, int]]:
+        """The address and size of each stretch of routines that coldcache supplies."""
+        by_section: dict[str, list[Symbol]] = {}
+        for symbol in self.image.symbols:
+            if symbol.is_supplied:
+                by_section.setdefault(symbol.section, []).append(symbol)
+        return [
+            (start, max(symbol.end for symbol in symbols) - start)
+            for symbols in by_section.values()
+            for start in [min(symbol.address for symbol in symbols)]
+        ]
+
+
+def supplied_notes(names: Sequence[str], *, is_certain: bool = True) -> Iterator[str]:
+    if names:
+        yield (
+            f"The measured code {'ran' if is_certain else 'may have run'} routines that coldcache "
+            f"supplies, and that are not your toolchain's: {', '.join(names)}. Yours will differ "
+            "in time, and may differ in what they leak. To measure yours, add their source, or "
+            "link an ELF."
+        )
+
 
 def build_guest(experiment: Experiment) -> Guest:
     workload, machine = experiment.workload, experiment.machine
-    image = load_image(workload, experiment.compiler)
+    image = image_of(experiment)
     layout = Layout(image.segments, machine.line_bytes)
     stack = layout.add("stack", STACK_BYTES)
     sizes = {"key": experiment.key_bytes, "input": workload.block_bytes}

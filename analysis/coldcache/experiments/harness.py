@@ -15,6 +15,9 @@ from coldcache.support.units import format_size
 from coldcache.workload.image import build_image
 from coldcache.workload.symbols import Symbol
 
+# As work for the engine. Nearly all of the polluter's cycles are stalls.
+POLLUTER_CYCLES_AN_INSTRUCTION = 8
+
 _BRANCH = 0xEA00_0000  # b, plus a distance in words from two instructions on
 _RETURN = 0xE1A0_F00E  # mov pc, lr
 

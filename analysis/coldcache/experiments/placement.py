@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
-from coldcache.machine.model import Cache, Machine, MainCache
+from coldcache.machine.model import MAX_CACHE_LINES, Cache, Machine, MainCache
 from coldcache.workload.segment import PAGE_BYTES
 from coldcache.workload.symbols import Symbol
 
@@ -34,7 +34,13 @@ def place(
     machine, scenario = experiment.machine, experiment.scenario
 
     def resolve_all(names: Iterable[str]) -> tuple[Symbol, ...]:
-        return tuple(dict.fromkeys(resolve(name) for name in names))
+        symbols = tuple(dict.fromkeys(resolve(name) for name in names))
+        if sum(symbol.size for symbol in symbols) > MAX_CACHE_LINES * machine.line_bytes:
+            raise InputError(
+                f"{_names(symbols)} is over the limit of {MAX_CACHE_LINES:,} lines to route, lock "
+                "or preload. Name a table, or a smaller range."
+            )
+        return symbols
 
     routed, locked, preloaded = map(resolve_all, (scenario.route, scenario.lock, scenario.preload))
     _refuse_code("--route", routed)

@@ -1,12 +1,15 @@
 """Trials: the keys, inputs and seeds that an experiment runs on."""
 
+import operator
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
+from coldcache.support.entry import entry_point
 from coldcache.support.units import parse_bytes
 
 DEFAULT_SEED = 2004
@@ -16,6 +19,11 @@ MAX_INPUT_BYTES = 1 << 30
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
 
+_ARRAYS = (
+    ("keys", np.uint8, ("trials", "key bytes")),
+    ("inputs", np.uint8, ("trials", "blocks", "block bytes")),
+    ("seeds", np.uint64, ("trials",)),
+)
 _TRIAL_STREAM, _KEY_STREAM, _INPUT_STREAM = 1, 2, 3
 
 
@@ -32,6 +40,10 @@ class Trials:
     inputs: Bytes
     seeds: Words
 
+    def __post_init__(self) -> None:
+        for name, kind, axes in _ARRAYS:
+            object.__setattr__(self, name, _as_array(name, getattr(self, name), kind, axes))
+
     def __len__(self) -> int:
         return len(self.seeds)
 
@@ -43,6 +55,24 @@ class Trials:
         return int(self.inputs.shape[1])
 
 
+def _as_array(name: str, given: Any, kind: type[np.integer], axes: tuple[str, ...]) -> NDArray[Any]:
+    """Arrays of any integer type and nested lists will do, if every value fits."""
+    if not (isinstance(given, np.ndarray) and given.dtype == kind):
+        try:
+            # As objects, since NumPy would round a mix of small and 64-bit integers to floats.
+            whole = np.frompyfunc(operator.index, 1, 1)(np.array(given, object))
+            given = np.array(whole, kind)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(
+                f"The {name} of trials must be an array of {kind.__name__}, or lists of equal "
+                f"length with integers from 0 to {np.iinfo(kind).max}."
+            ) from None
+    if given.ndim != len(axes):
+        raise InputError(f"The {name} must be shaped ({', '.join(axes)}), not {given.shape}.")
+    return cast(NDArray[Any], given)
+
+
+@entry_point
 def draw_trials(
     experiment: Experiment,
     count: int,
@@ -61,6 +91,8 @@ def draw_trials(
     block_bytes = experiment.workload.block_bytes
     check_seed(seed)
     _check_sizes(count, blocks, block_bytes)
+    if not 0 <= first <= MAX_SEED:
+        raise InputError(f"first must be from 0 to {MAX_SEED}, not {first}.")
     numbers = np.arange(first, first + count, dtype=np.uint64)
     derived = _stream(np.array([seed], np.uint64), _TRIAL_STREAM, numbers)[0] & np.uint64(MAX_SEED)
     seeds = np.where(numbers == 0, np.uint64(seed), derived)

@@ -9,6 +9,7 @@ from typing import Any
 
 from coldcache.errors import InputError
 from coldcache.machine.model import CACHE_NAMES, Machine
+from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, read_toml
 from coldcache.support.names import choose
 from coldcache.support.schema import field_name, fold_keys, without_format
@@ -19,6 +20,7 @@ DEFAULT_MACHINE = "sa1110"
 Overrides = Mapping[str, object] | Iterable[str]
 
 
+@entry_point
 def load_machine(
     machine: PathLike = DEFAULT_MACHINE,
     *,
@@ -44,7 +46,7 @@ def builtin_machines() -> list[Machine]:
 
 
 def parse_overrides(overrides: Overrides) -> dict[str, object]:
-    """Overrides as a mapping from known, normalised field paths to values. The last one wins."""
+    """Overrides as a mapping from known, normalised field paths to values."""
     if isinstance(overrides, Mapping):
         pairs = list(overrides.items())
     else:
@@ -52,7 +54,13 @@ def parse_overrides(overrides: Overrides) -> dict[str, object]:
             _split(text) for text in ([overrides] if isinstance(overrides, str) else overrides)
         ]
     known = Machine.field_paths()
-    return {choose("machine field", field_name(key), known): value for key, value in pairs}
+    changes: dict[str, object] = {}
+    for key, value in pairs:
+        field = choose("machine field", field_name(key), known)
+        if field in changes and repr(changes[field]) != repr(value):
+            raise InputError(f"--set {field} is given twice, with different values. Give one.")
+        changes[field] = value
+    return changes
 
 
 def _split(assignment: str) -> tuple[str, object]:

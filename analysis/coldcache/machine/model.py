@@ -43,6 +43,7 @@ class Core(Schema):
     predicted_branch_cycles: Cycles = 1
     multiply_cycles: Cycles
     multiply_step_bits: tuple[Annotated[Integer, Field(ge=1, le=32)], ...]
+    multiply_steps_confirmed: bool = False
     accumulate_extra_cycles: Delay
     long_multiply_extra_cycles: Delay
     multiply_delay: Delay

@@ -93,7 +93,7 @@ def draw_key_entropy(axes: Axes, result: Leakage) -> None:
 
 def draw_lookups(axes: Axes, result: Leakage) -> None:
     """The tables lie one above another, a row for each line. Unused lines are grey."""
-    accesses, cycles = samples.data_accesses(result.bench)
+    accesses, cycles = samples.table_accesses(result.bench, result.tables)
     line_bytes, base, labels = result.experiment.machine.line_bytes, 0, []
     offsets = accesses["address"].astype(np.int64)
     rows = np.full(len(accesses), -1)

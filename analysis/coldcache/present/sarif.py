@@ -1,7 +1,7 @@
 """Findings as SARIF 2.1.0, which code-scanning services read."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from coldcache import __version__
@@ -9,17 +9,51 @@ from coldcache.analyses.leak.causes import ADDRESS, BRANCH, MULTIPLY
 from coldcache.analyses.leak.exact import INCONCLUSIVE, NONE_SEEN
 from coldcache.analyses.leak.findings import Finding
 from coldcache.analyses.leak.result import Exposure, Leakage
+from coldcache.workload.source_lines import Frame
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 _UNLOCATED = "unlocated"
+
+
+class _Rule(NamedTuple):
+    summary: str
+    description: str
+    help: str
+
+
 _RULES = {
-    ADDRESS: "A secret decides which memory is read or written.",
-    BRANCH: "A secret decides which instructions run.",
-    MULTIPLY: "A secret decides how early a multiplication ends.",
-    _UNLOCATED: "An observer can tell two secrets apart, but no source line was blamed.",
-    INCONCLUSIVE: "The trials were too few for a verdict.",
+    ADDRESS: _Rule(
+        "A secret decides which memory is read or written.",
+        "Two runs that differ only in the secret load or store at different addresses here, and an "
+        "observer of the cache or of the time can tell them apart.",
+        "Compute the value, or read the whole table and select with a mask. `coldcache harden` "
+        "shows what preloading, routing or locking the table costs, and what each leaves exposed.",
+    ),
+    BRANCH: _Rule(
+        "A secret decides which instructions run.",
+        "Two runs that differ only in the secret take different paths here, or in a library "
+        "routine that this line calls, and an observer can tell them apart.",
+        "Compute both outcomes and select with a mask. Replace a division by a multiplication, and "
+        "a comparison that ends early by one that reads every byte.",
+    ),
+    MULTIPLY: _Rule(
+        "A secret decides how early a multiplication ends.",
+        "This core's multiplier ends early when an operand is narrow, and the secret decides how "
+        "narrow it is here.",
+        "Keep the secret out of the operand that ends the multiplication, or force its top bits.",
+    ),
+    _UNLOCATED: _Rule(
+        "An observer can tell two secrets apart, but no source line was blamed.",
+        "Two runs that differ only in the secret look different. The message gives both commands.",
+        "Run `coldcache leak` on the built-in engine, which finds the line.",
+    ),
+    INCONCLUSIVE: _Rule(
+        "The trials were too few for a verdict.",
+        "No two runs looked different, but the sample does not rule a leak out.",
+        "Run `coldcache leak` again with more --trials.",
+    ),
 }
 
 
@@ -32,7 +66,15 @@ def sarif_log(result: Leakage) -> dict[str, Any]:
         for name, exposure in result.observers.items()
         if exposure.verdict != NONE_SEEN and name not in located
     ]
-    rules = [{"id": rule, "shortDescription": {"text": text}} for rule, text in _RULES.items()]
+    rules = [
+        {
+            "id": name,
+            "shortDescription": {"text": rule.summary},
+            "fullDescription": {"text": rule.description},
+            "help": {"text": rule.help},
+        }
+        for name, rule in _RULES.items()
+    ]
     notes = [{"level": "note", "message": _message(note)} for note in dict.fromkeys(result.notes)]
     run = {
         "tool": {"driver": {"name": "coldcache", "version": __version__, "rules": rules}},
@@ -50,7 +92,7 @@ def _finding_result(finding: Finding, result: Leakage) -> dict[str, Any]:
     place["logicalLocations"] = [{"name": finding.function, "kind": "function"}]
     table = f" It indexes {', '.join(finding.symbols)}." if finding.symbols else ""
     text = (
-        f"{_RULES[finding.kind]}{table} The instruction is `{finding.instruction}` at "
+        f"{_RULES[finding.kind].summary}{table} The instruction is `{finding.instruction}` at "
         f"{finding.offset}. Seen by: {', '.join(finding.observers)}."
     )
     callers = [
@@ -64,8 +106,14 @@ def _finding_result(finding: Finding, result: Leakage) -> dict[str, Any]:
         "message": _message(text),
         "locations": [place],
         "relatedLocations": callers,
+        "stacks": [{"frames": [{"location": _frame(frame)} for frame in finding.stack]}],
         "properties": {"observers": list(finding.observers), "symbols": list(finding.symbols)},
     }
+
+
+def _frame(frame: Frame) -> dict[str, Any]:
+    function = {"logicalLocations": [{"name": frame.function, "kind": "function"}]}
+    return function | (_location(frame.file, frame.line) if frame.file else {})
 
 
 def _observer_result(exposure: Exposure, result: Leakage) -> dict[str, Any]:
@@ -74,7 +122,7 @@ def _observer_result(exposure: Exposure, result: Leakage) -> dict[str, Any]:
     return {
         "ruleId": rule,
         "level": "error" if exposure.witness else "warning",
-        "message": _message("\n".join([f"{exposure.name}: {_RULES[rule]}", *commands])),
+        "message": _message("\n".join([f"{exposure.name}: {_RULES[rule].summary}", *commands])),
         "locations": [_location(result.experiment.workload.path, None)],
     }
 

@@ -4,20 +4,47 @@ import codecs
 import os
 import tomllib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from coldcache.errors import InputError
+from coldcache.support.scope import current_scope
 
 PathLike = str | os.PathLike[str]
 
 _MAX_TEXT_BYTES = 16 << 20
 
 
+def _overwriting(output: PathLike, input: PathLike) -> InputError:
+    return InputError(
+        f"Cannot write {output}: it would overwrite {input}, an input of this command. "
+        "Name another file."
+    )
+
+
+def file_identity(path: PathLike) -> Hashable:
+    """The same for every name and link of one file, whether or not it exists yet."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
+def note_input(path: PathLike) -> None:
+    """Keeps the current command from writing over a file that it reads."""
+    if scope := current_scope():
+        identity = file_identity(path)
+        scope.inputs[identity] = Path(path)
+        if identity in scope.outputs:
+            raise _overwriting(scope.outputs[identity], path)
+
+
 def read_text(path: PathLike) -> str:
     """A text file in UTF-8, or in UTF-16 with its byte-order mark, with any line endings."""
+    note_input(path)
     try:
         with Path(path).open("rb") as file:
             raw = file.read(_MAX_TEXT_BYTES + 1)
@@ -48,6 +75,11 @@ def check_writable(path: PathLike) -> None:
         raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {target.parent} does not exist.")
+    if scope := current_scope():
+        identity = file_identity(path)
+        scope.outputs[identity] = target
+        if identity in scope.inputs:
+            raise _overwriting(path, scope.inputs[identity])
 
 
 @contextmanager

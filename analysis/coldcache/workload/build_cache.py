@@ -1,26 +1,23 @@
-"""A cache of built files, keyed by the content of everything that went into them.
+"""A cache for what is built from coldcache's own files with its own compiler.
 
-A recipe names a manifest, which lists the digest of every input and of the product. Both files
-are put in place by renaming, and a product is named after its content, so processes need no lock.
+Users' code never comes here. A compiler does not report all that it read, still less what it looked
+for and did not find, so only compiling again is sound.
+
+An entry is put in place by renaming and ends with its digest, so processes need no lock.
 """
 
 import hashlib
 import json
 import os
 import tempfile
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from coldcache.errors import BuildError
+from coldcache.workload.compiler import zig_folder
 
-
-@dataclass(frozen=True)
-class Product:
-    path: Path
-    compiler_version: str
-    inputs: tuple[Path, ...] = ()
+_DIGEST_BYTES = hashlib.sha256().digest_size
 
 
 def cache_folder() -> Path:
@@ -29,52 +26,34 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "coldcache"
 
 
-def cached(recipe: Sequence[str], build: Callable[[Path], Product]) -> Product:
-    """The product of `recipe`. On a miss, `build` makes it in the scratch folder it is given."""
+def cached(recipe: Sequence[str], folders: Sequence[Path], build: Callable[[], bytes]) -> bytes:
+    """What `build` makes of `recipe`, from the files in `folders` of the package as they are."""
+    rules = Path(__file__).parent
+    inputs = list(_states([*folders, rules, zig_folder()]))
     folder = cache_folder()
-    manifest = folder / f"{hashlib.sha256(json.dumps(list(recipe)).encode()).hexdigest()}.json"
-    if product := _look_up(manifest):
-        return product
+    path = folder / f"{hashlib.sha256(json.dumps([*recipe, *inputs]).encode()).hexdigest()}.build"
+    with suppress(OSError):
+        entry = path.read_bytes()
+        if hashlib.sha256(entry[:-_DIGEST_BYTES]).digest() == entry[-_DIGEST_BYTES:]:
+            return entry[:-_DIGEST_BYTES]
+    product = build()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix="scratch-") as scratch:
-            return _build_and_store(manifest, build, Path(scratch).resolve())
+            draft = Path(scratch, path.name)
+            draft.write_bytes(product + hashlib.sha256(product).digest())
+            draft.replace(path)
     except OSError as error:
         raise BuildError(
             f"Cannot use the build cache in {folder}: {error.strerror}. "
             "Set COLDCACHE_CACHE to a folder that you can write."
         ) from None
+    return product
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def _look_up(manifest: Path) -> Product | None:
-    try:
-        entry = json.loads(manifest.read_bytes())
-        path = manifest.with_name(entry["product"])
-        digests = {**entry["inputs"], path: path.stem}
-        if all(_digest(Path(file)) == digest for file, digest in digests.items()):
-            return Product(path, entry["compiler_version"], tuple(map(Path, entry["inputs"])))
-    except (OSError, ValueError, KeyError, TypeError):
-        pass  # A missing or damaged entry is a miss.
-    return None
-
-
-def _build_and_store(manifest: Path, build: Callable[[Path], Product], scratch: Path) -> Product:
-    started = time.time_ns()
-    built = build(scratch)
-    inputs = [path for path in built.inputs if not path.is_relative_to(scratch)]
-    path = built.path.replace(manifest.with_name(_digest(built.path) + built.path.suffix))
-    entry = {
-        "product": path.name,
-        "compiler_version": built.compiler_version,
-        "inputs": {str(file): _digest(file) for file in inputs},
-    }
-    # A file saved during the build may not be the one that the compiler read.
-    if all(not started < file.stat().st_ctime_ns <= time.time_ns() for file in inputs):
-        draft = scratch / manifest.name
-        draft.write_text(json.dumps(entry), encoding="ascii")
-        draft.replace(manifest)
-    return Product(path, built.compiler_version, tuple(inputs))
+def _states(folders: Sequence[Path]) -> Iterator[tuple[str, int, int]]:
+    """No edit can keep a file's change time, as one can its modification time."""
+    for folder in folders:
+        with os.scandir(folder) as entries:
+            files = sorted((entry.path, entry.stat()) for entry in entries if entry.is_file())
+        yield from ((path, status.st_size, status.st_ctime_ns) for path, status in files)

@@ -1,6 +1,5 @@
 """Which compiler builds a workload's sources, and with which flags."""
 
-import os
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -10,15 +9,20 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from coldcache.errors import BuildError, InputError
-from coldcache.workload.flags import anchor_paths, split_words
+from coldcache.support.files import note_input
+from coldcache.workload.flags import read_flags, split_words
 
+# docs/your-own-code.md states each of these, and a test holds it to that.
 DEFAULT_CPU = "-mcpu=strongarm1110"
-COMMON_FLAGS = (
-    *("-O2", "-g", "-marm", "-mfloat-abi=soft", "-ffreestanding", "-fomit-frame-pointer"),
-    *("-fno-unwind-tables", "-fno-pic", "-fno-stack-protector", "-U_FORTIFY_SOURCE"),
-)
+COMMON_FLAGS = ("-O2", "-g", "-marm", "-mfloat-abi=soft", "-U_FORTIFY_SOURCE")
+CLANG_TARGET = "--target=arm-none-eabi"
 # Clang has no scheduling model for this core. Its generic scheduler hides most load-use stalls.
-CLANG_FLAGS = ("--target=arm-none-eabi", "-mllvm", "-enable-misched")
+CLANG_SCHEDULER = ("-mllvm", "-enable-misched")
+# For coldcache's own sources alone, so that every compiler builds them as bare code.
+BUILTIN_FLAGS = (
+    *("-ffreestanding", "-fomit-frame-pointer", "-fno-unwind-tables"),
+    *("-fno-pic", "-fno-stack-protector"),
+)
 
 _TIMEOUT_SECONDS = 600
 _MOST_DIAGNOSTIC_LINES = 20
@@ -33,7 +37,7 @@ class Compiler:
 
     def command(self) -> list[str]:
         if self.cc is None:
-            return [*zig_tool("clang"), "-nostdinc", "-isystem", str(_zig_folder() / "lib/include")]
+            return [*zig_tool("clang"), "-nostdinc", "-isystem", str(zig_folder() / "lib/include")]
         # A path may hold spaces; anything else is a command line, such as `ccache gcc`.
         words = [self.cc] if shutil.which(self.cc) else split_words(self.cc)
         program = shutil.which(words[0]) if words else None
@@ -42,48 +46,61 @@ class Compiler:
                 f"The compiler '{self.cc}' was not found. Install it, give its path, "
                 "or leave out --cc to use the built-in one."
             )
-        return [str(Path(program).absolute()), *words[1:]]
+        note_input(program)
+        return [str(Path(program).absolute()), *read_flags(words[1:], Path.cwd())]
 
     def extra_flags(self) -> tuple[str, ...]:
-        return anchor_paths(split_words(self.cflags or ""), Path.cwd())
-
-    def fingerprint(self) -> list[str]:
-        """Changes when the compiler is upgraded, and costs no process."""
-        command = self.command()
-        names = [word for word in command if not word.startswith("-")]
-        programs = [program for name in names if (program := shutil.which(name))]
-        stats = [Path(program).stat() for program in programs]
-        search_paths = [os.environ.get(name, "") for name in ("CPATH", "C_INCLUDE_PATH")]
-        return [*command, *(f"{stat.st_size} {stat.st_mtime_ns}" for stat in stats), *search_paths]
+        return read_flags(split_words(self.cflags or ""), Path.cwd())
 
     def version(self) -> str:
         text = run_tool([*self.command(), "--version"], f"'{self.cc}' does not run as a compiler")
         return text.partition("\n")[0].strip()
 
 
-def target_flags(version: str, extra: Sequence[str]) -> list[str]:
-    """The defaults for a compiler of this version, followed by the flags that override them."""
-    names_a_core = any(flag.startswith(("-mcpu=", "-march=")) for flag in extra)
-    return [
-        *(CLANG_FLAGS if "clang" in version.lower() else ()),
-        *(() if names_a_core else (DEFAULT_CPU,)),
-        *COMMON_FLAGS,
-        *extra,
-    ]
+@dataclass(frozen=True)
+class Toolchain:
+    """A compiler that has been found, and what one build asks of it."""
+
+    compiler: Compiler
+    version: str
+    flags: tuple[str, ...]  # the user's, which follow ours and so override them
+    folder: Path  # where it runs, so that a path in any flag is relative to the workload file
+
+    @property
+    def is_clang(self) -> bool:
+        return "clang" in self.version.lower()
+
+    @property
+    def names_a_core(self) -> bool:
+        words = (*self.compiler.command(), *self.flags)
+        return any(word.startswith(("-mcpu=", "-march=")) for word in words)
+
+    def command(self, *, cpu: str = DEFAULT_CPU, is_builtin: bool = False) -> list[str]:
+        """For one of coldcache's own sources, or one of the user's."""
+        is_scheduled = self.is_clang and (is_builtin or self.compiler.cc is None)
+        return [
+            *self.compiler.command(),
+            *([CLANG_TARGET] if self.is_clang else []),
+            *(CLANG_SCHEDULER if is_scheduled else ()),
+            *([] if self.names_a_core else [cpu]),
+            *COMMON_FLAGS,
+            *(BUILTIN_FLAGS if is_builtin else ()),
+            *self.flags,
+        ]
 
 
 def library_header_flags() -> list[str]:
     """Searched last, so that sources which include <string.h> or <stdio.h> compile as they are."""
-    folder = _zig_folder() / "lib/libc/include"
+    folder = zig_folder() / "lib/libc/include"
     return [f"-idirafter{folder / name}" for name in ("arm-linux-musl", "generic-musl")]
 
 
 def zig_tool(name: str) -> list[str]:
-    return [str(_zig_folder() / "zig"), name]
+    return [str(zig_folder() / "zig"), name]
 
 
 @cache
-def _zig_folder() -> Path:
+def zig_folder() -> Path:
     spec = find_spec("ziglang")
     if spec is None or spec.origin is None:
         raise BuildError("The ziglang package is missing. Install coldcache again with pip.")

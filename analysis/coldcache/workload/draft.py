@@ -5,14 +5,19 @@ import json
 import re
 from collections.abc import Sequence
 
+from coldcache.workload.arguments import (
+    CONTEXT_BYTES,
+    USUAL_BLOCK,
+    USUAL_SETUP,
+    Guess,
+    block_arguments,
+    setup_arguments,
+)
 from coldcache.workload.calls import Call, is_name
 from coldcache.workload.image import Image
 from coldcache.workload.signatures import Parameter, parameters_of
 from coldcache.workload.spec import Operation
 from coldcache.workload.symbols import Symbol
-
-_CONTEXT_BYTES = 8192  # Enough for Blowfish and Twofish, whose contexts hold their S-boxes.
-_IV_BYTES = 64
 
 _SETUP = re.compile(r"init|setup|set_?key|key_?(sched|exp|set)|expand|schedule|_key$", re.I)
 _DIRECTIONS = {
@@ -24,22 +29,6 @@ _WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z0-9]+")
 _AES = re.compile(r"aes|rijndael", re.I)
 _MODES = re.compile(r"cbc|ctr|cfb|ofb|xts|gcm|ccm|mac|internal", re.I)
 
-# What a parameter of such a name is given. The first match wins.
-_POINTER_ROLES = {
-    "ctx": r"ctx|context|sched|round|expanded|sub_?key|^(rk|ks|skey|w)$",
-    "key": r"key|^k$",
-    "iv": r"^iv|nonce",
-    "output": r"out|dst|dest",
-    "input": r"^in|src|source",
-}
-_INTEGER_ROLES = {
-    "key_bits": r"bits",
-    "key_bytes": r"key|^k_?(len|size)",
-    "block_bytes": r"len|size|bytes",
-}
-_USUAL_SETUP = ("ctx", "key", "key_bytes")
-_USUAL_BLOCK = ("ctx", "input", "output")
-
 
 def draft_workload(image: Image, functions: Sequence[Symbol], elf_path: str) -> str:
     """A workload file that calls the likeliest of `functions`."""
@@ -49,16 +38,16 @@ def draft_workload(image: Image, functions: Sequence[Symbol], elf_path: str) -> 
     names: list[str] = []
     for op in _DIRECTIONS:
         if pair := _likeliest_pair(op, usable, like=names[0] if names else ""):
-            operations[op] = drafter.operation(*pair)
+            operations[op] = drafter.operation(op, *pair)
             names.append(pair[1].name)
     if not operations:
         operations["encrypt"] = [
             "# No function's name says that it encrypts. Put yours here.",
             *_operation_lines(
-                Operation(Call("set_key", _USUAL_SETUP), Call("encrypt", _USUAL_BLOCK), "output")
+                Operation(Call("set_key", USUAL_SETUP), Call("encrypt", USUAL_BLOCK), "output")
             ),
         ]
-        drafter.buffers["ctx"] = _CONTEXT_BYTES
+        drafter.buffers["ctx"] = CONTEXT_BYTES
     is_aes = any(_AES.search(name) for name in names)
     buffers = ", ".join(f"{name} = {size}" for name, size in drafter.buffers.items())
     lines = [
@@ -124,49 +113,20 @@ class _Drafter:
         self._image = image
         self.buffers: dict[str, int] = {}
 
-    def operation(self, setup: Symbol | None, block: Symbol) -> list[str]:
+    def operation(self, op: str, setup: Symbol | None, block: Symbol) -> list[str]:
         signatures = {s: parameters_of(self._image, s) for s in (setup, block) if s}
-        block_call = self._call(block, signatures[block], _USUAL_BLOCK)
-        setup_call = self._call(setup, signatures[setup], _USUAL_SETUP) if setup else None
+        setup_call = None
+        if setup:
+            setup_call = self._call(setup, setup_arguments(signatures[setup], op))
+        block_call = self._call(block, block_arguments(signatures[block], op, bool(setup)))
         result = "output" if "output" in block_call.arguments else "input"
         remarks = [_remark(symbol, parameters) for symbol, parameters in signatures.items()]
         return [*remarks, *_operation_lines(Operation(setup_call, block_call, result))]
 
-    def _call(
-        self, function: Symbol, parameters: list[Parameter] | None, usual: tuple[str, ...]
-    ) -> Call:
-        name = self._image.symbols.spelling(function)
-        if parameters is None:
-            self.buffers["ctx"] = max(self.buffers.get("ctx", 0), _CONTEXT_BYTES)
-            return Call(name, usual)
-        arguments: list[int | str] = []
-        for parameter in parameters:
-            if parameter.is_pointer:
-                arguments.append(self._buffer(parameter, usual, taken=arguments))
-            else:
-                role = _role(parameter, _INTEGER_ROLES)
-                is_setup = usual == _USUAL_SETUP
-                arguments.append("key_bytes" if is_setup and role == "block_bytes" else role or 0)
-        return Call(name, tuple(arguments))
-
-    def _buffer(self, pointer: Parameter, usual: Sequence[str], taken: Sequence[int | str]) -> str:
-        role = "ctx" if pointer.record_bytes else _role(pointer, _POINTER_ROLES)
-        if role is None and usual == _USUAL_SETUP:
-            role = "key" if pointer.is_read_only else "ctx"
-        elif role is None:
-            role = "output" if "input" in taken and not pointer.is_read_only else "input"
-        if role == "ctx":
-            size = pointer.record_bytes or _CONTEXT_BYTES
-            self.buffers[role] = max(self.buffers.get(role, 0), size)
-        elif role == "iv":
-            self.buffers[role] = _IV_BYTES
-        return role
-
-
-def _role(parameter: Parameter, roles: dict[str, str]) -> str | None:
-    return next(
-        (role for role, name in roles.items() if re.search(name, parameter.name, re.I)), None
-    )
+    def _call(self, function: Symbol, guess: Guess) -> Call:
+        for name, size in guess.buffers.items():
+            self.buffers[name] = max(self.buffers.get(name, 0), size)
+        return Call(self._image.symbols.spelling(function), tuple(guess.arguments))
 
 
 def _remark(function: Symbol, parameters: list[Parameter] | None) -> str:

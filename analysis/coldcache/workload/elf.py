@@ -1,14 +1,13 @@
 """Reading a statically linked 32-bit ARM ELF, and refusing every other kind."""
 
 import io
-import itertools
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import cast
 
-from elftools.elf.constants import P_FLAGS, SH_FLAGS
+from elftools.elf.constants import SH_FLAGS
 from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 from elftools.elf.enums import ENUM_DT_FLAGS_1
@@ -16,9 +15,10 @@ from elftools.elf.relocation import RelocationSection, RelrRelocationSection
 from elftools.elf.sections import SymbolTableSection
 
 from coldcache.errors import InputError
-from coldcache.support.units import format_size
+from coldcache.workload.elf_memory import check_memory, file_slice, read_segments
 from coldcache.workload.elf_symbols import Section, read_symbols
-from coldcache.workload.segment import Segment, read_memory
+from coldcache.workload.kernel_helpers import kernel_helpers
+from coldcache.workload.segment import PAGE_BYTES, Segment, read_memory
 from coldcache.workload.start_up import (
     Relocation,
     ThreadStorage,
@@ -28,13 +28,25 @@ from coldcache.workload.start_up import (
 )
 from coldcache.workload.symbols import Symbol
 
-MAX_IMAGE_BYTES = 128 << 20
 PIE_BASE = 0x40_0000
 
 _HEADER_BYTES = 52
 _ARM = 40
 _OTHER_MACHINES = {3: "x86", 8: "MIPS", 20: "PowerPC", 62: "x86-64", 183: "AArch64", 243: "RISC-V"}
 _RELINK = "Link it with -static."
+
+# Start-up routines that hold the only way to the first values of variables.
+_KEIL_UNPACKER = "__decompress"
+_UNSET_DATA = {
+    _KEIL_UNPACKER: (
+        "Keil's linker has compressed this program's variables, so they are not loaded. Link it "
+        "with --datacompressor=off."
+    ),
+    "__iar_data_init3": (
+        "IAR's start-up code gives variables their first values, and here they start as zeros. "
+        'Add init = ["__iar_data_init3()"] to the workload file.'
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,7 @@ class Program:
     thread_pointer: int | None
     constructors: tuple[int, ...]  # Entries of the functions that start-up code would call.
     compiler_version: str
+    unset_data: str | None  # Why variables lack their first values, if they do.
 
 
 @contextmanager
@@ -64,17 +77,25 @@ def read_program(content: bytes, origin: str) -> Program:
         elf = ELFFile(io.BytesIO(content))
         _check_linkage(elf)
         bias = PIE_BASE if elf["e_type"] == "ET_DYN" else 0
-        segments = _read_segments(elf, content, bias)
         symbols, bound = bind_indirect_functions(_read_symbols(elf, content, bias))
+        names = {symbol.name for symbol in symbols}
+        is_packed = _KEIL_UNPACKER in names
+        segments = read_segments(elf, content, bias, with_variables=not is_packed)
         segments = relocate(segments, _relocations(elf, bias), bias, bound)
-        thread = _thread_storage(elf, segments, bias)
+        constructors = _constructors(elf, segments, bias)
+        if thread := _thread_storage(elf, segments, bias):
+            segments, symbols = (*segments, thread.segment), (*symbols, thread.symbol)
+        helpers, helper_symbols = kernel_helpers(thread.pointer if thread else 0)
+        if segments[-1].end <= helpers.address - helpers.address % PAGE_BYTES:
+            segments, symbols = (*segments, helpers), symbols + helper_symbols
         return Program(
-            segments=segments + (thread.segments if thread else ()),
-            symbols=symbols + (thread.symbols if thread else ()),
+            segments=segments,
+            symbols=symbols,
             bias=bias,
             thread_pointer=thread.pointer if thread else None,
-            constructors=_constructors(elf, segments, bias),
+            constructors=constructors,
             compiler_version=_compilers(elf, content),
+            unset_data=next((why for name, why in _UNSET_DATA.items() if name in names), None),
         )
 
 
@@ -85,7 +106,7 @@ def _check_identity(content: bytes) -> None:
         raise InputError("is empty. Link it again.")
     if not content.startswith(b"\x7fELF"):
         raise InputError("is not an ELF file. Give the linker's output, not a raw or hex image.")
-    _slice(content, 0, _HEADER_BYTES)
+    file_slice(content, 0, _HEADER_BYTES)
     is_big_endian = content[5] == 2
     machine = int.from_bytes(content[18:20], "big" if is_big_endian else "little")
     if machine != _ARM or content[4] != 1:
@@ -99,17 +120,8 @@ def _check_identity(content: bytes) -> None:
     segments_at, sections_at, segment_size, segments, section_size, sections = struct.unpack_from(
         "<II6xHHHH", content, 28
     )
-    _slice(content, segments_at, segment_size * segments)
-    _slice(content, sections_at, section_size * sections)
-
-
-def _slice(content: bytes, offset: int, size: int) -> bytes:
-    if size and offset + size > len(content):
-        raise InputError(
-            f"is cut off: it has {len(content)} bytes and needs {offset + size}. "
-            "Copy or link it again."
-        )
-    return content[offset : offset + size]
+    file_slice(content, segments_at, segment_size * segments)
+    file_slice(content, sections_at, section_size * sections)
 
 
 def _check_linkage(elf: ELFFile) -> None:
@@ -124,34 +136,6 @@ def _check_linkage(elf: ELFFile) -> None:
             raise InputError(f"is a dynamic library. Call it from a program. {_RELINK}")
         if "DT_NEEDED" in tags:
             raise InputError(f"is dynamically linked. {_RELINK}")
-
-
-def _check_memory(total: int) -> None:
-    if total > MAX_IMAGE_BYTES:
-        raise InputError(
-            f"claims {total:,} bytes of memory; the limit is {format_size(MAX_IMAGE_BYTES)}. "
-            "Shrink its largest arrays, heap or stack."
-        )
-
-
-def _read_segments(elf: ELFFile, content: bytes, bias: int) -> tuple[Segment, ...]:
-    headers = [header for header in elf.iter_segments("PT_LOAD") if header["p_memsz"]]
-    _check_memory(sum(header["p_memsz"] for header in headers))
-    segments = []
-    for header in sorted(headers, key=lambda header: header["p_vaddr"]):
-        address, size = header["p_vaddr"] + bias, header["p_memsz"]
-        if header["p_filesz"] > size or address + size > 1 << 32:
-            raise InputError(f"is damaged: the segment at {address:#x} has an impossible size.")
-        data = _slice(content, header["p_offset"], header["p_filesz"])
-        flags = header["p_flags"]
-        writable, executable = bool(flags & P_FLAGS.PF_W), bool(flags & P_FLAGS.PF_X)
-        segments.append(Segment(address, size, data, writable, executable))
-    if not any(segment.executable for segment in segments):
-        raise InputError("holds no code. Check that the linker kept your functions.")
-    for lower, upper in itertools.pairwise(segments):
-        if lower.end > upper.address:
-            raise InputError(f"has two segments at {upper.address:#x}. Link it without overlays.")
-    return tuple(segments)
 
 
 def _relocations(elf: ELFFile, bias: int) -> Iterator[Relocation]:
@@ -185,7 +169,7 @@ def _target(elf: ELFFile, table: int, index: int, bias: int) -> int:
 def _thread_storage(elf: ELFFile, segments: tuple[Segment, ...], bias: int) -> ThreadStorage | None:
     for header in elf.iter_segments("PT_TLS"):
         size, alignment = header["p_memsz"], max(header["p_align"], 1)
-        _check_memory(size + 2 * alignment + sum(segment.size for segment in segments))
+        check_memory(size + 2 * alignment + sum(segment.size for segment in segments))
         template = read_memory(segments, header["p_vaddr"] + bias, min(header["p_filesz"], size))
         return thread_storage(template, size, alignment, above=segments[-1].end)
     return None
@@ -207,7 +191,7 @@ def _read_symbols(elf: ELFFile, content: bytes, bias: int) -> tuple[Symbol, ...]
     }
     for table in elf.iter_sections("SHT_SYMTAB"):
         names = elf.get_section(table["sh_link"])
-        entries, text = (_slice(content, s["sh_offset"], s["sh_size"]) for s in (table, names))
+        entries, text = (file_slice(content, s["sh_offset"], s["sh_size"]) for s in (table, names))
         if symbols := read_symbols(entries, text, loaded, bias):
             return symbols
     raise InputError("is stripped: it has no symbols. Use the file from before `strip` or `-s`.")
@@ -215,6 +199,6 @@ def _read_symbols(elf: ELFFile, content: bytes, bias: int) -> tuple[Symbol, ...]
 
 def _compilers(elf: ELFFile, content: bytes) -> str:
     comment = elf.get_section_by_name(".comment")
-    text = _slice(content, comment["sh_offset"], comment["sh_size"]) if comment else b""
+    text = file_slice(content, comment["sh_offset"], comment["sh_size"]) if comment else b""
     names = text.decode(errors="replace").split("\0")
     return "; ".join(n for n in names if n and not n.startswith("Linker")) or "unknown"

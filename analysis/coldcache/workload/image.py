@@ -8,8 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from coldcache.errors import InputError
+from coldcache.support.files import note_input
+from coldcache.support.scope import once
 from coldcache.support.units import format_size
-from coldcache.workload.build import DEFAULT_BASE, build_elf
+from coldcache.workload.build import DEFAULT_BASE, Product, build_elf
 from coldcache.workload.compiler import Compiler
 from coldcache.workload.elf import read_program
 from coldcache.workload.segment import Segment, read_memory
@@ -26,7 +28,6 @@ _TOOLCHAIN_CONSTRUCTORS = ("frame_dummy", "register_fini")
 
 @dataclass(frozen=True)
 class Image:
-    path: Path
     digest: str  # Of what is loaded, so the same on any machine.
     compiler_version: str
     segments: tuple[Segment, ...]  # Relocated, in address order.
@@ -35,17 +36,25 @@ class Image:
     thread_pointer: int | None = None
     constructors: tuple[Symbol, ...] = ()  # What start-up code would call, and we do not.
     content: bytes = field(default=b"", repr=False)  # The file as it was when loaded.
+    unset_data: str | None = None  # Why variables lack their first values, if they do.
+    is_from_sources: bool = False
 
     def read(self, address: int, size: int) -> bytes:
         return read_memory(self.segments, address, size)
 
 
-def load_image(workload: Workload, compiler: Compiler = _DEFAULT_COMPILER) -> Image:
-    """The workload's image as its files are now, compiled if the cache does not have it."""
+def load_image(
+    workload: Workload, compiler: Compiler = _DEFAULT_COMPILER, isa: str = "armv4"
+) -> Image:
+    """The workload's image, for a machine with that ISA, as its files were when the scope began."""
+    return once((workload, compiler, isa), lambda: _load(workload, compiler, isa))
+
+
+def _load(workload: Workload, compiler: Compiler, isa: str) -> Image:
     if workload.elf is None:
-        image = _build(
-            workload.sources, compiler, workload.cflags, DEFAULT_BASE, workload.reference
-        )
+        folder = workload.path.parent
+        product = build_elf(workload.sources, compiler, workload.cflags, folder, isa, DEFAULT_BASE)
+        image = _built(product, workload.reference)
     elif compiler == _DEFAULT_COMPILER:
         image = read_image(workload.elf)
     else:
@@ -69,6 +78,8 @@ def start_up_notes(workload: Workload, image: Image) -> Iterator[str]:
             f"Start-up code does not run, nor do these constructors: {', '.join(skipped)}. If one "
             f"fills a table or picks the code to run, add it to `init` in {workload.reference}."
         )
+    if image.unset_data:
+        yield image.unset_data
     if workload.stubs:
         yield f"These functions are stubs that return 0 at once: {', '.join(workload.stubs)}."
 
@@ -80,20 +91,23 @@ def build_image(
     *,
     base: int = DEFAULT_BASE,
 ) -> Image:
-    """Freestanding sources, linked at `base`."""
-    return _build(sources, compiler, cflags, base, ", ".join(Path(s).name for s in sources))
+    """Sources that belong to no workload, linked at `base`."""
+
+    def build() -> Image:
+        product = build_elf(sources, compiler, cflags, sources[0].parent, "armv4", base)
+        return _built(product, ", ".join(source.name for source in sources))
+
+    return once((*sources, compiler, *cflags, base), build)
 
 
-def _build(
-    sources: Sequence[Path], compiler: Compiler, cflags: Sequence[str], base: int, origin: str
-) -> Image:
-    product = build_elf(sources, compiler, cflags, base)
-    image = _parse(product.path, product.path.read_bytes(), origin)
-    return replace(image, compiler_version=product.compiler_version)
+def _built(product: Product, origin: str) -> Image:
+    image = _parse(product.content, origin)
+    return replace(image, compiler_version=product.compiler_version, is_from_sources=True)
 
 
 def read_image(path: Path) -> Image:
     """A linked ELF."""
+    note_input(path)
     try:
         if path.stat().st_size > MAX_ELF_BYTES:
             raise InputError(f"{path} is over the limit of {format_size(MAX_ELF_BYTES)} for ELFs.")
@@ -102,16 +116,15 @@ def read_image(path: Path) -> Image:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    return _parse(path, content, str(path))
+    return _parse(content, str(path))
 
 
 @lru_cache(maxsize=64)
-def _parse(path: Path, content: bytes, origin: str) -> Image:
+def _parse(content: bytes, origin: str) -> Image:
     program = read_program(content, origin)
     symbols = SymbolTable(program.symbols, origin)
     constructors = (symbols.at(entry & ~1) for entry in program.constructors)
     return Image(
-        path=path,
         digest=_digest(program.segments),
         compiler_version=program.compiler_version,
         segments=program.segments,
@@ -120,6 +133,7 @@ def _parse(path: Path, content: bytes, origin: str) -> Image:
         thread_pointer=program.thread_pointer,
         constructors=tuple(s for s in constructors if s and s.name not in _TOOLCHAIN_CONSTRUCTORS),
         content=content,
+        unset_data=program.unset_data,
     )
 
 

@@ -10,6 +10,7 @@ from coldcache.workload.symbols import Symbol
 
 _CONST = "DW_TAG_const_type"
 _TRANSPARENT = (_CONST, "DW_TAG_typedef", "DW_TAG_volatile_type", "DW_TAG_restrict_type")
+_POINTERS = ("DW_TAG_pointer_type", "DW_TAG_reference_type")
 _RECORDS = ("DW_TAG_structure_type", "DW_TAG_union_type", "DW_TAG_class_type")
 
 
@@ -19,6 +20,7 @@ class Parameter:
     is_pointer: bool
     is_read_only: bool = False  # It points to const.
     record_bytes: int | None = None  # The size of the structure that it points to.
+    is_wide: bool = False  # It is a 64-bit value, and so takes two words.
 
 
 def parameters_of(image: Image, function: Symbol) -> list[Parameter] | None:
@@ -36,8 +38,9 @@ def parameters_of(image: Image, function: Symbol) -> list[Parameter] | None:
 def _parameter(entry: Any) -> Parameter:
     name = name_of(entry) or ""
     kind, _ = _type_of(declaration(entry))
-    if kind is None or kind.tag != "DW_TAG_pointer_type":
-        return Parameter(name, is_pointer=False)
+    if kind is None or kind.tag not in _POINTERS:
+        is_wide = kind is not None and attribute(kind, "DW_AT_byte_size") == 8
+        return Parameter(name, is_pointer=False, is_wide=is_wide)
     target, is_read_only = _type_of(kind)
     is_record = target is not None and target.tag in _RECORDS
     size = attribute(target, "DW_AT_byte_size") if is_record else None

@@ -12,8 +12,16 @@ from typing import Any
 from elftools.dwarf.descriptions import describe_form_class
 from elftools.dwarf.ranges import BaseAddressEntry
 
-from coldcache.workload.dwarf import attribute, compilation_units, name_of
+from coldcache.workload.dwarf import (
+    attribute,
+    compilation_units,
+    declaration,
+    line_program,
+    linker_names,
+    name_of,
+)
 from coldcache.workload.image import Image
+from coldcache.workload.symbols import SymbolTable
 
 _INLINED = "DW_TAG_inlined_subroutine"
 
@@ -32,8 +40,8 @@ def source_frames(image: Image, address: int) -> list[Frame]:
     symbol = image.symbols.at(address)
     function = symbol.name if symbol else f"{address:#x}"
     try:
-        unit = _unit_at(image, address - image.bias)
-        frames = unit.frames(address - image.bias, function) if unit else []
+        units = _units_at(image, address - image.bias)
+        frames = next(filter(None, (u.frames(address - image.bias, function) for u in units)), [])
     except Exception:  # Debug information that pyelftools cannot read is as good as none.
         frames = []
     return frames or [Frame(image.symbols.describe(address), None, None)]
@@ -41,28 +49,29 @@ def source_frames(image: Image, address: int) -> list[Frame]:
 
 def function_entry(image: Image, address: int) -> Any:
     """The debug information of the function that holds `address`, or None."""
-    unit = _unit_at(image, address - image.bias)
-    return next(iter(unit.scopes_at(address - image.bias)), None) if unit else None
+    units = _units_at(image, address - image.bias)
+    return next((scope for unit in units for scope in unit.scopes_at(address - image.bias)), None)
 
 
-def _unit_at(image: Image, address: int) -> "_Unit | None":
-    # Code that the linker dropped keeps its debug information, at address zero. So of the
-    # spans that cover an address, here and below, the one that starts last is the real one.
+def _units_at(image: Image, address: int) -> list["_Unit"]:
+    """The likeliest first. Code that the linker dropped keeps its records, at address zero."""
     covering = [(start, unit) for start, end, unit in _units(image) if start <= address < end]
-    return max(covering, key=lambda pair: pair[0])[1] if covering else None
+    latest = max((start for start, _ in covering), default=0)
+    units = dict.fromkeys(unit for start, unit in covering if start == latest)
+    return sorted(units, key=lambda unit: not unit.scopes_at(address))
 
 
 @lru_cache(maxsize=8)
 def _units(image: Image) -> list[tuple[int, int, "_Unit"]]:
-    units = [_Unit(unit) for unit in compilation_units(image)]
+    units = [_Unit(unit, image.symbols) for unit in compilation_units(image)]
     return [(start, end, unit) for unit in units for start, end in unit.spans(unit.top)]
 
 
 class _Unit:
     """One compilation unit, parsed no further than the questions need."""
 
-    def __init__(self, unit: Any) -> None:
-        self._unit = unit
+    def __init__(self, unit: Any, symbols: SymbolTable) -> None:
+        self._unit, self._symbols = unit, symbols
         self.top = unit.get_top_DIE()
 
     def frames(self, address: int, function: str) -> list[Frame]:
@@ -118,13 +127,23 @@ class _Unit:
         return None
 
     @cached_property
-    def _functions(self) -> list[tuple[int, int, Any]]:
+    def _described(self) -> list[tuple[int, int, Any]]:
         functions = [entry for entry in self._unit.iter_DIEs() if entry.tag == "DW_TAG_subprogram"]
         return [(start, end, entry) for entry in functions for start, end in self.spans(entry)]
 
     @cached_property
+    def _functions(self) -> list[tuple[int, int, Any]]:
+        """Those that were kept. Firmware has real code at zero too, and its symbol says which."""
+        at_zero = {symbol.name.partition(".")[0] for symbol in self._symbols if not symbol.address}
+        return [
+            (start, end, entry)
+            for start, end, entry in self._described
+            if start or not at_zero.isdisjoint(linker_names(entry))
+        ]
+
+    @cached_property
     def _program(self) -> Any:
-        return self._unit.dwarfinfo.line_program_for_CU(self._unit)
+        return line_program(self._unit)
 
     @cached_property
     def _sequences(self) -> list[list[Any]]:
@@ -132,7 +151,22 @@ class _Unit:
         rows = [entry.state for entry in self._program.get_entries() if entry.state]
         ends = [index + 1 for index, row in enumerate(rows) if row.end_sequence]
         sequences = [rows[start:end] for start, end in itertools.pairwise([0, *ends])]
-        return sorted(sequences, key=lambda sequence: -sequence[0].address)
+        elsewhere = [rows for rows in sequences if rows[0].address]
+        at_zero = self._kept([rows for rows in sequences if not rows[0].address])
+        return sorted(elsewhere, key=lambda sequence: -sequence[0].address) + at_zero
+
+    def _kept(self, sequences: list[list[Any]]) -> list[list[Any]]:
+        """The one of these runs at address zero that describes real code, if any does."""
+        for start, end, entry in self._functions:
+            if not start:
+                line = attribute(entry, "DW_AT_decl_line")
+                line = line or attribute(declaration(entry), "DW_AT_decl_line") or 0
+                covering = [rows for rows in sequences if rows[-1].address >= end]
+                return sorted(covering, key=lambda r: (r[0].line < line, abs(r[0].line - line)))[:1]
+        # Assembly may describe no function. Then the run must end where some symbol does or starts.
+        dropped = {end for start, end, _ in self._described if not start}
+        edges = {edge for symbol in self._symbols for edge in (symbol.address, symbol.end)}
+        return [rows for rows in sequences if rows[-1].address in edges - dropped][:1]
 
     def _line_at(self, address: int) -> tuple[int, int] | None:
         for rows in self._sequences:

@@ -13,8 +13,6 @@ from coldcache.errors import InputError
 from coldcache.workload.segment import PAGE_BYTES, Segment, round_up
 from coldcache.workload.symbols import Symbol
 
-KERNEL_PAGE = 0xFFFF_0000
-
 _R_ARM_NONE, _R_ARM_ABS32, _R_ARM_GLOB_DAT, _R_ARM_JUMP_SLOT = 0, 2, 21, 22
 _R_ARM_RELATIVE, _R_ARM_IRELATIVE = 23, 160
 
@@ -27,24 +25,6 @@ _UNCHOSEN_FUNCTIONS = 0xFFFE_0000
 _THREAD_RECORD_BYTES = 2048
 _CONTROL_BLOCK_BYTES = 8
 
-# Before ARMv6, Linux offers these at fixed addresses (Documentation/arch/arm/kernel_user_helpers).
-_HELPERS_START = KERNEL_PAGE + 0xFA0
-_HELPER_BYTES = 32
-_RETURN = 0xE1A0_F00E  # mov pc, lr
-_HELPERS = {
-    "__kuser_memory_barrier": (_RETURN,),
-    "__kuser_cmpxchg": (
-        0xE592_3000,  # ldr   r3, [r2]
-        0xE053_3000,  # subs  r3, r3, r0
-        0x0582_1000,  # streq r1, [r2]
-        0xE273_0000,  # rsbs  r0, r3, #0
-        _RETURN,
-    ),
-    "__kuser_get_tls": (0xE59F_0008, _RETURN),  # ldr r0, [pc, #8]
-}
-_THREAD_POINTER_SLOT = KERNEL_PAGE + 0xFF0
-_VERSION_SLOT = KERNEL_PAGE + 0xFFC
-
 
 class Relocation(NamedTuple):
     address: int
@@ -55,8 +35,8 @@ class Relocation(NamedTuple):
 
 class ThreadStorage(NamedTuple):
     pointer: int
-    segments: tuple[Segment, ...]
-    symbols: tuple[Symbol, ...]
+    segment: Segment
+    symbol: Symbol
 
 
 def bind_indirect_functions(symbols: Sequence[Symbol]) -> tuple[tuple[Symbol, ...], dict[int, int]]:
@@ -114,7 +94,7 @@ def relocate(
 
 
 def thread_storage(template: bytes, size: int, alignment: int, above: int) -> ThreadStorage:
-    """One thread's variables, past the address `above`, and the helpers that lead to them."""
+    """One thread's variables, past the address `above`."""
     start = round_up(above, PAGE_BYTES) + PAGE_BYTES
     pointer = round_up(start + _THREAD_RECORD_BYTES, alignment)
     variables = pointer + round_up(_CONTROL_BLOCK_BYTES, alignment)
@@ -123,14 +103,5 @@ def thread_storage(template: bytes, size: int, alignment: int, above: int) -> Th
     storage = Segment(
         start, variables + size - start, bytes(variables - start) + template, True, False
     )
-
-    code = bytearray(KERNEL_PAGE + PAGE_BYTES - _HELPERS_START)
-    symbols = [Symbol("thread_local_storage", storage.address, storage.size, is_function=False)]
-    for index, (name, words) in enumerate(_HELPERS.items()):
-        offset = index * _HELPER_BYTES
-        struct.pack_into(f"<{len(words)}I", code, offset, *words)
-        symbols.append(Symbol(name, _HELPERS_START + offset, _HELPER_BYTES, is_function=True))
-    struct.pack_into("<I", code, _THREAD_POINTER_SLOT - _HELPERS_START, pointer)
-    struct.pack_into("<I", code, _VERSION_SLOT - _HELPERS_START, len(_HELPERS))
-    helpers = Segment(_HELPERS_START, len(code), bytes(code), False, True)
-    return ThreadStorage(pointer, (storage, helpers), tuple(symbols))
+    symbol = Symbol("thread_local_storage", storage.address, storage.size, is_function=False)
+    return ThreadStorage(pointer, storage, symbol)

@@ -5,16 +5,24 @@ from collections.abc import Sequence
 
 from coldcache.errors import InputError
 from coldcache.workload.segment import Segment, write_memory
-from coldcache.workload.symbols import SymbolTable
+from coldcache.workload.symbols import RUNTIME, SymbolTable
 
 _ARM_STUB = struct.pack("<II", 0xE3A0_0000, 0xE1A0_F00E)  # mov r0, #0; mov pc, lr
 _THUMB_STUB = struct.pack("<HH", 0x2000, 0x4770)  # movs r0, #0; bx lr
+# What a compiler calls in place of each, where the format allows.
+_SIMPLER = {
+    "printf": ("puts", "putchar"),
+    "fprintf": ("fputs", "fputc", "fwrite"),
+    "fputs": ("fputc", "fwrite"),
+}
 
 
 def with_stubs(
     segments: tuple[Segment, ...], symbols: SymbolTable, names: Sequence[str]
 ) -> tuple[Segment, ...]:
-    for name in names:
+    linked = {symbol.name for symbol in symbols if symbol.section == RUNTIME}
+    simpler = [other for name in names for other in _SIMPLER.get(name, ()) if other in linked]
+    for name in (*names, *simpler):
         function = symbols.resolve(name)
         code = _THUMB_STUB if function.is_thumb else _ARM_STUB
         if not function.is_function or function.size < len(code):

@@ -10,6 +10,9 @@ from functools import cached_property
 from coldcache.errors import InputError
 from coldcache.support.names import suggestion
 
+# The sections in which link.ld puts the compiler's own routines, and those that coldcache supplies.
+RUNTIME, SUPPLIED = ".runtime", ".supplied"
+
 _HEX = r"0x[0-9a-f]{1,8}"
 _RANGE = re.compile(rf"({_HEX})\s*(?:-|\.\.|:)\s*({_HEX})", re.IGNORECASE)
 _START_AND_SIZE = re.compile(rf"({_HEX})\s*\+\s*({_HEX}|[1-9][0-9]{{0,9}})", re.IGNORECASE)
@@ -33,6 +36,11 @@ class Symbol:
     def entry(self) -> int:
         """The address to branch to, or to pass as a pointer."""
         return self.address | self.is_thumb
+
+    @property
+    def is_supplied(self) -> bool:
+        """Whether it is coldcache's stand-in for a routine of a library or of the kernel."""
+        return self.section == SUPPLIED or (not self.section and self.name.startswith("__kuser_"))
 
     @property
     def end(self) -> int:
@@ -134,7 +142,8 @@ class SymbolTable:
         def rank(symbol: Symbol) -> tuple[int, ...]:
             underscores = len(symbol.name) - len(symbol.name.lstrip("_"))
             stated = not symbol.size_is_inferred
-            return symbol.address, stated, -symbol.size, not symbol.is_local, -underscores
+            is_named = not symbol.name.startswith(".")  # as a compiler's own labels are not
+            return symbol.address, stated, -symbol.size, is_named, not symbol.is_local, -underscores
 
         ordered = sorted(self.symbols, key=rank)
         reach = list(itertools.accumulate((symbol.end for symbol in ordered), max))

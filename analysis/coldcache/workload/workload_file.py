@@ -125,7 +125,7 @@ def _existing_file(folder: Path, name: str) -> Path:
     for spelling in (name, name.strip().replace("\\", "/")):
         try:
             if (path := folder / Path(spelling).expanduser()).is_file():
-                return path.resolve()
+                return path  # A link stays one: a compiler looks for headers beside the link.
         except (OSError, RuntimeError):  # Too long a name, or an unknown user's home.
             continue
     raise InputError(f"there is no file {folder / name}. Paths are relative to the workload file.")

@@ -7,6 +7,7 @@ from typing import Unpack
 from coldcache.analyses.breakeven.pairing import share_options
 from coldcache.analyses.breakeven.race import Crossing, Entrant, Race
 from coldcache.analyses.breakeven.result import BreakEven
+from coldcache.analyses.breakeven.reuse import reuse_notes
 from coldcache.analyses.curve import (
     DEFAULT_MAX_BLOCKS,
     DEFAULT_TRIALS,
@@ -19,9 +20,11 @@ from coldcache.errors import GuestError, InputError
 from coldcache.experiments.experiment import Subject
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
 
 
+@entry_point
 def breakeven(
     a: Subject,
     b: Subject,
@@ -64,9 +67,10 @@ def compare_curves(
     a: Curve, b: Curve, max_blocks: int, seed: int, notes: Sequence[str] = ()
 ) -> BreakEven:
     """The break-even of two curves that were measured with the same seed and trials."""
-    race = Race(*(Entrant(c.trial_cycles, c.experiment.workload.block_bytes) for c in (a, b)))
+    race = Race(Entrant.of(a), Entrant.of(b))
     found, earliest, latest = (race.overtaking(edge) for edge in (0, -1, 1))
-    notes = [*notes, *a.notes, *b.notes, *_size_notes(a, b), *_doubts(earliest, latest)]
+    notes = [*notes, *a.notes, *b.notes, *_size_notes(a, b), *_doubts(earliest, latest, a, b)]
+    notes += reuse_notes(a, b, race, found.blocks if found else None, seed)
     return BreakEven(
         a=a,
         b=b,
@@ -94,13 +98,16 @@ def _size_notes(a: Curve, b: Curve) -> list[str]:
     ]
 
 
-def _doubts(earliest: Crossing | None, latest: Crossing | None) -> list[str]:
+def _doubts(earliest: Crossing | None, latest: Crossing | None, a: Curve, b: Curve) -> list[str]:
     if earliest is None or (latest and latest.blocks == earliest.blocks):
         return []
     last = f"{latest.blocks:,} blocks" if latest else "never"
+    simulated = min(a.simulated_blocks, b.simulated_blocks)
+    is_extrapolated = a.rate_error + b.rate_error and not (latest and latest.blocks <= simulated)
+    more = f", and a --max-blocks past {simulated:,}," if is_extrapolated else ""
     return [
         f"These trials put the break-even anywhere from {earliest.blocks:,} to {last}. "
-        "More --trials would narrow that."
+        f"More --trials{more} would narrow that."
     ]
 
 

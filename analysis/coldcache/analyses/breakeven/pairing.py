@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from coldcache.errors import InputError
-from coldcache.experiments.experiment import Experiment, Subject, experiment
+from coldcache.experiments.experiment import Experiment, Subject, experiment, image_of
 from coldcache.experiments.options import Options
-from coldcache.workload.image import load_image
 from coldcache.workload.spec import STANDARD_BUFFERS
 
 
@@ -67,7 +66,7 @@ def _absence(subject: Experiment, symbol: str) -> InputError | None:
     """The error, if the workload has no such symbol. An ambiguous one is still refused."""
     if symbol in (*STANDARD_BUFFERS, *dict(subject.workload.buffers)):
         return None
-    symbols = load_image(subject.workload, subject.compiler).symbols
+    symbols = image_of(subject).symbols
     try:
         symbols.resolve(symbol)
     except InputError as error:

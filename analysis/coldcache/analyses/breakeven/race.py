@@ -8,6 +8,7 @@ from math import gcd, lcm
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from coldcache.analyses.curve import Curve
 from coldcache.analyses.curve.confidence import margin
 from coldcache.analyses.curve.series import Floats, Lengths, Series
 
@@ -32,6 +33,13 @@ class Entrant:
 
     series: Series
     block_bytes: int
+    simulated_blocks: int = 0
+    rate_error: float = 0.0  # for each block past those
+
+    @staticmethod
+    def of(curve: Curve) -> "Entrant":
+        size = curve.experiment.workload.block_bytes
+        return Entrant(curve.trial_cycles, size, curve.simulated_blocks, curve.rate_error)
 
 
 class Race:
@@ -57,7 +65,11 @@ class Race:
     def gap(self, blocks: ArrayLike, edge: int = 0) -> Floats:
         """B's mean less A's. An `edge` of -1 or 1 gives an end of its confidence interval."""
         a, b = (self._entrants[side].series.at(self.calls(side, blocks)) for side in (0, 1))
-        return _difference(a, b, edge)
+        error = sum(
+            side.rate_error * np.maximum(0, self.calls(index, blocks) - side.simulated_blocks)
+            for index, side in enumerate(self._entrants)
+        )
+        return _difference(a, b, edge) + edge * error
 
     def steady_gap(self, edge: int = 0) -> float:
         """What `gap` gains with each block of a long message."""
@@ -65,7 +77,18 @@ class Race:
             side.series.slope[:, None] * self.block_bytes / side.block_bytes
             for side in self._entrants
         )
-        return float(_difference(a, b, edge)[0])
+        error = sum(s.rate_error * self.block_bytes / s.block_bytes for s in self._entrants)
+        return float(_difference(a, b, edge)[0]) + edge * error
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether the interval leaves open which is faster for long messages."""
+        return self.steady_gap(-1) < 0 < self.steady_gap(1)
+
+    def widest_gap(self, before: int) -> int:
+        """The length below this one at which B is furthest behind."""
+        lengths = self._corners(1, min(before - 1, self._start + self._period))
+        return int(lengths[self.gap(lengths).argmax()])
 
     def overtaking(self, edge: int = 0) -> Crossing | None:
         """The length from which B stays below A, if there is one."""

@@ -1,16 +1,16 @@
 """What `breakeven` finds, as numbers and in words."""
 
+import math
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from coldcache.analyses.breakeven.race import MOST_LISTED, Crossing, Race
 from coldcache.analyses.curve import Curve
 from coldcache.analyses.curve.confidence import CONFIDENCE
-from coldcache.analyses.curve.series import Floats
+from coldcache.analyses.curve.series import Floats, as_lengths
 from coldcache.analyses.document import header
 from coldcache.analyses.predict import Prediction
 from coldcache.experiments.experiment import Experiment
@@ -18,6 +18,8 @@ from coldcache.experiments.experiment import Experiment
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+_CLOSE = 0.01  # a share of the break-even, which is less than rounding the reason's figures loses
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +46,11 @@ class BreakEven:
     def extrapolated(self) -> bool:
         return self.break_even is not None and self.break_even > self.max_blocks
 
+    @property
+    def undecided(self) -> bool:
+        """Whether either may be the faster for long messages. `break_even` is then only a guess."""
+        return self.race.is_undecided
+
     @cached_property
     def crossings(self) -> tuple[Crossing, ...]:
         return tuple(self.race.crossings())
@@ -62,7 +69,8 @@ class BreakEven:
 
     def cycles(self, blocks: ArrayLike) -> tuple[Floats, Floats]:
         """A's and B's mean cycles for messages of these lengths."""
-        return self.a.mean(self.race.calls(0, blocks)), self.b.mean(self.race.calls(1, blocks))
+        lengths = as_lengths(blocks)
+        return self.a.mean(self.race.calls(0, lengths)), self.b.mean(self.race.calls(1, lengths))
 
     def per_block(self, field: str = "cycles") -> tuple[float, float]:
         """A's and B's steady count for `block_bytes` of a long message."""
@@ -73,7 +81,7 @@ class BreakEven:
         return a, b
 
     def columns(self, blocks: ArrayLike) -> dict[str, Any]:
-        lengths = np.asarray(blocks)
+        lengths = as_lengths(blocks)
         a, b = self.cycles(lengths)
         columns = {"blocks": lengths, "a_cycles": a, "b_cycles": b}
         for name, edge in (("difference", 0), ("difference_low", -1), ("difference_high", 1)):
@@ -95,6 +103,8 @@ class BreakEven:
 
     def answer(self) -> str:
         a, b = self.names
+        if self.undecided:
+            return f"Whether {b} or {a} is faster for long messages is undecided."
         if self.break_even == 1:
             return f"{b} is faster than {a} at every length."
         if self.break_even is not None:
@@ -113,10 +123,36 @@ class BreakEven:
         return "; against ".join(dict.fromkeys(describe(c.experiment) for c in (self.a, self.b)))
 
     def reason(self) -> str:
-        """The answer as fixed cost against cost a block."""
-        fixed = self.b.fixed_cycles - self.a.fixed_cycles
-        each = self.race.steady_gap()
-        return f"{self.names[1]} costs {_amount(fixed)} to start, and {_amount(each)} a block."
+        """The answer as fixed cost against cost a block, or by the curves where those mislead."""
+        name, race = self.names[1], self.race
+        fixed, each = self.b.fixed_cycles - self.a.fixed_cycles, race.steady_gap()
+        if self.undecided:
+            low, high = (_amount(race.steady_gap(edge)) for edge in (-1, 1))
+            return f"Over a long message, {name} costs between {low} and {high} a block."
+        if self._follows_from(fixed, each):
+            return f"{name} costs {_amount(fixed)} to start, and {_amount(each)} a block."
+        if self.break_even and self.break_even > 1 and self.crossing:
+            length = race.widest_gap(self.break_even)
+            deficit = float(race.gap(length)[0])
+            gain = deficit / (self.crossing - length) if deficit else -each
+            opening = (
+                f"{name} is {_size(deficit)} cycles behind at {_blocks(length)}, and makes that up "
+                f"at {_size(gain)} a block."
+            )
+        else:
+            opening = f"{name} costs {_amount(float(race.gap(1)[0]))} for 1 block."
+        switches = ", switches included" * any(c.steady("switches") for c in (self.a, self.b))
+        return f"{opening} Over a long message it costs {_amount(each)} a block{switches}."
+
+    def _follows_from(self, fixed: float, each: float) -> bool:
+        """Whether a straight line gives the answer. Switches and a slow warm-up bend the curves."""
+        settled = self.break_even or self.race.decided_at()
+        if settled is None:
+            return False
+        side = 1 if self.break_even else -1  # so that the winner's gap falls
+        if side * each >= 0:
+            return settled == 1 and side * fixed <= 0
+        return abs(max(1, math.floor(-fixed / each) + 1) - settled) <= _CLOSE * settled
 
     def recrossing(self) -> str | None:
         """A sentence on the changes of lead, if there are several."""
@@ -134,6 +170,7 @@ class BreakEven:
             **header(experiments, self.seed, self.versions, self.notes),
             "break_even": self.break_even,
             "crossing": self.crossing,
+            "undecided": self.undecided,
             "extrapolated": self.extrapolated,
             "interval": list(self.interval),
             "confidence": CONFIDENCE,
@@ -186,5 +223,8 @@ def _blocks(count: int) -> str:
 def _amount(cycles: float) -> str:
     if cycles == 0:
         return "the same"
-    size = f"{abs(cycles):,.0f}" if abs(cycles) >= 10 else f"{abs(cycles):.2g}"
-    return f"{size} cycles {'more' if cycles > 0 else 'less'}"
+    return f"{_size(cycles)} cycles {'more' if cycles > 0 else 'less'}"
+
+
+def _size(cycles: float) -> str:
+    return f"{abs(cycles):,.0f}" if abs(cycles) >= 10 else f"{abs(cycles):.2g}"

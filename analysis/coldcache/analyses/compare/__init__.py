@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
+from itertools import pairwise
 from typing import Any, Unpack
 
 from coldcache.analyses.breakeven.pairing import share_options
+from coldcache.analyses.breakeven.race import Entrant, Race
+from coldcache.analyses.breakeven.reuse import reuse_notes
 from coldcache.analyses.compare.ranges import LONGEST, MOST_RANGES, fastest_ranges, steady_cycles
 from coldcache.analyses.compare.result import Comparison, Entry
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve, trial_count
@@ -16,11 +19,13 @@ from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options, as_flags
 from coldcache.experiments.scenario import SWITCH_FIELDS
 from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
+from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
 
 _UNDISTURBED: dict[str, Any] = dict.fromkeys(("switch_every", "quantum", *SWITCH_FIELDS))
 
 
+@entry_point
 def compare(
     *workloads: Subject | Sequence[Subject],
     max_blocks: int = DEFAULT_MAX_BLOCKS,
@@ -70,6 +75,8 @@ def compare(
         )
     entries.sort(key=lambda entry: (entry.steady_cycles, entry.cold_cycles))
     notes += _length_notes(entries, unit, max_blocks)
+    for best, runner_up in pairwise(entries[:2]):
+        notes += _winner_notes(best, runner_up, seed)
     versions = {
         key: "; ".join(dict.fromkeys(curve.versions[key] for curve in curves))
         for key in curves[0].versions
@@ -137,6 +144,17 @@ def _verdicts(
     result = leak(subject, trials=trials, verdicts_only=True, **run)
     notes += result.notes
     return dict(result.verdicts)
+
+
+def _winner_notes(best: Entry, runner_up: Entry, seed: int) -> Iterator[str]:
+    race = Race(Entrant.of(runner_up.curve), Entrant.of(best.curve))
+    if race.is_undecided:
+        yield (
+            f"Whether {best.name} or {runner_up.name} is faster for long messages is undecided. "
+            "More --trials or --max-blocks may settle it."
+        )
+    leads_from = best.fastest[-1].first if best.fastest else None
+    yield from reuse_notes(runner_up.curve, best.curve, race, leads_from, seed)
 
 
 def _length_notes(entries: Sequence[Entry], unit: int, max_blocks: int) -> Iterator[str]:

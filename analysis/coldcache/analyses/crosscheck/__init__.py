@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Unpack
 
 from coldcache.analyses.crosscheck.cases import Case, aes_variants, like_gem5, make_cases
@@ -16,6 +17,7 @@ from coldcache.errors import InputError
 from coldcache.experiments.experiment import EngineChoice, Experiment, experiment
 from coldcache.experiments.options import Options, as_flags
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, check_writable
 from coldcache.support.names import choose
 from coldcache.support.progress import Progress, core_count, counter
@@ -31,6 +33,7 @@ _SOURCES = ("gem5", "recording", "either")
 _CPUS = ("timing", "minor")
 
 
+@entry_point
 def crosscheck(
     workloads: PathLike | Sequence[PathLike] = (),
     *,
@@ -144,8 +147,11 @@ def _run_gem5(
     advance = counter(progress, "gem5", len(runs))
     figures: list[dict[str, Figures]] = [{} for _ in tasks]
     on = {cpu: engine | Options(engine="gem5", cpu=cpu) for cpu in cpus}
+    context = copy_context()  # a thread starts without the scope that holds the builds
     with ThreadPoolExecutor(cores) as pool:
-        outcomes = pool.map(lambda run: measure(tasks[run[0]], seed, **on[run[1]]), runs)
+        outcomes = pool.map(
+            lambda run: context.copy().run(measure, tasks[run[0]], seed, **on[run[1]]), runs
+        )
         try:
             for (index, cpu), outcome in zip(runs, outcomes, strict=True):
                 figures[index][cpu] = outcome.figures

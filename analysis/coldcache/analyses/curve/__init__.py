@@ -14,6 +14,7 @@ from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
 from coldcache.workload.image import Image
 
@@ -34,6 +35,7 @@ class Curve:
     trial_cycles: Series  # a row for each trial
     counts: Series  # a row for the mean of each of FIELDS
     simulated_blocks: int  # longer messages are extrapolated
+    rate_error: float  # the most cycles that each further block may be off by, under a timer
     is_steady: bool  # false if the cost was still changing at the longest affordable length
     versions: Mapping[str, str]
     notes: tuple[str, ...]
@@ -69,10 +71,12 @@ class Curve:
             "fixed_cycles": self.fixed_cycles,
             "per_block": {field: self.steady(field) for field in FIELDS},
             "simulated_blocks": self.simulated_blocks,
+            "rate_error": self.rate_error,
             "steady": self.is_steady,
         }
 
 
+@entry_point
 def cycle_curve(
     workload: Subject,
     *,
@@ -87,7 +91,7 @@ def cycle_curve(
     subject = experiment(workload, **options)
     count = trial_count(subject.engine.engine, max_blocks, trials)
     runner = Runner(max_blocks, count, seed, jobs, progress)
-    series, run = any_length(runner, subject)
+    series, run, rate_error = any_length(runner, subject)
     notes = runner.notes
     if not runner.is_steady:
         notes.append(
@@ -100,6 +104,7 @@ def cycle_curve(
         trial_cycles=replace(series, totals=series.totals[len(FIELDS) :]),
         counts=replace(series, totals=series.totals[: len(FIELDS)]),
         simulated_blocks=run.blocks,
+        rate_error=rate_error,
         is_steady=runner.is_steady,
         versions=versions([runner.latest]),
         notes=tuple(notes),

@@ -9,7 +9,8 @@ from coldcache.analyses.curve.series import Floats, Series
 from coldcache.engines.measurements import APART, COUNTS, Measurements
 from coldcache.engines.simulate import simulate
 from coldcache.experiments.experiment import Experiment, experiment
-from coldcache.experiments.harness import polluter_footprint
+from coldcache.experiments.guest import supplied_notes
+from coldcache.experiments.harness import POLLUTER_CYCLES_AN_INSTRUCTION, polluter_footprint
 from coldcache.experiments.trials import draw_trials
 from coldcache.support.progress import Progress
 
@@ -18,7 +19,7 @@ NEVER = 1 << 40  # a switch period or quantum that no simulated message reaches
 MAX_SIMULATED_BLOCKS = 1 << 22  # in all the trials of one run
 
 _SHORTEST_RUN = 32  # blocks
-_FEWEST_PERIODS = 4  # so that each quarter of a run holds a switch
+FEWEST_PERIODS = 4  # so that each quarter of a run holds a switch
 _RANDOM_PASSES = 7  # after which a random polluter has reached 99.9% of its data
 _DRIFT = 0.002  # a change in cost between the last two quarters that still counts as steady
 _BATCH_BLOCKS = 1 << 17
@@ -61,11 +62,13 @@ class Runner:
         self._trials, self._seed, self._jobs, self._progress = trials, seed, jobs, progress
         self._runs: dict[tuple[Experiment, int], Run] = {}
         self._notes: list[tuple[str, ...]] = []
+        self._supplied: set[str] = set()
 
     @property
     def notes(self) -> list[str]:
-        """Those that hold for every run. The others speak of one length or variation."""
-        return [note for note in self._notes[0] if all(note in notes for notes in self._notes)]
+        """Those that hold for every run, as the others speak of one length or variation."""
+        shared = [note for note in self._notes[0] if all(note in notes for notes in self._notes)]
+        return list(dict.fromkeys([*shared, *supplied_notes(sorted(self._supplied))]))
 
     def run(self, subject: Experiment, blocks: int) -> Run:
         if (subject, blocks) not in self._runs:
@@ -92,6 +95,19 @@ class Runner:
                 self.is_steady = False
                 return run
 
+    def blocks_for(self, like: Run, work: float) -> int:
+        """How long a run such as `like` can be, for this many instructions in all its trials."""
+        polluting = like.mean("polluter_cycles")[-1] / POLLUTER_CYCLES_AN_INSTRUCTION
+        return int(work * like.blocks / (like.mean("instructions")[-1] + polluting) / self._trials)
+
+    def longest_affordable(self, subject: Experiment, like: Run, wanted: int) -> int:
+        """The length of a run, of `wanted` blocks or more if the work allows."""
+        most = self.blocks_for(like, _MAX_INSTRUCTIONS[subject.engine.engine])
+        blocks = like.blocks
+        while blocks < wanted and 2 * blocks <= min(most, MAX_SIMULATED_BLOCKS // self._trials):
+            blocks *= 2
+        return blocks
+
     def can_afford(self, subject: Experiment, like: Run, blocks: int) -> bool:
         instructions = like.mean("instructions")[-1] / like.blocks * blocks * self._trials
         is_quick = instructions <= _MAX_INSTRUCTIONS[subject.engine.engine]
@@ -106,6 +122,7 @@ class Runner:
             measured = simulate(
                 subject, trials, per_block=True, jobs=self._jobs, progress=self._progress
             )
+            self._supplied.update(measured.supplied)
             rows[: len(FIELDS)] += [measured.counts[field].sum(axis=0) for field in FIELDS]
             rows[len(FIELDS) + first :][:count] = measured.counts["cycles"]
         self._notes.append(measured.notes)
@@ -125,7 +142,7 @@ def _run_length(subject: Experiment, at_least: int) -> int:
     blocks = 1 << (at_least - 1).bit_length()
     if blocks <= period:
         return blocks
-    return period * max(_FEWEST_PERIODS, 1 << (-(-at_least // period) - 1).bit_length())
+    return period * max(FEWEST_PERIODS, 1 << (-(-at_least // period) - 1).bit_length())
 
 
 def _has_warmed(subject: Experiment, run: Run) -> bool:
@@ -150,7 +167,7 @@ def _has_warmed(subject: Experiment, run: Run) -> bool:
 
 def _has_seen_timer(subject: Experiment, run: Run) -> bool:
     quantum = subject.scenario.quantum or NEVER
-    return quantum == NEVER or bool(run.mean("cycles")[-1] >= _FEWEST_PERIODS * quantum)
+    return quantum == NEVER or bool(run.mean("cycles")[-1] >= FEWEST_PERIODS * quantum)
 
 
 def _drifts(run: Run) -> bool:

@@ -1,5 +1,7 @@
 """Running totals against message length, defined for every length."""
 
+import reprlib
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +14,15 @@ Floats = NDArray[np.float64]
 Lengths = NDArray[np.int64]
 
 _MAX_VALUES = 1 << 25
+
+
+def as_lengths(blocks: ArrayLike) -> Lengths:
+    """One message length, or several, as users give them."""
+    with suppress(TypeError, ValueError, OverflowError):
+        given = np.atleast_1d(np.asarray(blocks, np.float64))
+        if given.ndim == 1 and ((given >= 0) & (given < 2.0**63)).all() and not (given % 1).any():
+            return np.atleast_1d(np.asarray(blocks, np.int64))
+    raise InputError(f"Message lengths are whole numbers from 0, not {reprlib.repr(blocks)}.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
+from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
 
 # The options that can change which instructions a call executes.
@@ -59,6 +60,7 @@ class Dataflow:
         }
 
 
+@entry_point
 def dataflow(
     workload: Subject,
     *,

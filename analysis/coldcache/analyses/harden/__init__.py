@@ -25,12 +25,14 @@ from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.scenario import SWITCH_FIELDS
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.entry import entry_point
 from coldcache.support.names import choose
 from coldcache.support.progress import Progress
 
 MAX_BLOCKS = 1 << 40
 
 
+@entry_point
 def harden(
     workload: Subject,
     *,

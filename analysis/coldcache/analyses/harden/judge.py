@@ -9,7 +9,8 @@ from coldcache.analyses.footprint import footprint
 from coldcache.analyses.harden.result import Countermeasure
 from coldcache.analyses.leak import with_default_phase
 from coldcache.analyses.leak.bench import FEWEST_DEFAULT_TRIALS, Bench
-from coldcache.analyses.leak.exact import Evidence, exact_test
+from coldcache.analyses.leak.exact import NONE_SEEN, Evidence, exact_test
+from coldcache.analyses.leak.multiplies import multiply_caveat
 from coldcache.analyses.observers import OBSERVERS
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.scenario import SWITCH_FIELDS
@@ -50,6 +51,9 @@ class Judge:
         size = footprint(subject, self.bench.seed)
         cycles, notes = self._cycles(subject)
         evidence = [*calm.evidence.values(), *switched.evidence.values()]
+        trials = min(found.random.pairs for found in evidence)
+        is_clean = calm.verdicts["time"] == NONE_SEEN
+        caveat = multiply_caveat(calm.bench, trials) if is_clean else None
         return Countermeasure(
             name=name,
             arguments=tuple(subject.arguments()),
@@ -58,8 +62,10 @@ class Judge:
             bytes=size.code_bytes + size.table_bytes + size.ram_bytes,
             verdicts=calm.verdicts,
             verdicts_with_switch=switched.verdicts,
-            trials=min(found.random.pairs for found in evidence),
-            notes=tuple(dict.fromkeys([*notes, *switched.bench.pilot.notes])),
+            trials=trials,
+            notes=tuple(
+                dict.fromkeys([*notes, *switched.bench.watched.notes, *filter(None, [caveat])])
+            ),
         )
 
     def _test(self, subject: Experiment) -> Test:

@@ -14,6 +14,7 @@ from coldcache.analyses.leak.amount import information
 from coldcache.analyses.leak.bench import MAX_TRIALS, SECRETS, Bench
 from coldcache.analyses.leak.blame import lay_blame
 from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN, Evidence, exact_test
+from coldcache.analyses.leak.multiplies import multiply_caveat
 from coldcache.analyses.leak.noisy import noisy_tests
 from coldcache.analyses.leak.notes import blame_notes, measure_notes, scope_notes
 from coldcache.analyses.leak.result import Exposure, Leakage
@@ -24,6 +25,7 @@ from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.entry import entry_point
 from coldcache.support.names import choose
 from coldcache.support.progress import Progress
 
@@ -32,6 +34,7 @@ MAX_NOISE = 1e12
 _DEFAULT_TRACES_A_TRIAL = 4  # for the key curves, whose runs cost less than a pair does
 
 
+@entry_point
 def leak(
     workload: Subject,
     *,
@@ -68,7 +71,10 @@ def leak(
     evidence = exact_test(bench, chosen, trials)
     exposures = {each.name: _exposure(bench, each, evidence[each.name]) for each in chosen}
     verdicts = {name: exposure.verdict for name, exposure in exposures.items()}
-    notes = (*bench.pilot.notes, *scope_notes(bench, verdicts))
+    if verdicts.get("time") == NONE_SEEN:
+        exposures["time"] = replace(exposures["time"], caveat=multiply_caveat(bench, trials))
+    caveats = [each.caveat for each in exposures.values() if each.caveat]
+    notes = (*bench.watched.notes, *caveats, *scope_notes(bench, verdicts))
     quiet_bench = bench.reporting_to(None)  # the result outlives a progress bar
     if verdicts_only:
         return Leakage(exposures, (), (), trials, notes, quiet_bench)

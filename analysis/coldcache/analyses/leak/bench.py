@@ -1,29 +1,31 @@
 """The question that `leak` asks, and the drawing and batching that its tests share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
-from coldcache.analyses.observers import sees_inside, watch
-from coldcache.analyses.observers.base import Observer, View, Views
+from coldcache.analyses.observers import sees_inside
+from coldcache.analyses.observers.base import Observer, View
+from coldcache.analyses.observers.digests import Seen
+from coldcache.analyses.observers.watching import watch_digests
 from coldcache.engines.measurements import Measurements
 from coldcache.engines.simulate import simulate
-from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, experiment
+from coldcache.experiments.harness import POLLUTER_CYCLES_AN_INSTRUCTION
 from coldcache.experiments.trials import Trials, draw_trials
 from coldcache.support.progress import Progress, counter
 
 SECRETS = ("key", "input", "both")
 FEWEST_DEFAULT_TRIALS = 300  # these rule out a leak in 1% of pairs
 MAX_TRIALS = 1 << 36
-MAX_LOGGED_INSTRUCTIONS = 4_000_000  # in one trial
 
 _MOST_DEFAULT_TRIALS = 1 << 13
 _DEFAULT_WORK = 16_000_000  # instructions, on one side of all the pairs
 _LOGGING_WEIGHT = 2  # a logged instruction costs this many more
+_SAMPLED_RUNS, _SAMPLED_WORK = 256, 1 << 24  # to find what a trial costs
 _BATCH_RUNS = 1 << 15
 _BATCH_WORK = 1 << 27  # instructions, so that progress shows
 _BATCH_LOGGED = 1 << 21  # instructions
@@ -45,6 +47,14 @@ class Stream(IntEnum):
     TRACES = 9
 
 
+@dataclass
+class Watched:
+    """Of all the runs so far. One that takes a rare path may have a note that the pilot lacks."""
+
+    notes: dict[str, None] = field(default_factory=dict)
+    instructions: int = 0
+
+
 @dataclass(frozen=True)
 class Bench:
     experiment: Experiment
@@ -56,6 +66,7 @@ class Bench:
     noise: float = 0.0
     key: bytes | str | None = None  # pinned by the user, as is `input`
     input: bytes | str | None = None
+    watched: Watched = field(default_factory=Watched, init=False, compare=False)
 
     @cached_property
     def pilot(self) -> Measurements:
@@ -65,22 +76,28 @@ class Bench:
     def reporting_to(self, progress: Progress | None) -> "Bench":
         """A copy that need not run the pilot again."""
         copy = replace(self, progress=progress)
-        vars(copy)["pilot"] = self.pilot
+        vars(copy).update(pilot=self.pilot, instructions=self.instructions)
         return copy
 
-    @property
+    @cached_property
     def instructions(self) -> int:
-        """In the measured calls of one trial."""
-        return max(1, int(self.pilot.total("instructions")[0]))
+        """In the measured calls of a trial, on average. Only some secrets may make it long."""
+        first = int(self.pilot.total("instructions")[0])
+        runs = min(_SAMPLED_RUNS, _SAMPLED_WORK // (first + self._polluter_work + 1))
+        if not (self.can_log and runs):
+            return max(1, first)
+        sample = self.draw(Stream.PAIRS, range(runs))
+        sample = self.with_secrets(self.draw_pinned(Stream.PAIRS, range(runs)), sample)
+        measured = simulate(self.experiment, sample, jobs=self.jobs)
+        return max(1, int(measured.total("instructions").mean()))
 
     @property
     def _polluter_work(self) -> int:
-        """Roughly as instructions: nearly all of its cycles are stalls."""
-        return int(self.pilot.total("polluter_cycles")[0]) // 8
+        return int(self.pilot.total("polluter_cycles")[0]) // POLLUTER_CYCLES_AN_INSTRUCTION
 
     @property
     def can_log(self) -> bool:
-        return sees_inside(self.experiment) and self.instructions <= MAX_LOGGED_INSTRUCTIONS
+        return sees_inside(self.experiment)
 
     @property
     def has_chance(self) -> bool:
@@ -95,7 +112,8 @@ class Bench:
         whole = experiment(self.experiment, phase="all")
         measured = simulate(whole, self.draw(Stream.PAIRS, range(1)), jobs=1)
         passes = 2 if whole.scenario.start in ("warm", "polluted") else 1
-        work = passes * measured.total("instructions")[0] + _LOGGING_WEIGHT * self.instructions
+        once = max(measured.total("instructions")[0], self.instructions)
+        work = passes * once + _LOGGING_WEIGHT * self.instructions
         fitting = 1 << int(_DEFAULT_WORK // (work + self._polluter_work)).bit_length()
         return min(max(fitting, FEWEST_DEFAULT_TRIALS), _MOST_DEFAULT_TRIALS)
 
@@ -131,10 +149,13 @@ class Bench:
             inputs[:, 0] = source.inputs[:, 0]
         return Trials(trials.keys if self.secret == "input" else source.keys, inputs, trials.seeds)
 
-    def watch(self, observers: Sequence[Observer], trials: Trials) -> dict[str, Views]:
-        return watch(self.experiment, observers, trials, self.jobs)[0]
+    def watch(self, observers: Sequence[Observer], trials: Trials) -> dict[str, Seen]:
+        seen, runs = watch_digests(self.experiment, observers, trials, self.jobs)
+        self.watched.notes.update(dict.fromkeys(note for run in runs for note in run.notes))
+        self.watched.instructions += int(runs[0].counts["instructions"].sum())
+        return seen
 
-    def blurred(self, observer: Observer, views: Views, rng: np.random.Generator) -> View:
+    def blurred(self, observer: Observer, views: Seen, rng: np.random.Generator) -> View:
         """The total of each view, as the observer's instrument reads it."""
         noise = self.noise_of(observer)
         return views.totals() + (rng.normal(0, noise, len(views)) if noise else 0.0)
@@ -144,12 +165,6 @@ class Bench:
 
     def batches(self, label: str, total: int, *, runs: int = 1, events: bool) -> Iterator[range]:
         """`total` items of `runs` runs each, in spans that fit in memory. Reports progress."""
-        if events and not self.can_log:
-            raise InputError(
-                f"A trial runs {self.instructions:,} instructions, and at most "
-                f"{MAX_LOGGED_INSTRUCTIONS:,} can be followed one by one. Use fewer --blocks, or "
-                "--observer time --observer state."
-            )
         machine = self.experiment.machine
         values = len(self.pilot.counts[0, 0]) * (self.blocks + 1)
         values += machine.sets(machine.icache) + machine.sets(machine.dcache)

@@ -1,30 +1,41 @@
 """Following the pairs that looked different, instruction by instruction, to the sites to blame."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from functools import cache, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coldcache.analyses.leak.bench import Bench
-from coldcache.analyses.leak.causes import BRANCH, Run, Site, culprits, find_causes
-from coldcache.analyses.leak.control_flow import ControlFlow, Fork, first_fork
+from coldcache.analyses.leak.call_stacks import CallChains
+from coldcache.analyses.leak.causes import BRANCH, Causes, Site
+from coldcache.analyses.leak.control_flow import ControlFlow, line_up
 from coldcache.analyses.leak.exact import Evidence
 from coldcache.analyses.leak.findings import Finding, describe
 from coldcache.analyses.leak.instructions import decision
-from coldcache.analyses.leak.pairs import join, look_different, select
+from coldcache.analyses.leak.pairs import join, select
+from coldcache.analyses.leak.pieces import Piece, pieces_of
 from coldcache.analyses.leak.tables import Regions, Table
 from coldcache.analyses.observers import OBSERVERS
 from coldcache.analyses.observers.base import Observer
-from coldcache.engines.measurements import Events
+from coldcache.engines.replay import replay
 from coldcache.engines.simulate import simulate
 from coldcache.experiments.trials import Trials
+from coldcache.support.progress import counter
 
-# Instructions to follow, and to follow past a fork, which is much slower. The pairs at the head of
-# each list are followed whatever they cost.
-_FOLLOWED = 8_000_000
-_REJOINED = 1_000_000
-_ALWAYS_FOLLOWED = 32
-_ALWAYS_REJOINED = 4  # for each branch
+# Instructions to follow in all. The pairs at the head of each list may take more, and the first
+# is followed whatever it costs.
+_FOLLOWED = 16_000_000
+_HEAD, _HEAD_FOLLOWED = 32, 64_000_000
+_HELD = 1 << 19  # instructions whose logs are in memory at once
+# Forks to follow to their ends, which is much slower. Past that, a pair ends at its first fork,
+# unless that is at a branch where few others began.
+_REJOINED = 50_000
+_ALWAYS_REJOINED = 4
+
+Run = Callable[[], Iterator[Piece]]  # gives it from its start, as often as it is called
 
 
 def lay_blame(
@@ -41,64 +52,113 @@ def lay_blame(
             tracer.follow(_examples(bench, [evidence[each.name] for each in leaking]), leaking)
     guest = bench.pilot.guest
     blamed = {
-        name: {Site(BRANCH, decision(guest.image, s.pc)) if s.kind == BRANCH else s for s in sites}
+        name: {s._replace(pc=decision(guest.image, s.pc)) if s.kind == BRANCH else s for s in sites}
         for name, sites in tracer.blamed.items()
     }
-    return describe(blamed, tracer.regions, guest)
+    return describe(blamed, tracer.chains.calls, tracer.regions, guest)
 
 
 def _examples(bench: Bench, evidence: Sequence[Evidence]) -> Trials:
-    """Each observer's pairs, of both sorts, without repeats."""
+    """The head of each observer's pairs, of both sorts, without repeats."""
     lists = [
         join(tally.examples)
         for each in evidence
         for tally in (each.random, each.edge)
         if tally.examples
     ]
-    most = max(_ALWAYS_FOLLOWED, _FOLLOWED // bench.instructions // len(lists))
-    pairs = join([trials[: 2 * most] for trials in lists])
+    heads = []
+    for trials in lists:
+        spent = _call_ends(bench, trials)[:, -1].cumsum()[1::2] * len(lists)
+        head, most = (int((spent <= limit).sum()) for limit in (_HEAD_FOLLOWED, _FOLLOWED))
+        heads.append(trials[: 2 * max(1, min(head, _HEAD), most)])
+    pairs = join(heads)
     return select(pairs, np.sort(np.unique(pairs.seeds[::2], return_index=True)[1]))
+
+
+def _call_ends(bench: Bench, trials: Trials) -> NDArray[np.int64]:
+    """For each trial, the instructions that it has run at the end of each measured call."""
+    counts = simulate(bench.experiment, trials, per_block=True, jobs=bench.jobs).counts
+    return np.asarray(counts["instructions"].cumsum(axis=1))
 
 
 class _Tracer:
     def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self._flow = ControlFlow(bench.pilot.guest.image)
-        self._rejoined: dict[int, int] = defaultdict(int)  # pairs, by the branch of the first fork
-        self.regions = Regions(bench.pilot.guest, bench.experiment.machine)
+        guest = bench.pilot.guest
+        self.chains = CallChains(guest.image)
+        self.regions = Regions(guest, bench.experiment.machine)
         self.blamed: dict[str, set[Site]] = defaultdict(set)
+        self._bench = bench
+        self._flow = ControlFlow()
+        self._forks = 0
+        self._first_forks: Counter[int] = Counter()  # pairs, by the branch
 
     def follow(self, pairs: Trials, observers: Sequence[Observer]) -> None:
-        bench, subject = self._bench, self._bench.experiment
-        machine, prime = subject.machine, observers[0].primes
-        self._rejoined.clear()
-        for span in bench.batches("finding the lines", len(pairs) // 2, runs=2, events=True):
-            trials = select(pairs, span)
-            measured = simulate(
-                subject, trials, per_block=True, events=True, prime=prime, jobs=bench.jobs
-            )
-            assert measured.events is not None
-            differs = [look_different(each.views(measured, subject)) for each in observers]
-            for pair, (first, second, forks) in enumerate(self._line_up(measured.events)):
-                causes = list(find_causes(first, second, forks, self.regions, machine.line_bytes))
-                for observer, seen in zip(observers, differs, strict=True):
-                    for cause in culprits(causes, observer, machine) if seen[pair] else ():
-                        self.blamed[observer.name].update(cause.sites)
+        bench, ends = self._bench, _call_ends(self._bench, pairs)
+        label = f"{bench.experiment.workload.name}: finding the lines"
+        advance = counter(bench.progress, label, len(pairs) // 2)
+        self._forks, self._first_forks = 0, Counter()
+        for batch in _batches(ends[:, -1].reshape(-1, 2).sum(axis=1).tolist()):
+            rows = slice(2 * batch.start, 2 * batch.stop)
+            seen = bench.watch(observers, pairs[rows])
+            differs = {each: seen[each.name].pairs_differ() for each in observers}
+            runs = self._runs(pairs[rows], ends[rows], observers[0].primes)
+            # The graph learns a whole batch, or an edge that it lacks would misplace a meeting.
+            learnt = cache(partial(self._learn, runs))
+            for pair, both in enumerate(zip(runs[::2], runs[1::2], strict=True)):
+                self._compare(*both, [each for each in observers if differs[each][pair]], learnt)
+            advance(len(batch))
 
-    def _line_up(self, events: Events) -> Iterator[tuple[Run, Run, list[Fork]]]:
-        """The graph learns a whole batch first: an edge that it lacks would misplace a meeting."""
-        runs = [Run(events[trial]) for trial in range(len(events.offsets) - 1)]
-        pairs = []
-        for first, second in zip(runs[::2], runs[1::2], strict=True):
-            fork, nodes = first_fork(first.path, second.path), None
-            if fork and self._may_rejoin(int(first.path[fork.first.start])):
-                nodes = self._flow.learn(first.path), self._flow.learn(second.path)
-            pairs.append((first, second, [fork] if fork else [], nodes))
-        for first, second, forks, nodes in pairs:
-            yield first, second, self._flow.forks(*nodes) if nodes else forks
+    def _runs(self, trials: Trials, ends: NDArray[np.int64], prime: bool) -> list[Run]:
+        subject = self._bench.experiment
 
-    def _may_rejoin(self, branch: int) -> bool:
-        spent = sum(self._rejoined.values()) * self._bench.instructions
-        allowed = spent < _REJOINED or self._rejoined[branch] < _ALWAYS_REJOINED
-        self._rejoined[branch] += allowed
-        return allowed
+        def streamed(index: int) -> Iterator[Piece]:
+            with closing(replay(subject, trials[index : index + 1], prime=prime)) as logs:
+                yield from pieces_of(logs, self.chains, ends[index])
+
+        if ends[:, -1].sum() > _HELD:
+            return [partial(streamed, index) for index in range(len(trials))]
+        events = simulate(subject, trials, events=True, prime=prime, jobs=self._bench.jobs).events
+        assert events is not None
+        held = (pieces_of([events[i]], self.chains, ends[i]) for i in range(len(trials)))
+        return [list(pieces).__iter__ for pieces in held]
+
+    def _learn(self, runs: Sequence[Run]) -> ControlFlow:
+        for run in runs:
+            for piece in run():
+                self._flow.learn(piece)
+        return self._flow
+
+    def _compare(
+        self,
+        first: Run,
+        second: Run,
+        observers: Sequence[Observer],
+        learnt: Callable[[], ControlFlow],
+    ) -> None:
+        causes = Causes(observers, self.regions, self._bench.experiment.machine)
+        forks = 0
+
+        def meeting(branch: int) -> int | None:
+            nonlocal forks
+            if not forks:
+                self._first_forks[branch] += 1
+                if self._forks > _REJOINED and self._first_forks[branch] > _ALWAYS_REJOINED:
+                    return None
+            forks += 1
+            return learnt().meeting(branch)
+
+        line_up(first(), second(), meeting, causes)
+        self._forks += forks
+        for observer in observers:
+            self.blamed[observer.name] |= causes.culprits(observer)
+
+
+def _batches(instructions: Iterable[int]) -> Iterator[range]:
+    """Pairs that can be held together. One that is too long to hold is alone."""
+    start = stop = held = 0
+    for count in instructions:
+        if held and held + count > _HELD:
+            yield range(start, stop)
+            start, held = stop, 0
+        stop, held = stop + 1, held + count
+    yield range(start, stop)

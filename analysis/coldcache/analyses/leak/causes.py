@@ -4,135 +4,163 @@ A hit or miss that differs is only an effect. A lookup by public data may miss b
 one did not load its line, and it is the secret one that must be blamed.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from coldcache.analyses.leak.control_flow import Fork, Path
+from coldcache.analyses.leak.control_flow import Stretch
+from coldcache.analyses.leak.pieces import Piece
 from coldcache.analyses.leak.tables import Regions
-from coldcache.analyses.observers.base import Log, Observer
-from coldcache.engines.measurements import EventKind
+from coldcache.analyses.observers.base import Observer
+from coldcache.engines.measurements import EventKind, Log
 from coldcache.machine.model import Machine
 
 ADDRESS, BRANCH, MULTIPLY = "address", "branch", "multiply"
+
+_MOST_TIMES = 64  # that one branch is weighed in one pair; a long run may take it a million times
 
 
 class Site(NamedTuple):
     kind: str
     pc: int
+    chain: int  # the calls that led there; see `CallChains`
     region: int | None = None  # what it reads or writes; see `Regions`
 
 
-@dataclass(frozen=True)
-class Cause:
-    """Some instructions, and the events in each run that they answer for."""
+class _Cause:
+    """Some instructions, and what the events that they answer for add to each run's views."""
 
-    sites: Sequence[Site]
-    first: Log
-    second: Log
+    def __init__(self, observers: Sequence[Observer], machine: Machine) -> None:
+        self.sites: set[Site] = set()
+        self.has_missed = False
+        self._machine = machine
+        self._shares: dict[Observer, list[Any]] = {observer: [0, 0] for observer in observers}
 
-    def shows_to(self, observer: Observer, machine: Machine) -> bool:
-        ours, theirs = (observer.share(log, machine) for log in (self.first, self.second))
-        return not np.array_equal(ours, theirs)
+    def add(self, run: int, log: Log) -> None:
+        self.has_missed |= bool(log["miss"].any())
+        for observer, shares in self._shares.items():
+            shares[run] = observer.add_share(shares[run], log, self._machine)
 
-    def missed(self) -> bool:
-        return bool(self.first["miss"].any() or self.second["miss"].any())
-
-
-class Run:
-    """One trial's log, by instruction."""
-
-    def __init__(self, log: Log) -> None:
-        self.log = log
-        starts = np.flatnonzero(log["kind"] <= EventKind.SKIP.value)
-        self.path: Path = log["pc"][starts]
-        self.kinds = log["kind"][starts]
-        self.cycles = log["cycles"][starts]
-        self._bounds = np.append(starts, len(log))
-        self.sizes = np.diff(self._bounds)
-
-    def between(self, instructions: range) -> Log:
-        return self.log[self._bounds[instructions.start] : self._bounds[instructions.stop]]
-
-    def outside(self, spans: Sequence[range]) -> NDArray[np.intp]:
-        kept = np.ones(len(self.path), bool)
-        for span in spans:
-            kept[span.start : span.stop] = False
-        return np.flatnonzero(kept)
-
-    def effects(self, instructions: NDArray[np.intp]) -> Log:
-        """The loads, stores and multiplications of these instructions."""
-        chosen = np.zeros(len(self.path), bool)
-        chosen[instructions] = True
-        kept = np.repeat(chosen, self.sizes)
-        kept[self._bounds[:-1]] = False
-        return self.log.compress(kept)
+    def shows_to(self, observer: Observer) -> bool:
+        return not np.array_equal(*self._shares[observer])
 
 
-def culprits(causes: Sequence[Cause], observer: Observer, machine: Machine) -> Sequence[Cause]:
-    """Which causes to blame for two runs that look different to `observer`.
+class Causes:
+    """Of one pair of runs that look different to each of `observers`. `line_up` fills it in."""
 
-    Those whose own events look different. Failing that, the difference came second-hand, as when
-    a fill evicts other data, and those that missed are the likeliest.
-    """
-    return (
-        [cause for cause in causes if cause.shows_to(observer, machine)]
-        or [cause for cause in causes if cause.missed()]
-        or causes
-    )
+    def __init__(self, observers: Sequence[Observer], regions: Regions, machine: Machine) -> None:
+        self._observers, self._regions, self._machine = observers, regions, machine
+        self._causes: dict[Hashable, _Cause] = {}
+        self._times: Counter[Site] = Counter()
+
+    def culprits(self, observer: Observer) -> set[Site]:
+        """The sites of the causes whose own events look different.
+
+        Failing that, the difference came second-hand, as when a fill evicts other data, and those
+        that missed are the likeliest.
+        """
+        causes = [cause for cause in self._causes.values() if cause.sites]
+        chosen = (
+            [cause for cause in causes if cause.shows_to(observer)]
+            or [cause for cause in causes if cause.has_missed]
+            or causes
+        )
+        return {site for cause in chosen for site in cause.sites}
+
+    def fork(self, first: Iterator[Stretch], second: Iterator[Stretch]) -> None:
+        piece, start, _ = opening = next(first)
+        cause = self._branch(Site(BRANCH, int(piece.path[start]), int(piece.chains[start])))
+        for run, stretches in enumerate((chain([opening], first), second)):
+            for piece, start, stop in stretches:
+                if cause:
+                    cause.add(run, piece.between(start, stop))
+
+    def alike(
+        self, first: Piece, here: NDArray[np.intp], second: Piece, there: NDArray[np.intp]
+    ) -> None:
+        same = (first.kinds[here] == second.kinds[there]) & (
+            first.sizes[here] == second.sizes[there]
+        )
+        if not same.all():
+            self._conditions(first, second, here[~same], there[~same])
+            here, there = here[same], there[same]
+        (ours, chains), (theirs, _) = first.effects(here), second.effects(there)
+        self._multiplications(ours, theirs, chains)
+        self._lookups(ours, theirs, chains)
+
+    def _cause(self, key: Hashable) -> _Cause:
+        if key not in self._causes:
+            self._causes[key] = _Cause(self._observers, self._machine)
+        return self._causes[key]
+
+    def _branch(self, site: Site) -> _Cause | None:
+        """Each time is a cause of its own, or a slow turn and a quick one could cancel."""
+        self._times[site] += 1
+        if self._times[site] > _MOST_TIMES:
+            return None
+        cause = self._cause((site, self._times[site]))
+        cause.sites.add(site)
+        return cause
+
+    def _note(self, key: Hashable, sites: Iterable[Site], ours: Log, theirs: Log) -> None:
+        cause = self._cause(key)
+        cause.sites.update(sites)
+        cause.add(0, ours)
+        cause.add(1, theirs)
+
+    def _conditions(
+        self, first: Piece, second: Piece, here: NDArray[np.intp], there: NDArray[np.intp]
+    ) -> None:
+        """Instructions whose condition held in one run only. Most cost the same either way."""
+        loud = first.sizes[here] != second.sizes[there]
+        loud |= first.cycles[here] != second.cycles[there]
+        places = _places(first.path[here], first.chains[here])
+        for place in np.unique(places[loud]):
+            (site,) = _sites(BRANCH, place)
+            own = np.flatnonzero(loud & (places == place))[:_MOST_TIMES]
+            for ours, theirs in zip(here[own].tolist(), there[own].tolist(), strict=True):
+                if cause := self._branch(site):
+                    cause.add(0, first.between(ours, ours + 1))
+                    cause.add(1, second.between(theirs, theirs + 1))
+        self._cause("quiet").sites.update(_sites(BRANCH, places[~loud]))
+
+    def _multiplications(self, ours: Log, theirs: Log, chains: NDArray[np.int32]) -> None:
+        differs = (ours["kind"] == EventKind.MULTIPLY.value) & (ours["cycles"] != theirs["cycles"])
+        if not differs.any():
+            return
+        ours, theirs = ours.compress(differs), theirs.compress(differs)
+        places = _places(ours["pc"], chains[differs])
+        for place in np.unique(places):
+            (site,), own = _sites(MULTIPLY, place), places == place
+            self._note(site, [site], ours.compress(own), theirs.compress(own))
+
+    def _lookups(self, ours: Log, theirs: Log, chains: NDArray[np.int32]) -> None:
+        """One cause for each table: a line that one of its lookups loads, another finds."""
+        regions, changed = self._regions, ours["address"] ^ theirs["address"]
+        tables = {key for key in self._causes if isinstance(key, int)}
+        if not tables and not changed.any():
+            return
+        our_regions, places = regions.of(ours["address"]), _places(ours["pc"], chains)
+        for region in tables | set(np.unique(our_regions[changed > 0]).tolist()):
+            inside = our_regions == region
+            moved = inside & (changed >= self._machine.line_bytes)
+            if not moved.any():  # within a line, an address still matters to write-backs
+                moved = inside & (changed > 0)
+            sites = _sites(ADDRESS, places[moved], region)
+            their_regions = regions.of(theirs["address"][moved])
+            for other in set(np.unique(their_regions).tolist()) - {region}:  # the secret chose it
+                sites += _sites(ADDRESS, places[moved][their_regions == other], other)
+            regions.touch(ours.compress(moved), theirs.compress(moved))
+            self._note(region, sites, ours.compress(inside), theirs.compress(inside))
 
 
-def find_causes(
-    first: Run, second: Run, forks: Sequence[Fork], regions: Regions, line_bytes: int
-) -> Iterator[Cause]:
-    for fork in forks:
-        site = Site(BRANCH, int(first.path[fork.first.start]))
-        yield Cause([site], first.between(fork.first), second.between(fork.second))
-    here = first.outside([fork.first for fork in forks])
-    there = second.outside([fork.second for fork in forks])
-    alike = (first.kinds[here] == second.kinds[there]) & (first.sizes[here] == second.sizes[there])
-    if not alike.all():
-        yield from _conditions(first, second, here[~alike], there[~alike])
-    ours, theirs = first.effects(here[alike]), second.effects(there[alike])
-    yield from _multiplications(ours, theirs)
-    yield from _lookups(ours, theirs, regions, line_bytes)
+def _places(pcs: NDArray[np.uint32], chains: NDArray[np.int32]) -> NDArray[np.int64]:
+    return chains.astype(np.int64) << 32 | pcs
 
 
-def _conditions(
-    first: Run, second: Run, here: NDArray[np.intp], there: NDArray[np.intp]
-) -> Iterator[Cause]:
-    """Instructions whose condition held in one run only. Most cost the same either way."""
-    loud = (first.sizes[here] != second.sizes[there]) | (first.cycles[here] != second.cycles[there])
-    for ours, theirs in zip(here[loud].tolist(), there[loud].tolist(), strict=True):
-        logs = first.between(range(ours, ours + 1)), second.between(range(theirs, theirs + 1))
-        yield Cause([Site(BRANCH, int(first.path[ours]))], *logs)
-    if quiet := [Site(BRANCH, pc) for pc in set(first.path[here[~loud]].tolist())]:
-        yield Cause(quiet, first.log[:0], second.log[:0])
-
-
-def _multiplications(ours: Log, theirs: Log) -> Iterator[Cause]:
-    differs = (ours["kind"] == EventKind.MULTIPLY.value) & (ours["cycles"] != theirs["cycles"])
-    for pc in set(ours["pc"][differs].tolist()):
-        own = differs & (ours["pc"] == pc)
-        yield Cause([Site(MULTIPLY, pc)], ours.compress(own), theirs.compress(own))
-
-
-def _lookups(ours: Log, theirs: Log, regions: Regions, line_bytes: int) -> Iterator[Cause]:
-    """One cause for each table: a line that one of its lookups loads, another finds."""
-    changed = ours["address"] ^ theirs["address"]
-    our_regions, their_regions = regions.of(ours["address"]), regions.of(theirs["address"])
-    for region in set(our_regions[changed > 0].tolist()):
-        inside = our_regions == region
-        moved = inside & (changed >= line_bytes)
-        if not moved.any():  # within a line, an address still matters to write-backs
-            moved = inside & (changed > 0)
-        pcs = ours["pc"][moved].tolist()
-        reached = {(pc, region) for pc in set(pcs)}
-        if (their_regions[moved] != region).any():  # the secret chose between tables
-            reached.update(zip(pcs, their_regions[moved].tolist(), strict=True))
-        regions.touch(ours.compress(moved), theirs.compress(moved))
-        sites = [Site(ADDRESS, *place) for place in reached]
-        yield Cause(sites, ours.compress(inside), theirs.compress(inside))
+def _sites(kind: str, places: ArrayLike, region: int | None = None) -> list[Site]:
+    return [Site(kind, at & 0xFFFF_FFFF, at >> 32, region) for at in np.unique(places).tolist()]

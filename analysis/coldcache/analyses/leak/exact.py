@@ -1,13 +1,15 @@
 """The exact test: two runs that differ only in the secret, and look different, prove a leak."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from coldcache.analyses.leak.bench import Bench
-from coldcache.analyses.leak.pairs import edge_pairs, look_different, random_pairs, select
-from coldcache.analyses.observers.base import Observer, Views
+from coldcache.analyses.leak.pairs import edge_pairs, random_pairs, select
+from coldcache.analyses.observers.base import Observer, needs_events
+from coldcache.analyses.observers.digests import Seen
 from coldcache.errors import GuestError
 from coldcache.experiments.trials import Trials
 
@@ -18,7 +20,10 @@ FEWEST_TRIALS = 100  # fewer leave room for a leak in over 3% of pairs
 _TRIALS_TO_AN_EDGE = 4
 _MOST_EDGES = 2048
 _EXAMPLES = 512  # of each sort of pair, kept for each observer to lay blame with
-_ENOUGH_FOR_A_LEAK = 4096
+# A leak is well shown by so many pairs, with so many that differ; or, if the runs are long, by so
+# many instructions, with these few.
+_ENOUGH_PAIRS = 4096
+_ENOUGH_WORK, _FEW_EXAMPLES = 1 << 28, 4
 
 
 def worst(verdicts: Iterable[str]) -> str:
@@ -39,15 +44,22 @@ class Tally:
     examples: list[Trials] = field(default_factory=list)
     plainest: Trials | None = None  # a pair whose totals differ too, which reads best as a witness
 
-    def add(self, pairs: Trials, views: Views) -> None:
-        differing = np.flatnonzero(look_different(views))
+    def add(self, pairs: Trials, views: Seen) -> None:
+        differing = np.flatnonzero(views.pairs_differ())
         if len(kept := differing[: max(0, _EXAMPLES - self.differing)]):
             self.examples.append(select(pairs, kept))
             if self.plainest is None:
-                plain = [i for i in kept if views[2 * i].sum() != views[2 * i + 1].sum()]
-                self.plainest = select(pairs, np.array(plain[:1])) if plain else None
+                totals = views.totals()
+                plain = kept[totals[2 * kept] != totals[2 * kept + 1]]
+                self.plainest = select(pairs, plain[:1]) if len(plain) else None
         self.pairs += len(pairs) // 2
         self.differing += len(differing)
+
+    def is_settled(self, instructions: int) -> bool:
+        """More trials can make none-seen surer, but add nothing to a leak that is well shown."""
+        if self.pairs >= _ENOUGH_PAIRS and self.differing >= _EXAMPLES:
+            return True
+        return instructions >= _ENOUGH_WORK and self.differing >= _FEW_EXAMPLES
 
 
 @dataclass(frozen=True)
@@ -72,32 +84,34 @@ class Evidence:
 
 def exact_test(bench: Bench, observers: Sequence[Observer], trials: int) -> dict[str, Evidence]:
     evidence = {observer.name: Evidence() for observer in observers}
-    events = any(observer.needs_events for observer in observers)
-
     if count := min(trials // _TRIALS_TO_AN_EDGE, _MOST_EDGES):
-        edges = edge_pairs(bench, count)
-        for span in bench.batches("edge cases", count, runs=2, events=events):
-            pairs = select(edges, span)
-            try:
-                seen = bench.watch(observers, pairs)
-            except GuestError as error:
-                raise GuestError(
-                    f"{error} It happened on an edge case, such as an all-zero key or input."
-                ) from None
-            for name, views in seen.items():
-                evidence[name].edge.add(pairs, views)
+        tallies = {each: evidence[each.name].edge for each in observers}
+        edges = partial(select, edge_pairs(bench, count))
+        try:
+            _tally(bench, "edge cases", count, edges, tallies)
+        except GuestError as error:
+            raise GuestError(
+                f"{error} It happened on an edge case, such as an all-zero key or input."
+            ) from None
+    tallies = {each: evidence[each.name].random for each in observers}
+    _tally(bench, "random pairs", trials, partial(random_pairs, bench), tallies)
+    return evidence
 
-    for span in bench.batches("random pairs", trials, runs=2, events=events):
-        # More trials can make none-seen surer, but add nothing to a leak that is well shown.
-        unsettled = [
-            observer
-            for observer in observers
-            if span.start < _ENOUGH_FOR_A_LEAK
-            or evidence[observer.name].random.differing < _EXAMPLES
-        ]
+
+def _tally(
+    bench: Bench,
+    label: str,
+    count: int,
+    draw: Callable[[range], Trials],
+    tallies: Mapping[Observer, Tally],
+) -> None:
+    before = bench.watched.instructions
+    for span in bench.batches(label, count, runs=2, events=needs_events(tallies)):
+        spent = bench.watched.instructions - before
+        unsettled = [each for each in tallies if not tallies[each].is_settled(spent)]
         if not unsettled:
             break
-        pairs = random_pairs(bench, span)
-        for name, views in bench.watch(unsettled, pairs).items():
-            evidence[name].random.add(pairs, views)
-    return evidence
+        pairs = draw(span)
+        seen = bench.watch(unsettled, pairs)
+        for each in unsettled:
+            tallies[each].add(pairs, seen[each.name])

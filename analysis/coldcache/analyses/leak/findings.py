@@ -1,20 +1,24 @@
 """From blamed instructions to findings, one for each source line."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
+from coldcache.analyses.leak.call_stacks import Calls
 from coldcache.analyses.leak.causes import Site
 from coldcache.analyses.leak.tables import Regions, Table
 from coldcache.analyses.observers import OBSERVERS
 from coldcache.experiments.guest import Guest
 from coldcache.workload.disassembly import disassemble
-from coldcache.workload.source_lines import Frame, source_frames
+from coldcache.workload.ownership import Place, own_place, places
+from coldcache.workload.source_lines import Frame
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A source line. Without debug information: a function's uses of one table, or its branches.
+    """A line of the user's own code. Without debug information: a function's uses of one table, its
+    branches, or one of its calls to a library.
 
     `address`, `instruction`, `kind` and `symbol` are of the instruction that most observers see.
     The fields in the plural are of all that were blamed.
@@ -33,14 +37,16 @@ class Finding:
     addresses: tuple[int, ...]
     kinds: tuple[str, ...]
     symbols: tuple[str, ...]
+    stack: tuple[Frame, ...]  # every frame from the instruction outwards, a library's too
+    call: str | None  # where the user's code calls the library, if the instruction is in one
 
     @property
     def location(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.offset
+        return f"{self.file}:{self.line}" if self.line else self.call or self.offset
 
 
 def describe(
-    blamed: Mapping[str, set[Site]], regions: Regions, guest: Guest
+    blamed: Mapping[str, set[Site]], chains: Sequence[Calls], regions: Regions, guest: Guest
 ) -> tuple[tuple[Finding, ...], tuple[Table, ...]]:
     """The findings and the tables for the sites that each observer sees, the most seen first."""
 
@@ -50,21 +56,23 @@ def describe(
 
     sites = sorted(
         set().union(*blamed.values()),
-        key=lambda site: (-len(seen_by([site])), site.pc, site.region or 0),
+        key=lambda site: (-len(seen_by([site])), site.pc, site.region or 0, chains[site.chain]),
     )
     indexed = {site.region for site in sites if site.region is not None}
     tables = {region: regions.table(region) for region in indexed}
-    frames = {site.pc: _frames(guest, site.pc) for site in sites}
+    places_at = cache(partial(places, guest.image))
+    stacks = {
+        site: [place for pc in (site.pc, *chains[site.chain][::-1]) for place in places_at(pc)]
+        for site in sites
+    }
     by_line: dict[object, list[Site]] = defaultdict(list)
     by_table: dict[Table, list[Site]] = defaultdict(list)
     for site in sites:
-        frame = frames[site.pc][0]
-        place = (frame.file, frame.line) if frame.line else (frame.function, site.kind, site.region)
-        by_line[place].append(site)
+        by_line[_line_of(site, own_place(stacks[site]))].append(site)
         if site.region is not None:
             by_table[tables[site.region]].append(site)
     findings = [
-        _finding(group, seen_by(group), frames[group[0].pc], tables, guest)
+        _finding(group, seen_by(group), stacks[group[0]], tables, guest)
         for group in by_line.values()
     ]
     findings.sort(
@@ -74,35 +82,38 @@ def describe(
     return tuple(findings), tuple(seen_tables)
 
 
-def _frames(guest: Guest, pc: int) -> list[Frame]:
-    """A compiler gives no line to an instruction that it merged from two; its caller has one."""
-    symbol = guest.symbols.at(pc)
-    located = [frame for frame in source_frames(guest.image, pc) if frame.file and frame.line]
-    return located or [Frame(symbol.name if symbol else f"{pc:#x}", None, None)]
+def _line_of(site: Site, own: Place) -> Hashable:
+    if own.frame.line:
+        return own.frame.file, own.frame.line
+    return (own.frame.function, site.kind, site.region) if own.pc == site.pc else own.pc
 
 
 def _finding(
     sites: Sequence[Site],
     observers: tuple[str, ...],
-    frames: Sequence[Frame],
+    stack: Sequence[Place],
     tables: Mapping[int, Table],
     guest: Guest,
 ) -> Finding:
     symbols = tuple(
         dict.fromkeys(tables[site.region].symbol for site in sites if site.region is not None)
     )
+    own = own_place(stack)
+    outer = stack[stack.index(own) + 1 :]
     return Finding(
         address=sites[0].pc,
-        function=frames[0].function,
-        file=frames[0].file,
-        line=frames[0].line,
+        function=own.frame.function,
+        file=own.frame.file if own.frame.line else None,
+        line=own.frame.line,
         symbol=next(iter(symbols), None),
         observers=observers,
         kind=sites[0].kind,
         instruction=disassemble(guest.image, sites[0].pc),
         offset=guest.symbols.describe(sites[0].pc),
-        inlined_in=tuple(frames[1:]),
+        inlined_in=tuple(place.frame for place in outer if place.pc == own.pc),
         addresses=tuple(sorted({site.pc for site in sites})),
         kinds=tuple(dict.fromkeys(site.kind for site in sites)),
         symbols=symbols,
+        stack=tuple(place.frame for place in stack),
+        call=None if own.pc == sites[0].pc else guest.symbols.describe(own.pc),
     )

@@ -1,4 +1,4 @@
-"""The two things that laying blame must know of ARM's encoding."""
+"""The few things that laying blame must know of ARM's encoding."""
 
 from coldcache.workload.image import Image
 
@@ -18,6 +18,11 @@ def is_call(image: Image, pc: int) -> bool:
     """Whether the jump at `pc` will return to the next instruction."""
     word = _word(image, pc)
     return _is(word, _BL) or _is(word, _BLX) or _is(_word(image, pc - 4), _MOV_LR_PC)
+
+
+def is_branch(image: Image, pc: int) -> bool:
+    """Whether the jump at `pc` is a plain B, which neither calls nor returns."""
+    return _is(_word(image, pc), _B) and not is_call(image, pc)
 
 
 def decision(image: Image, pc: int) -> int:

@@ -12,7 +12,8 @@ import numpy as np
 
 from coldcache.analyses.leak.bench import Bench, Stream
 from coldcache.analyses.leak.pairs import join
-from coldcache.analyses.observers.base import Observer, Views
+from coldcache.analyses.observers.base import Observer, needs_events
+from coldcache.analyses.observers.digests import Seen
 from coldcache.analyses.statistics.welch import Moments, samples_needed, welch
 from coldcache.experiments.trials import Trials
 
@@ -88,10 +89,10 @@ def noisy_tests(bench: Bench, observers: Sequence[Observer], trials: int) -> dic
 
 def watch_classes(
     bench: Bench, observers: Sequence[Observer], values: int, size: int
-) -> Iterator[dict[str, Views]]:
+) -> Iterator[dict[str, Seen]]:
     """Batches of views: every value's fixed class, then every value's random class."""
     fixed = bench.draw_pinned(Stream.FIXED_VALUES, range(values))
-    events = any(observer.needs_events for observer in observers)
+    events = needs_events(observers)
     for span in bench.batches("fixed against random", size, runs=2 * values, events=events):
         base = fixed[np.repeat(np.arange(values), len(span))]
         rows = range(values * span.start, values * span.stop)

@@ -26,6 +26,9 @@ def scope_notes(bench: Bench, verdicts: Mapping[str, str]) -> Iterator[str]:
         )
     if unseen and scenario.phase == "block" and subject.operation.setup and bench.secret != "input":
         yield "Only the block was tested. --phase setup tests the key schedule."
+    other = "decrypt" if subject.op == "encrypt" else "encrypt"
+    if unseen and getattr(subject.workload, other):
+        yield f"Only the {subject.op} operation was tested. --op {other} tests the other."
     if scenario.phase == "setup" and bench.secret != "key":
         yield "The key schedule never sees the input, so --phase setup cannot show it leaking."
     if bench.blocks > 1 and bench.secret != "key":
@@ -62,7 +65,7 @@ def blame_notes(
     bench: Bench, verdicts: Mapping[str, str], tables: Sequence[Table]
 ) -> Iterator[str]:
     if LEAK in verdicts.values() and not bench.can_log:
-        yield "No line is blamed: that takes the built-in engine, and a run short enough to log."
+        yield "No line is blamed: that takes the built-in engine."
     line_bytes = bench.experiment.machine.line_bytes
     for table in tables:
         if not table.aligned:

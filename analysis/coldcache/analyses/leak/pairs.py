@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.leak.bench import Bench, Stream
-from coldcache.analyses.observers.base import Views
-from coldcache.engines.measurements import EventKind
-from coldcache.engines.simulate import simulate
+from coldcache.engines.measurements import EventKind, Events
+from coldcache.engines.simulate import stream_events
 from coldcache.experiments.trials import Bytes, Trials
 
 _EDGE_WORDS = (0, 1, 0x7FFF_FFFF, 0x8000_0000, 0xFFFF_FFFF)
@@ -50,19 +49,6 @@ def join(parts: Sequence[Trials]) -> Trials:
     )
 
 
-def look_different(views: Views) -> NDArray[np.bool_]:
-    """For each pair, whether its two views differ."""
-    lengths = views.lengths.reshape(-1, 2)
-    comparable = lengths[:, 0] == lengths[:, 1]
-    firsts, seconds = (
-        views.values[np.repeat(comparable[:, None] & side, views.lengths)]
-        for side in np.eye(2, dtype=bool)
-    )
-    ends = np.cumsum(lengths[:, 0] * comparable)
-    mismatches = np.diff(np.searchsorted(np.flatnonzero(firsts != seconds), ends), prepend=0)
-    return np.asarray(~comparable | (mismatches > 0))
-
-
 def _interleave(firsts: Trials, seconds: Trials) -> Trials:
     return join([firsts, seconds])[np.arange(2 * len(firsts)).reshape(2, -1).T.ravel()]
 
@@ -98,9 +84,12 @@ def _constants(bench: Bench) -> list[int]:
     """The words that the code loads from its literal pools, and so may compare with."""
     if not bench.can_log:
         return []
-    measured = simulate(bench.experiment, bench.draw(Stream.PAIRS, range(1)), events=True, jobs=1)
-    assert measured.events is not None
-    loads = measured.events.log[measured.events.log["kind"] == EventKind.LOAD.value]
-    is_near = np.abs(loads["address"].astype(np.int64) - loads["pc"]) < _LITERAL_REACH
-    addresses = np.unique(loads["address"][is_near & (loads["size"] == 4)]).tolist()
-    return sorted({int.from_bytes(measured.guest.image.read(at, 4), "little") for at in addresses})
+    addresses: set[int] = set()
+
+    def hear(_: int, events: Events) -> None:
+        loads = events.log.compress(events.log["kind"] == EventKind.LOAD.value)
+        is_near = np.abs(loads["address"].astype(np.int64) - loads["pc"]) < _LITERAL_REACH
+        addresses.update(np.unique(loads["address"][is_near & (loads["size"] == 4)]).tolist())
+
+    image = stream_events(bench.experiment, bench.draw(Stream.PAIRS, range(1)), hear).guest.image
+    return sorted({int.from_bytes(image.read(at, 4), "little") for at in addresses})

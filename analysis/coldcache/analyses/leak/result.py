@@ -18,6 +18,7 @@ from coldcache.analyses.leak.tables import Table
 from coldcache.analyses.leak.witness import WitnessRun
 from coldcache.analyses.statistics.information import Information
 from coldcache.experiments.experiment import Experiment
+from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, atomic_path
 from coldcache.support.progress import Progress
 
@@ -40,6 +41,7 @@ class Exposure:
     information: Information | None = None
     welch: NoisyTest | None = None
     key_curves: tuple[KeyCurve, ...] = ()
+    caveat: str | None = None  # what a none-seen verdict rests on, and may not hold
 
     @property
     def probability_ruled_out(self) -> float | None:
@@ -126,24 +128,28 @@ class Leakage:
             for name, each in self.observers.items()
         )
 
+    @entry_point
     def observations(self, progress: Progress | None = None) -> dict[str, NDArray[Any]]:
         """The random pairs and what each observer saw of them, as arrays. It runs them again."""
         return samples.observations(
             self.bench.reporting_to(progress), list(self.observers), self.trials
         )
 
+    @entry_point
     def save(self, path: PathLike, progress: Progress | None = None) -> None:
         """Writes `observations()` as a NumPy .npz file."""
         with atomic_path(path) as scratch, scratch.open("wb") as file:
             arrays: dict[str, Any] = self.observations(progress)
             np.savez_compressed(file, **arrays)
 
+    @entry_point
     def plot(self) -> "Figure":
         """The plots below in one figure, as far as they apply."""
         from coldcache.present.leakage import plot_leakage
 
         return plot_leakage(self)
 
+    @entry_point
     def plot_timing(self) -> "Figure":
         """Cycles under a fixed and under a random secret, for one public input."""
         from coldcache.present.leakage import plot_timing
@@ -156,6 +162,7 @@ class Leakage:
 
         return plot_key_entropy(self)
 
+    @entry_point
     def plot_lookups(self) -> "Figure":
         """Which lines of the blamed tables hit and miss over one run."""
         from coldcache.present.leakage import plot_lookups

@@ -10,21 +10,24 @@ from coldcache.analyses.document import FORMAT
 from coldcache.analyses.leak.bench import Bench, Stream
 from coldcache.analyses.leak.noisy import watch_classes
 from coldcache.analyses.leak.pairs import join, random_pairs
-from coldcache.analyses.observers import OBSERVERS, watch
-from coldcache.analyses.observers.base import Log, SequenceObserver, Views
-from coldcache.engines.measurements import EventKind
-from coldcache.engines.simulate import simulate
+from coldcache.analyses.leak.tables import Table
+from coldcache.analyses.observers import OBSERVERS
+from coldcache.analyses.observers.base import SequenceObserver, Views, needs_events
+from coldcache.analyses.observers.watching import watch
+from coldcache.engines.measurements import EventKind, Events, Log, starts_instruction
+from coldcache.engines.simulate import stream_events
 from coldcache.errors import InputError
 from coldcache.support.units import format_size
 
 MAX_SAVED_BYTES = 1 << 30
 
+_MOST_DRAWN = 100_000
+
 
 def observations(bench: Bench, names: Sequence[str], trials: int) -> dict[str, NDArray[Any]]:
     observers = [OBSERVERS[name] for name in names]
-    events = any(observer.needs_events for observer in observers)
     pairs, outputs, seen = [], [], []
-    for span in bench.batches("observations", trials, runs=2, events=events):
+    for span in bench.batches("observations", trials, runs=2, events=needs_events(observers)):
         pairs.append(random_pairs(bench, span))
         views, measured = watch(bench.experiment, observers, pairs[-1], bench.jobs)
         outputs.append(measured.outputs)
@@ -61,14 +64,31 @@ def timings(bench: Bench, count: int) -> NDArray[np.float64]:
     return np.hstack([bench.blurred(time, seen[time.name], rng).reshape(2, -1) for seen in batches])
 
 
-def data_accesses(bench: Bench) -> tuple[Log, NDArray[np.int64]]:
-    """One run's loads and stores, and the cycle at which the instruction of each began."""
-    trial = bench.draw_pinned(Stream.PAIRS, range(1))
-    events = simulate(bench.experiment, trial, events=True, jobs=1).events
-    assert events is not None
-    log = events[0]
-    starts_instruction = log["kind"] <= EventKind.SKIP.value
-    spent = np.cumsum(log["cycles"][starts_instruction], dtype=np.int64)
-    began = np.concatenate([[0], spent])[np.cumsum(starts_instruction) - 1]
-    is_data = np.isin(log["kind"], (EventKind.LOAD, EventKind.STORE))
-    return log[is_data], began[is_data]
+def table_accesses(bench: Bench, tables: Sequence[Table]) -> tuple[Log, NDArray[np.int64]]:
+    """One run's loads and stores in these tables, and the cycle at which each instruction began.
+
+    Past the most that can be drawn, only the first access to each line is kept.
+    """
+    logs: list[Log] = []
+    times: list[NDArray[np.int64]] = []
+    now, touched = 0, np.zeros(0, np.uint32)
+
+    def hear(_: int, events: Events) -> None:
+        nonlocal now, touched
+        log, starts = events.log, starts_instruction(events.log)
+        began = now + np.concatenate([[0], np.cumsum(log["cycles"][starts], dtype=np.int64)])
+        now = began[-1]
+        inside = np.zeros(len(log), bool)
+        for table in tables:
+            inside |= log["address"] - np.uint32(table.address) < table.size
+        kept = np.flatnonzero(inside & np.isin(log["kind"], (EventKind.LOAD, EventKind.STORE)))
+        lines = log["address"][kept] // bench.experiment.machine.line_bytes
+        lines, firsts = np.unique(lines, return_index=True)
+        room = max(0, _MOST_DRAWN - sum(map(len, logs)))
+        kept = np.union1d(kept[:room], kept[firsts[~np.isin(lines, touched)]])
+        touched = np.union1d(touched, lines)
+        logs.append(log[kept])
+        times.append(began[np.cumsum(starts)[kept] - 1])
+
+    stream_events(bench.experiment, bench.draw_pinned(Stream.PAIRS, range(1)), hear, jobs=1)
+    return np.concatenate(logs), np.concatenate(times)

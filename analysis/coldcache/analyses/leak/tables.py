@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.analyses.observers.base import Log
+from coldcache.engines.measurements import Log
 from coldcache.experiments.guest import Guest
 from coldcache.machine.model import Machine
 
+_FEWEST_TO_SORT = 1 << 16
 _SPARSEST = 4  # with fewer bytes reached than one in this many, a table's ends are not known
 
 
@@ -30,7 +31,8 @@ class Regions:
         self._guest, self._machine = guest, machine
         parts = [(part.address, part.size) for part in (*guest.symbols, *guest.segments)]
         self._starts = np.unique([0, *(edge for at, size in parts for edge in (at, at + size))])
-        self._reached: set[int] = set()  # the first and last byte of accesses
+        self._reached = [np.zeros(0, np.uint32)]  # the first and last byte of accesses
+        self._unsorted = 0
 
     def of(self, addresses: NDArray[np.uint32]) -> NDArray[np.int64]:
         return self._starts[np.searchsorted(self._starts, addresses, side="right") - 1]
@@ -38,13 +40,14 @@ class Regions:
     def touch(self, *logs: Log) -> None:
         """Remembers these accesses, which give a region with no symbol its extent."""
         for log in logs:
-            self._reached.update(
-                log["address"].tolist(), (log["address"] + log["size"] - 1).tolist()
-            )
+            self._reached += [log["address"].copy(), log["address"] + log["size"] - 1]
+            self._unsorted += len(log)
+        if self._unsorted > max(_FEWEST_TO_SORT, len(self._reached[0])):
+            self._reached, self._unsorted = [np.unique(np.concatenate(self._reached))], 0
 
     def table(self, region: int) -> Table:
         guest = self._guest
-        reached = np.fromiter(self._reached, np.uint32)
+        reached = np.unique(np.concatenate(self._reached))
         reached = reached[self.of(reached) == region]
         first, span = int(reached.min()), int(reached.max() - reached.min()) + 1
         symbol = guest.symbols.at(region)

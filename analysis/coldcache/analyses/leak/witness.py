@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from coldcache.analyses.leak.bench import Bench
 from coldcache.analyses.observers.base import Observer
+from coldcache.analyses.observers.watching import outline
 from coldcache.errors import EngineError
 from coldcache.experiments.trials import Trials, draw_trials
 
@@ -37,11 +38,9 @@ def _run(bench: Bench, observer: Observer, trial: Trials) -> WitnessRun:
         int(trial.seeds[0]),
     )
     again = draw_trials(bench.experiment, 1, blocks=bench.blocks, seed=seed, key=key, input=block)
-    views = bench.watch([observer], again)[observer.name]
+    seen = outline(bench.experiment, observer, again)
     command = ["coldcache", "run", *bench.experiment.arguments(), "--observer", observer.name]
     if bench.blocks > 1:
         command += ["--blocks", str(bench.blocks)]
     command += ["--seed", str(seed), "--key", key, "--input", block]
-    return WitnessRun(
-        shlex.join(command), key, block, seed, observer.summary(views[0]), views.digest(0)
-    )
+    return WitnessRun(shlex.join(command), key, block, seed, seen.summary, seen.digest)

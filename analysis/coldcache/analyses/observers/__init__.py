@@ -1,6 +1,5 @@
 """The observers. A new one is a subclass of `Observer` in a file here, and a name in OBSERVERS."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -9,12 +8,12 @@ from coldcache.analyses.observers.base import Observer, Views
 from coldcache.analyses.observers.misses import Misses
 from coldcache.analyses.observers.state import State
 from coldcache.analyses.observers.time import Time
-from coldcache.engines.measurements import Measurements
-from coldcache.engines.simulate import simulate
+from coldcache.analyses.observers.watching import Outline, watch
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import Trials
+from coldcache.support.entry import entry_point
 from coldcache.support.names import choose
 
 OBSERVERS: dict[str, Observer] = {
@@ -31,21 +30,18 @@ class Observation:
     views: Views
 
     def to_dict(self, trial: int = 0) -> dict[str, Any]:
-        return {
-            "name": self.observer.name,
-            "summary": self.observer.summary(self.views[trial]),
-            "digest": self.views.digest(trial),
-            "view": self.views[trial].tolist(),
-        }
+        return self._outline(trial).to_dict() | {"view": self.views[trial].tolist()}
 
     def to_text(self, trial: int = 0) -> str:
-        observer, view = self.observer, self.views[trial]
-        return (
-            f"{observer.name} sees {observer.summary(view)} (digest {self.views.digest(trial)})\n"
-            + observer.spell(view, self.experiment)
-        )
+        spelt = self.observer.spell(self.views[trial], self.experiment)
+        return f"{self._outline(trial).to_text()}\n{spelt}"
+
+    def _outline(self, trial: int) -> Outline:
+        summary = self.observer.summary(self.views[trial])
+        return Outline(self.observer, summary, self.views.digest(trial))
 
 
+@entry_point
 def observe(
     workload: Subject,
     observer: str,
@@ -78,16 +74,3 @@ def find_observer(name: str, subject: Experiment) -> Observer:
             "counts only. Use --observer time, or the built-in engine."
         )
     return observer
-
-
-def watch(
-    subject: Experiment, observers: Sequence[Observer], trials: Trials, jobs: int | None
-) -> tuple[dict[str, Views], Measurements]:
-    """Each observer's views, from as few runs as they allow, and the last run's measurements."""
-    views: dict[str, Views] = {}
-    for primes in sorted({observer.primes for observer in observers}):
-        group = [observer for observer in observers if observer.primes == primes]
-        events = any(observer.needs_events for observer in group)
-        measured = simulate(subject, trials, per_block=True, events=events, prime=primes, jobs=jobs)
-        views |= {observer.name: observer.views(measured, subject) for observer in group}
-    return views, measured

@@ -1,9 +1,11 @@
-"""The worst case, and what constant-time checkers assume."""
+"""One who watches every line that is used, but cannot see within a line."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
-from coldcache.analyses.observers.base import Log, SequenceObserver, View
-from coldcache.experiments.experiment import Experiment
+from coldcache.analyses.observers.base import SequenceObserver, View
+from coldcache.engines.measurements import Log
 from coldcache.machine.model import Machine
 
 
@@ -15,8 +17,8 @@ class Address(SequenceObserver):
         lines: View = log["address"] & ~np.uint32(machine.line_bytes - 1)
         return lines
 
-    def summary(self, view: View) -> str:
-        return f"{len(view):,} accesses to {len(np.unique(view)):,} lines"
+    def summarise(self, counts: Mapping[int, int]) -> str:
+        return f"{sum(counts.values()):,} accesses to {len(counts):,} lines"
 
-    def spell(self, view: View, experiment: Experiment) -> str:
-        return "lines: " + " ".join(f"{line:x}" for line in view.tolist())
+    def spell_values(self, values: list[int]) -> str:
+        return "lines: " + " ".join(f"{line:x}" for line in values)

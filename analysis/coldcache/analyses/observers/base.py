@@ -1,20 +1,29 @@
 """What an observer must offer, and the form of what it sees."""
 
 import hashlib
+import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.engines.measurements import EventKind, Measurements
+from coldcache.engines.measurements import EventKind, Events, Log, Measurements
 from coldcache.experiments.experiment import Experiment
 from coldcache.machine.model import Machine
 
-Log = NDArray[np.void]  # a run of `Events.log`
 View = NDArray[Any]
+
+DIGEST_DIGITS = 16
+
+_MOST_SPELT = 1 << 20
+
+
+def histogram(view: View) -> dict[int, int]:
+    values, counts = np.unique(view, return_counts=True)
+    return dict(zip(values.tolist(), counts.tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -46,8 +55,9 @@ class Views:
 
     def totals(self) -> NDArray[np.int64]:
         """The sum of each view."""
-        running = np.concatenate([[0], np.cumsum(self.values, dtype=np.int64)])
-        return np.diff(running[self.offsets])
+        totals, filled = np.zeros(len(self), np.int64), self.lengths > 0
+        totals[filled] = np.add.reduceat(self.values, self.offsets[:-1][filled], dtype=np.int64)
+        return totals
 
     def rows(self) -> View:
         """One trial a row, for an observer whose views all have one length."""
@@ -55,7 +65,12 @@ class Views:
 
     def digest(self, trial: int) -> str:
         """A short name for a view, to tell long ones apart at a glance."""
-        return hashlib.sha256(self[trial].tobytes()).hexdigest()[:16]
+        return hashlib.sha256(self[trial].tobytes()).hexdigest()[:DIGEST_DIGITS]
+
+    def pairs_differ(self) -> NDArray[np.bool_]:
+        """Whether trials 2i and 2i + 1 look different, for views that all have one length."""
+        rows = self.rows()
+        return np.asarray((rows[::2] != rows[1::2]).any(axis=1))
 
 
 class Observer(ABC):
@@ -76,6 +91,10 @@ class Observer(ABC):
     def share(self, log: Log, machine: Machine) -> View:
         """What some of a trial's events add to its view. `leak` lays blame by this."""
 
+    def add_share(self, so_far: Any, log: Log, machine: Machine) -> Any:
+        """What stands for earlier events, which is 0 at first, and then these too."""
+        return so_far + self.share(log, machine)
+
     @abstractmethod
     def summary(self, view: View) -> str:
         """A view in a few words."""
@@ -83,6 +102,10 @@ class Observer(ABC):
     @abstractmethod
     def spell(self, view: View, experiment: Experiment) -> str:
         """A view in full."""
+
+
+def needs_events(observers: Iterable[Observer]) -> bool:
+    return any(observer.needs_events for observer in observers)
 
 
 class SequenceObserver(Observer):
@@ -94,14 +117,35 @@ class SequenceObserver(Observer):
     def values(self, log: Log, machine: Machine) -> View:
         """One value for each event, of any kind."""
 
+    @abstractmethod
+    def summarise(self, counts: Mapping[int, int]) -> str:
+        """A view in a few words, from how often it has each value."""
+
+    @abstractmethod
+    def spell_values(self, values: list[int]) -> str:
+        """The start of a view, or all of it."""
+
+    def summary(self, view: View) -> str:
+        return self.summarise(histogram(view))
+
+    def spell(self, view: View, experiment: Experiment) -> str:
+        rest = f" and {len(view) - _MOST_SPELT:,} more (see --json)"
+        return self.spell_values(view[:_MOST_SPELT].tolist()) + rest * (len(view) > _MOST_SPELT)
+
     def share(self, log: Log, machine: Machine) -> View:
         return self.values(log, machine).compress(log["kind"] != EventKind.MULTIPLY.value)
 
+    def add_share(self, so_far: int, log: Log, machine: Machine) -> int:
+        return zlib.crc32(self.share(log, machine).data, so_far)
+
     def views(self, measured: Measurements, experiment: Experiment) -> Views:
         assert measured.events is not None
-        log, offsets = measured.events.log, measured.events.offsets
-        values = self.values(log, experiment.machine)
-        unseen = np.flatnonzero(log["kind"] == EventKind.MULTIPLY.value)
+        return self.views_of(measured.events, experiment.machine)
+
+    def views_of(self, events: Events, machine: Machine) -> Views:
+        values = self.values(events.log, machine)
+        unseen = np.flatnonzero(events.log["kind"] == EventKind.MULTIPLY.value)
         if not len(unseen):
-            return Views(values, offsets)
-        return Views(np.delete(values, unseen), offsets - np.searchsorted(unseen, offsets))
+            return Views(values, events.offsets)
+        offsets = events.offsets - np.searchsorted(unseen, events.offsets)
+        return Views(np.delete(values, unseen), offsets)

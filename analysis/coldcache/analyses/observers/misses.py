@@ -1,9 +1,11 @@
 """A power or electromagnetic trace, in which a miss stands out from a hit."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from coldcache.analyses.observers.base import Log, SequenceObserver, View
-from coldcache.experiments.experiment import Experiment
+from coldcache.analyses.observers.base import SequenceObserver, View
+from coldcache.engines.measurements import Log
 from coldcache.machine.model import Machine
 
 
@@ -15,8 +17,8 @@ class Misses(SequenceObserver):
     def values(self, log: Log, machine: Machine) -> View:
         return log["miss"].astype(np.uint8)
 
-    def summary(self, view: View) -> str:
-        return f"{np.count_nonzero(view):,} misses in {len(view):,} accesses"
+    def summarise(self, counts: Mapping[int, int]) -> str:
+        return f"{counts.get(1, 0):,} misses in {sum(counts.values()):,} accesses"
 
-    def spell(self, view: View, experiment: Experiment) -> str:
-        return "M is a miss: " + "".join(".M"[miss] for miss in view.tolist())
+    def spell_values(self, values: list[int]) -> str:
+        return "M is a miss: " + "".join(".M"[miss] for miss in values)

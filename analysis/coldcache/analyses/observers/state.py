@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from coldcache.analyses.observers.base import Log, Observer, View, Views
-from coldcache.engines.measurements import CacheId, Measurements
+from coldcache.analyses.observers.base import Observer, View, Views
+from coldcache.engines.measurements import CacheId, Log, Measurements
 from coldcache.experiments.experiment import Experiment
 from coldcache.machine.model import Machine
 

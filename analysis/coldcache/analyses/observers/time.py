@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from coldcache.analyses.observers.base import Log, Observer, View, Views
-from coldcache.engines.measurements import Measurements
+from coldcache.analyses.observers.base import Observer, View, Views
+from coldcache.engines.measurements import Log, Measurements, starts_instruction
 from coldcache.experiments.experiment import Experiment
 from coldcache.machine.model import Machine
 
@@ -21,7 +21,10 @@ class Time(Observer):
         )
 
     def share(self, log: Log, machine: Machine) -> View:
-        return np.array([log["cycles"].sum()])
+        """`log` has whole instructions, whose cycles hold their stalls, or only their effects."""
+        instructions = starts_instruction(log)
+        cycles = log["cycles"][instructions] if instructions.any() else log["cycles"]
+        return np.array([cycles.sum(dtype=np.int64)])
 
     def summary(self, view: View) -> str:
         calls = f" in {len(view):,} calls" if len(view) > 1 else ""

@@ -23,6 +23,7 @@ from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
 from coldcache.machine.model import CACHE_NAMES
+from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
 
 _TRIALS = 8
@@ -89,6 +90,7 @@ def is_cold(subject: Experiment) -> bool:
     return subject.scenario.start in ("cold", "flushed") and not subject.scenario.has_switches
 
 
+@entry_point
 def predict(
     workload: Subject,
     *,

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.curve.series import Floats
-from coldcache.engines.measurements import CacheId, EventKind, Measurements
+from coldcache.engines.measurements import CacheId, EventKind, Log, Measurements, starts_instruction
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.guest import Guest
 from coldcache.workload.symbols import Symbol
 
-Log = NDArray[np.void]
 Line = tuple[int, int]  # a CacheId and an address
 
 
@@ -77,7 +76,7 @@ def _accesses(
     trial = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
     executed = measured.counts["instructions"]
     setup_ends = executed.sum(axis=1).cumsum() - executed[:, 1]
-    in_block = np.cumsum(log["kind"] <= EventKind.SKIP) > setup_ends[trial]
+    in_block = np.cumsum(starts_instruction(log)) > setup_ends[trial]
     caches = subject.machine.caches
     allocating = [CacheId[name.upper()] for name in caches if caches[name].write_allocate]
     fills = (log["kind"] != EventKind.STORE) | np.isin(log["cache"], allocating)

@@ -13,12 +13,14 @@ from coldcache.analyses.reproduce.published import load_paper
 from coldcache.analyses.reproduce.result import Reproduction
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.entry import entry_point
 from coldcache.support.names import choose
 from coldcache.support.progress import Progress
 
 PAPERS = ("atasu", "ensilica", "wollinger")
 
 
+@entry_point
 def reproduce(
     paper: str = "atasu",
     *,

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from coldcache.analyses.reproduce.bench import Bench, Findings, Rows
 from coldcache.engines.measurements import Measurements
-from coldcache.workload.image import load_image
+from coldcache.experiments.experiment import image_of
 
 WORKLOADS = {
     "V1": "aes-v1",
@@ -102,7 +102,7 @@ def _break_even(compact: Curve, table: Curve) -> int | None:
 def _sizes(bench: Bench, version: str) -> list[float | None]:
     """Code, constants and zeroed data, without the padding that aligns tables."""
     subject = bench.experiment(WORKLOADS[version])
-    symbols = load_image(subject.workload, subject.compiler).symbols
+    symbols = [symbol for symbol in image_of(subject).symbols if symbol.section]
     code = sum(symbol.size for symbol in symbols if symbol.is_function)
     constants = sum(symbol.size for symbol in symbols if not symbol.is_function)
     zeroed = sum(size for _, size in subject.workload.buffers)

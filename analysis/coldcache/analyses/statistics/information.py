@@ -10,6 +10,9 @@ CONFIDENCE = 0.95
 PERMUTATIONS = 199
 
 _MOST_UNIQUE = 0.25  # above this share of unique observations, most kinds have yet to be seen
+# Secrets with a view that no other has stand for views that were not seen, and nothing bounds what
+# those tell. Up to this share of them is left to chance.
+_MOST_OWN = 0.05
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def mutual_information(labels: NDArray[np.intp], rng: np.random.Generator) -> In
         interval, warning = (0.0, None), "too small a sample to tell this from none"
     elif np.count_nonzero(counts == 1) > _MOST_UNIQUE * labels.size:
         interval, warning = (0.0, None), "too few repeats to tell, so the estimate runs high"
-    elif np.count_nonzero((counts > 0).sum(axis=0) == 1) > _MOST_UNIQUE * secrets:
+    elif np.count_nonzero((counts > 0).sum(axis=0) == 1) > _MOST_OWN * secrets:
         interval, warning = (low, None), f"a lower bound, since {secrets} secrets are too few"
     return Information(bits, interval, baseline, float(p), secrets, repeats, warning)
 

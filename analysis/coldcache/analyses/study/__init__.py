@@ -18,12 +18,14 @@ from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject
 from coldcache.experiments.options import Options, as_flags
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
 
 DEFAULT_PAIR = ("aes-compact", "aes-ttable")
 DEFAULT_TRIALS = FEWEST_DEFAULT_TRIALS  # there are two dozen tests to run
 
 
+@entry_point
 def study(
     a: Subject | None = None,
     b: Subject | None = None,

@@ -10,6 +10,7 @@ from coldcache.analyses.harden.result import Hardening
 from coldcache.analyses.leak.result import Leakage
 from coldcache.analyses.study.conclusion import conclude
 from coldcache.analyses.study.pollution import PollutionMap
+from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, write_text
 
 if TYPE_CHECKING:
@@ -103,12 +104,14 @@ class Study:
             for side, name in enumerate(self.names)
         )
 
+    @entry_point
     def to_html(self) -> str:
         """The report, as one page that needs no other file."""
         from coldcache.present.report import render
 
         return render(self)
 
+    @entry_point
     def save(self, path: PathLike) -> None:
         """Writes `to_html()`."""
         write_text(path, self.to_html())

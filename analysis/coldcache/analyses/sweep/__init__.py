@@ -3,27 +3,33 @@
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple, Unpack
 
 from coldcache.analyses.sweep.fingerprint import (
     FILE_SETTINGS,
+    Digests,
     digest,
     engine_digest,
     inputs_digest,
     load_programs,
 )
 from coldcache.analyses.sweep.grid import Point, Study, load_study
-from coldcache.analyses.sweep.point import Row, failure, solve
+from coldcache.analyses.sweep.point import Row, failure, is_whole, solve
 from coldcache.analyses.sweep.result import Rows, Sweep
 from coldcache.analyses.sweep.store import Store, open_store
 from coldcache.analyses.sweep.workers import Workers, start_workers
 from coldcache.errors import ColdcacheError, EngineError
 from coldcache.experiments.options import Options
+from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.progress import Progress, core_count, counter
 
+_AllDigests = dict[tuple[Any, ...], Digests | ColdcacheError]
 
+
+@entry_point
 def sweep(
     study: PathLike | Mapping[str, Any],
     *,
@@ -56,8 +62,9 @@ def run_study(
     progress: Progress | None,
 ) -> Sweep:
     cores = min(core_count(jobs), len(study))
+    digests = _digests(study)
     with open_store(store) as opened:
-        run = _Run(study, opened, counter(progress, "Points", len(study)))
+        run = _Run(study, digests, opened, counter(progress, "Points", len(study)))
         tasks = run.missing()
         if first := next(tasks, None):
             with start_workers(cores, scheduler) as workers:
@@ -70,37 +77,57 @@ def run_study(
     return Sweep(study, run.rows.columns, run.reused, run.rows.versions, tuple(notes))
 
 
+def _files_of(point: Point) -> tuple[Any, ...]:
+    return tuple(point.get(name) for name in FILE_SETTINGS)
+
+
+def _digests(study: Study) -> _AllDigests:
+    """This reads and compiles every input, before the store is opened or any worker needs it."""
+    axes = {name: values for name, values in study.axes.items() if name in FILE_SETTINGS}
+    digests: _AllDigests = {}
+    for point in replace(study, axes=axes).points():
+        try:
+            found = Digests(inputs_digest(point, load_programs(point)), engine_digest(point))
+            digests[_files_of(point)] = found
+        except ColdcacheError as error:
+            if not axes:
+                raise  # it is the study's fault, not one point's
+            digests[_files_of(point)] = error
+    return digests
+
+
 class _Task(NamedTuple):
     place: int  # in the table
     key: str
     point: Point
-    inputs: str
+    digests: Digests
 
 
 class _Run:
-    def __init__(self, study: Study, store: Store, advance: Callable[[int], None]) -> None:
+    def __init__(
+        self, study: Study, digests: _AllDigests, store: Store, advance: Callable[[int], None]
+    ) -> None:
         self.rows = Rows(len(study))
         self.reused = 0
-        self._study, self._store, self._advance = study, store, advance
-        self._digests: dict[tuple[Any, ...], tuple[str, str] | ColdcacheError] = {}
+        self._study, self._digests, self._store, self._advance = study, digests, store, advance
 
     def missing(self) -> Iterator[_Task]:
         """The points that need computing. The others go straight into the table."""
         for place, point in enumerate(self._study.points()):
-            digests = self._digests_of(point)
+            digests = self._digests[_files_of(point)]
             if isinstance(digests, ColdcacheError):
                 self._record(place, failure(str(digests)))
-            elif row := self._store.get(key := digest(point, digests)):
+            elif is_whole(row := self._store.get(key := digest(point, digests))):
                 self.reused += 1
                 self._record(place, row)
             else:
-                yield _Task(place, key, point, digests[0])
+                yield _Task(place, key, point, digests)
 
     def compute(self, tasks: Iterator[_Task], workers: Workers) -> None:
         running: dict[Future[Row], _Task] = {}
         for task in tasks:
             with _worker_faults():
-                running[workers.executor.submit(solve, task.point, task.inputs)] = task
+                running[workers.executor.submit(solve, task.point, task.digests)] = task
             if len(running) >= workers.capacity:
                 self._collect(running)
         while running:
@@ -118,19 +145,6 @@ class _Run:
     def _record(self, place: int, row: Row) -> None:
         self.rows.put(place, row)
         self._advance(1)
-
-    def _digests_of(self, point: Point) -> tuple[str, str] | ColdcacheError:
-        """This also compiles each workload, once and before any worker needs it."""
-        named = tuple(point.get(name) for name in FILE_SETTINGS)
-        if named not in self._digests:
-            try:
-                inputs = inputs_digest(point, load_programs(point))
-                self._digests[named] = (inputs, engine_digest(point))
-            except ColdcacheError as error:
-                if self._study.axes.keys().isdisjoint(FILE_SETTINGS):
-                    raise  # it is the study's fault, not one point's
-                self._digests[named] = error
-        return self._digests[named]
 
 
 @contextmanager

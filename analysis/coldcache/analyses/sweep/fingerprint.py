@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import coldcache
 from coldcache.analyses.sweep.grid import Point
@@ -21,12 +22,17 @@ from coldcache.workload.spec import Workload
 Program = tuple[Workload, Image]
 
 # The settings that name something whose content can change.
-FILE_SETTINGS = ("a", "b", "cc", "cflags", "machine", "engine", "gem5")
+FILE_SETTINGS = ("a", "b", "cc", "cflags", "machine", "core.isa", "engine", "gem5")
 
 _PACKAGES = (
     *("workload", "machine", "experiments", "engines", "support"),
     *("analyses/curve", "analyses/breakeven", "analyses/predict", "analyses/sweep"),
 )
+
+
+class Digests(NamedTuple):
+    inputs: str
+    engine: str
 
 
 def digest(*parts: object) -> str:
@@ -36,7 +42,9 @@ def digest(*parts: object) -> str:
 def load_programs(point: Point) -> list[Program]:
     compiler = Compiler(point.get("cc"), point.get("cflags"))
     workloads = [load_workload(point[side]) for side in "ab"]
-    return [(w, load_image(w, Compiler() if w.elf else compiler)) for w in workloads]
+    changes = {name: point[name] for name in ["core.isa"] if name in point}
+    isa = load_machine(point.get("machine", DEFAULT_MACHINE), set=changes).core.isa
+    return [(w, load_image(w, Compiler() if w.elf else compiler, isa)) for w in workloads]
 
 
 def inputs_digest(point: Point, programs: Iterable[Program]) -> str:
@@ -49,7 +57,14 @@ def engine_digest(point: Point) -> str:
     """This host's build of each engine that the point uses."""
     if point.get("engine", "").strip().lower() != "gem5":
         return _builtin_engine()
-    return digest(_builtin_engine(), _file_digest(find_gem5(point.get("gem5"))))
+    gem5 = find_gem5(point.get("gem5"))
+    return digest(_builtin_engine(), _gem5_digest(gem5, gem5.stat().st_ctime_ns))
+
+
+@lru_cache(maxsize=16)
+def _gem5_digest(path: Path, changed: int) -> str:
+    """Read once for each time that it `changed`, since it may have a gigabyte."""
+    return _file_digest(path)
 
 
 @lru_cache(maxsize=16)

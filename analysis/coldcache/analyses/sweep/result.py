@@ -13,6 +13,7 @@ from coldcache.analyses.document import header
 from coldcache.analyses.sweep.grid import Study
 from coldcache.analyses.sweep.point import COLUMNS, Row
 from coldcache.errors import InputError
+from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, atomic_path, check_writable
 
 if TYPE_CHECKING:
@@ -70,12 +71,14 @@ class Sweep:
         }
         return pd.DataFrame({**settings, **self.columns}).astype(COLUMNS)
 
+    @entry_point
     def plot(self, value: str = "break_even", kind: str | None = None) -> "Figure":
         """One column over the grid. `kind` is `lines` or `map`; by default, whichever suits."""
         from coldcache.present.sweep import plot_sweep
 
         return plot_sweep(self, value, kind)
 
+    @entry_point
     def save(self, path: PathLike) -> None:
         """Writes the table as CSV or Parquet, as the name's ending says."""
         is_csv, table = check_table_path(path) == ".csv", self.table()

@@ -23,11 +23,15 @@ class Store:
     def __init__(self, connection: sqlite3.Connection | None) -> None:
         self._connection = connection
 
-    def get(self, key: str) -> dict[str, Any] | None:
+    def get(self, key: str) -> object:
+        """What was stored, or None if nothing was or it is damaged."""
         if self._connection is None:
             return None
         found = self._connection.execute("SELECT row FROM points WHERE key = ?", (key,)).fetchone()
-        return json.loads(found[0]) if found else None
+        try:
+            return json.loads(found[0]) if found else None
+        except (ValueError, TypeError):
+            return None
 
     def put(self, rows: Mapping[str, Mapping[str, Any]]) -> None:
         if self._connection is not None:
@@ -50,7 +54,7 @@ def open_store(store: PathLike | bool) -> Iterator[Store]:
         with closing(sqlite3.connect(path, timeout=_LOCK_SECONDS)) as connection:
             _prepare(connection, path)
             yield Store(connection)
-    except (sqlite3.Error, json.JSONDecodeError) as error:
+    except sqlite3.Error as error:
         raise InputError(
             f"Cannot use {path} as a store: {error}. Name another with --store, or use --no-store."
         ) from None

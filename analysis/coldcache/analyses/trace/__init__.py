@@ -11,10 +11,12 @@ from coldcache.analyses.trace.result import CacheMisses, TraceResult
 from coldcache.engines import _native
 from coldcache.experiments.trials import DEFAULT_SEED, check_seed
 from coldcache.machine.load import DEFAULT_MACHINE, Overrides, load_machine
+from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.progress import Progress, core_count
 
 
+@entry_point
 def trace(
     source: PathLike | BinaryIO,
     *,

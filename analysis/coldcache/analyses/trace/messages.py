@@ -15,7 +15,7 @@ FORMAT_NAMES = {
 }
 
 _EXAMPLES = {
-    TraceFormat.DIN: "'2 8000': a label from 0 to 4, and a hex address of up to 64 bits",
+    TraceFormat.DIN: "'2 8000': a label from 0 to 5, and a hex address of up to 64 bits",
     TraceFormat.EXTENDED_DIN: "'i 8000 4': r, w, i, m, c or v, a hex address and a hex size",
     TraceFormat.LACKEY: "'I  00008000,4'. Valgrind's --log-file keeps other output out of a trace",
 }
@@ -54,7 +54,7 @@ def notes(machine: Machine, reader: _native.TraceReader, replay: _native.Replay)
         yield f"Lines skipped as the traced program's own output: {reader.output_lines:,}."
     if reader.format == TraceFormat.LACKEY and reader.has_banner and not reader.ends_with_remark:
         yield "The trace lacks Valgrind's closing lines, so it may be only the start of the run."
-    if reader.format == TraceFormat.DIN and replay.invalidations:
+    if reader.format == TraceFormat.DIN and replay.flushes:
         yield "Label 4 empties both caches, as in Dinero III. Dinero IV only copies a line back."
     for name, accesses in (("icache", replay.icache.accesses), ("dcache", replay.dcache.accesses)):
         if accesses and name not in machine.caches:

@@ -126,15 +126,16 @@ def _evidence(exposure: Exposure) -> str:
     return (
         f"none of {exposure.trials:,} trials differ: a leak in over "
         f"{100 * (exposure.probability_ruled_out or 0):.2g}% is ruled out, at 95%"
+        + (f". {exposure.caveat}" if exposure.caveat else "")
     )
 
 
 def _finding_row(finding: Finding) -> list[str]:
-    where = f"{Path(finding.file).name}:{finding.line}" if finding.file else finding.offset
+    where = f"{Path(finding.file).name}:{finding.line}" if finding.file else finding.location
     more = f" (and {len(finding.addresses) - 1} more)" if len(finding.addresses) > 1 else ""
     return [
         where,
-        finding.function,
+        f"{finding.function}, in {finding.stack[0].function}" if finding.call else finding.function,
         ", ".join(finding.kinds),
         ", ".join(finding.symbols),
         " ".join(finding.observers),

@@ -92,7 +92,7 @@ def _print_rows(result: Sweep, is_saved: bool) -> None:
     rows = [
         [
             *("" if row[name] is None else row[name] for name in axes),
-            row["break_even"] or row["status"],
+            "undecided" if row["undecided"] else row["break_even"] or row["status"],
             *("" if row[name] is None else f"{row[name]:,.2f}" for name in titles),
         ]
         for row in table.head(_MOST_ROWS).to_dict("records")

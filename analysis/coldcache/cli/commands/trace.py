@@ -27,7 +27,7 @@ def command(
     options: dict[str, Any],
 ) -> None:
     """Replay an address trace through a machine's caches."""
-    if file == "-" and sys.stdin.isatty():
+    if file == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("Name a trace file, or pipe a trace in.")
     source = sys.stdin.buffer if file == "-" else file
     with progress_bar() as progress:

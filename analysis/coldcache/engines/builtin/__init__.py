@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from coldcache import __version__
 from coldcache.engines import _native
-from coldcache.engines.builtin.faults import explain, too_many_events
+from coldcache.engines.builtin.faults import explain
+from coldcache.engines.event_logs import Collector
 from coldcache.engines.job import Job
-from coldcache.engines.measurements import CacheId, Events, Measurements
+from coldcache.engines.measurements import CacheId, Events, Log, Measurements
+from coldcache.experiments.guest import supplied_notes
 from coldcache.experiments.steps import SWITCH_SEED_STEP, Probe
 
 _COUNTS = np.dtype([(name, np.int64) for name in _native.COUNT_NAMES])
@@ -30,19 +32,16 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
     trials, blocks = work.outputs.shape[:2]
     size = max(1, min(trials // (jobs * _BATCHES_FOR_EACH_CORE), _MOST_BLOCKS_IN_A_BATCH // blocks))
     batches = [slice(first, min(first + size, trials)) for first in range(0, trials, size)]
-    logs = []
     # Even one core gets a thread, so that this one stays free to take a Ctrl-C.
     pool = ThreadPoolExecutor(jobs)
     try:
-        for batch, log in zip(batches, pool.map(work.run, batches), strict=True):
-            logs.append(log)
-            if job.events and work.event_counts[: batch.stop].sum() > _native.MAX_EVENTS:
-                raise too_many_events()
+        for batch, _ in zip(batches, pool.map(work.run, batches), strict=True):
             advance(batch.stop - batch.start)
     finally:
         work.program.cancel()
         pool.shutdown(cancel_futures=True)
-    return work.measurements(logs)
+        runners = work.release_runners()
+    return work.measurements(runners)
 
 
 class _Work:
@@ -60,43 +59,63 @@ class _Work:
         self.outputs = np.zeros((trials, blocks, block_bytes), np.uint8)
         self.counts = np.zeros((trials, job.plan.rows), _COUNTS)
         self.lost_lines = np.zeros((trials, sets), np.uint32)
-        self.event_counts = np.zeros(trials, np.int64)
+        self.collector = Collector(trials) if job.events and not job.listener else None
+        self.under_way: dict[int, int] = {}  # each thread's trial
 
-    def run(self, batch: slice) -> NDArray[np.void]:
+    def run(self, batch: slice) -> None:
         thread = threading.get_ident()
         if thread not in self.runners:
-            self.runners[thread] = _native.Runner(self.program)
-        runner = self.runners[thread]
-        fault = runner.run(
+            self.runners[thread] = _native.Runner(
+                self.program, self.hear if self.job.events else None
+            )
+        self.under_way[thread] = batch.start
+        fault = self.runners[thread].run(
             self.job.seeds[batch],
             self.job.data[batch],
             self.outputs[batch],
             self.counts[batch].view(np.int64),
             self.lost_lines[batch],
-            self.event_counts[batch],
         )
         if fault is not None:
             raise explain(fault, self.job)
-        return runner.take_events()
 
-    def measurements(self, logs: list[NDArray[np.void]]) -> Measurements:
-        job, runners = self.job, self.runners.values()
-        events = None
-        if job.events:
-            # NumPy copies bytes far faster than records.
-            log = np.concatenate([part.view(np.uint8) for part in logs]).view(logs[0].dtype)
-            events = Events(log, np.cumsum(np.append(0, self.event_counts)))
+    def hear(self, log: Log, trial_ends: NDArray[np.int64]) -> None:
+        thread = threading.get_ident()
+        first, offsets = self.under_way[thread], np.concatenate([[0], trial_ends, [len(log)]])
+        self.under_way[thread] += len(trial_ends)
+        if offsets[-2] == offsets[-1]:  # the next trial has not begun, and may be another thread's
+            offsets = offsets[:-1]
+        if self.collector:
+            self.collector.add(first, log, offsets)
+        elif self.job.listener:
+            self.job.listener(first, Events(log, offsets))
+
+    def release_runners(self) -> list[_native.Runner]:
+        """Each holds `hear`, and so this object, in a cycle that Python cannot see."""
+        runners, self.runners = self.runners, {}
+        return list(runners.values())
+
+    def measurements(self, runners: list[_native.Runner]) -> Measurements:
+        job = self.job
         fills: Counter[tuple[CacheId, int]] = Counter()
         for runner in runners:
             fills.update({(CacheId(cache), at): n for (cache, at), n in runner.fills().items()})
+        visited = (job.guest.symbols.at(pc) for runner in runners for pc in runner.visited())
+        stubs = job.experiment.workload.stubs
+        supplied = tuple(sorted({s.name for s in visited if s and s.name not in stubs}))
         is_unaligned = any(runner.saw_unaligned_word() for runner in runners)
         return Measurements(
             guest=job.guest,
             counts=self.counts,
             outputs=self.outputs,
             engine_version=f"builtin {__version__}",
-            notes=(*job.guest.notes, *([_UNALIGNED_NOTE] if is_unaligned else [])),
-            events=events,
+            notes=(
+                *job.guest.notes,
+                *supplied_notes(supplied),
+                *([_UNALIGNED_NOTE] if is_unaligned else []),
+            ),
+            events=Events(*self.collector.whole()) if self.collector else None,
             lost_lines=self.lost_lines if self.is_probed else None,
             fills=dict(sorted(fills.items())) if job.fills else None,
+            supplied=supplied,
         )

@@ -1,8 +1,8 @@
 """Turning a fault of the engine into a message: what happened, where, and the way on."""
 
-from coldcache.engines._native import MAX_EVENTS, Cause, Fault
+from coldcache.engines._native import Cause, Fault
 from coldcache.engines.job import Job
-from coldcache.errors import ColdcacheError, GuestError, InputError
+from coldcache.errors import ColdcacheError, GuestError
 from coldcache.support.units import format_size
 from coldcache.workload.disassembly import disassemble
 from coldcache.workload.segment import PAGE_BYTES
@@ -13,16 +13,7 @@ _USE_ARMV5 = "Use --machine xscale, or --set core.isa=armv5te"
 
 
 def explain(fault: Fault, job: Job) -> ColdcacheError:
-    if fault.cause == Cause.TOO_MANY_EVENTS:
-        return too_many_events()
     return GuestError(f"{job.experiment.workload.reference}: {_describe(fault, job)}")
-
-
-def too_many_events() -> InputError:
-    return InputError(
-        f"Recording every access passes the limit of {MAX_EVENTS:,} events. "
-        "Ask for fewer blocks or trials."
-    )
 
 
 def _describe(fault: Fault, job: Job) -> str:
@@ -82,7 +73,7 @@ def _wild_advice(fault: Fault, job: Job) -> str:
     stack = job.guest.stack
     if 0 < stack.address - fault.address <= 2 * PAGE_BYTES:
         return f"The stack has passed its limit of {format_size(stack.size)}."
-    return _CHECK_THE_CALL
+    return job.guest.image.unset_data or _CHECK_THE_CALL
 
 
 def _instruction(address: int, job: Job) -> str:

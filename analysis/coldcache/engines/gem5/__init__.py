@@ -4,12 +4,13 @@ import json
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from coldcache.engines.gem5.failure import explain
 from coldcache.engines.gem5.job_file import write_job
-from coldcache.engines.gem5.limits import departures, refuse_impossible
+from coldcache.engines.gem5.limits import departures, refuse_impossible, version_notes
 from coldcache.engines.gem5.process import Failure, find_gem5, run_job
 from coldcache.engines.job import Job
 from coldcache.engines.measurements import ACCESSES, APART, COUNTS, Measurements
@@ -27,8 +28,9 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
         try:
             results = run_job(gem5, folder, len(job.seeds), choice.timeout, advance)
         except Failure as failure:
-            raise explain(failure, job, gem5) from None
-        about = json.loads((folder / "about.json").read_text())
+            notes = version_notes(_about(folder).get("version"))
+            raise explain(failure, job, gem5, notes) from None
+        about = _about(folder)
 
     counts = np.zeros((len(results), job.plan.rows), [(name, np.int64) for name in _FIELDS])
     for trial, result in zip(counts, results, strict=True):
@@ -40,5 +42,15 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
         counts=counts,
         outputs=outputs.reshape(len(results), -1, job.experiment.workload.block_bytes),
         engine_version=f"gem5 {about['version']}",
-        notes=(*job.guest.notes, *departures(job, about["has_tracing"])),
+        notes=(
+            *job.guest.notes,
+            *version_notes(about["version"]),
+            *departures(job, about["has_tracing"]),
+        ),
     )
+
+
+def _about(folder: Path) -> dict[str, Any]:
+    """What gem5 says of itself, if it got that far."""
+    path = folder / "about.json"
+    return dict(json.loads(path.read_text())) if path.exists() else {}

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from coldcache.engines.job import Job
 from coldcache.errors import ColdcacheError, EngineError, GuestError
 from coldcache.workload.disassembly import disassemble
 
-_LOG_LINES = 12
+_LOG_LINES, _CAUSE_LINES = 12, 3
+_CAUSE = r"^[\w.]*(Error|Exception)\b|\b(fatal|panic):"
 _RERUN_SECONDS = 30
 
 _SYSTEM_CALL_ADVICE = (
@@ -41,7 +43,7 @@ _GUEST_FAULTS = {
 _NO_ARM = r"ImportError: cannot import name 'Arm|No SE workload is compatible"
 
 
-def explain(failure: Failure, job: Job, gem5: Path) -> ColdcacheError:
+def explain(failure: Failure, job: Job, gem5: Path, notes: Iterable[str]) -> ColdcacheError:
     for pattern, meaning in _GUEST_FAULTS.items():
         if found := re.search(pattern, failure.log):
             place = _locate(job, gem5, failure.log) if "{place}" in meaning else ""
@@ -50,13 +52,19 @@ def explain(failure: Failure, job: Job, gem5: Path) -> ColdcacheError:
     what = failure.what
     if re.search(_NO_ARM, failure.log):
         what = "was built without ARM. Use a build that has it, such as build/ARM/gem5.opt"
-    return EngineError(f"gem5 ({gem5}) {what}. {_quote(failure.log)}")
+    return EngineError(" ".join([f"gem5 ({gem5}) {what}.", *notes, _quote(failure.log)]))
 
 
 def _quote(log: str) -> str:
     without_backtrace = re.sub(r"(?s)--- BEGIN LIBC BACKTRACE.*?END LIBC BACKTRACE ---", "", log)
-    lines = [line for line in without_backtrace.splitlines() if line.strip()][-_LOG_LINES:]
-    return "\n  ".join(["The end of its log:", *lines]) if lines else "Its log is empty."
+    lines = [line for line in without_backtrace.splitlines() if line.strip()]
+    if not lines:
+        return "Its log is empty."
+    # gem5 prints a config error before its traceback, which may be longer than what is quoted.
+    cause = next((index for index, line in enumerate(lines) if re.search(_CAUSE, line)), len(lines))
+    earlier = lines[:-_LOG_LINES][cause : cause + _CAUSE_LINES]
+    shown = [*earlier, *["..."] * bool(earlier), *lines[-_LOG_LINES:]]
+    return "\n  ".join(["From its log:", *shown])
 
 
 def _locate(job: Job, gem5: Path, log: str) -> str:

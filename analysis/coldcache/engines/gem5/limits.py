@@ -4,9 +4,13 @@ import numpy as np
 
 from coldcache.engines.job import Job
 from coldcache.errors import InputError
+from coldcache.experiments.guest import supplied_notes
 from coldcache.experiments.steps import Prime
 from coldcache.machine.model import Machine
 from coldcache.workload.image import Image
+from coldcache.workload.symbols import SUPPLIED
+
+TESTED_VERSIONS = ("24.0.0.1", "24.1.0.0")
 
 _SMALLEST_LINE = 16  # gem5's largest access must span no more than two lines
 _SWP_MASK, _SWP = 0x0FB0_0FF0, 0x0100_0090
@@ -52,6 +56,15 @@ def _impossible_memory(machine: Machine) -> list[str]:
     return reasons
 
 
+def version_notes(version: str | None) -> list[str]:
+    if version is None or version in TESTED_VERSIONS:
+        return []
+    return [
+        f"coldcache has not been tested with gem5 {version}, only with "
+        f"{' and '.join(TESTED_VERSIONS)}. `coldcache crosscheck` shows whether the engines agree."
+    ]
+
+
 def departures(job: Job, has_tracing: bool) -> list[str]:
     """Notes on how the system that gem5 ran differs from the machine file."""
     experiment, machine = job.experiment, job.experiment.machine
@@ -72,6 +85,9 @@ def departures(job: Job, has_tracing: bool) -> list[str]:
         notes.append("Random replacement draws from gem5's generator, so its victims differ.")
     if experiment.scenario.os == "linux" and not has_tracing:
         notes.append("gem5.fast cannot count dirty lines, so kernel_cycles leaves them out.")
+    # gem5 does not say which code ran, so these are all that were linked.
+    linked = [s.name for s in job.guest.image.symbols if s.section == SUPPLIED and s.is_function]
+    notes += supplied_notes(sorted(linked), is_certain=False)
     if swapping := _functions_with_swp(job.guest.image):
         notes.append(
             f"gem5 runs SWP as a plain store, so this result is wrong if {', '.join(swapping)} "

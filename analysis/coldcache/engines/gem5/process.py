@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from coldcache.errors import EngineError
+from coldcache.support.files import note_input
 
 CONFIGS = Path(str(files("coldcache.configs"))) / "gem5"
 
@@ -42,6 +43,12 @@ def has_gem5() -> bool:
 
 def find_gem5(path: str | None = None) -> Path:
     """`path`, or else $GEM5, or else a gem5 on PATH. A wrong choice is never passed over."""
+    binary = _search(path)
+    note_input(binary)
+    return binary
+
+
+def _search(path: str | None) -> Path:
     origin, chosen = ("--gem5", path) if path is not None else ("$GEM5", os.environ.get("GEM5"))
     if path is None and not chosen:
         if found := next(filter(None, map(shutil.which, _NAMES)), None):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coldcache.errors import InputError
+from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.names import suggestion
 
@@ -26,6 +27,7 @@ class _Dump:
     values: dict[str, float] = field(default_factory=dict)
 
 
+@entry_point
 def read_stats(path: PathLike, names: str | Iterable[str] | None = None) -> "pd.DataFrame":
     """A row for each dump in a stats.txt or stats.txt.gz, and a column for each statistic.
 

@@ -68,7 +68,7 @@ def render(study: Study) -> str:
 
 def _place(finding: Finding) -> str:
     """Without the folder, which is its author's business."""
-    return f"{Path(finding.file).name}:{finding.line}" if finding.file else finding.offset
+    return f"{Path(finding.file).name}:{finding.line}" if finding.file else finding.location
 
 
 def _source_line(finding: Finding, workload: Workload) -> str | None:

@@ -22,8 +22,9 @@ from coldcache.analyses.leak.aes.first_round import (
 )
 from coldcache.analyses.leak.aes.round_keys import outer_round_keys
 from coldcache.analyses.leak.bench import Bench, Stream
-from coldcache.analyses.observers import OBSERVERS, watch
+from coldcache.analyses.observers import OBSERVERS
 from coldcache.analyses.observers.base import View
+from coldcache.analyses.observers.watching import watch
 from coldcache.experiments.trials import Bytes
 
 

@@ -14,16 +14,17 @@ from numpy.typing import NDArray
 from coldcache.analyses.leak.aes.curve import VALUES, plausible
 from coldcache.analyses.leak.aes.round_keys import BLOCK_BYTES, outer_round_keys
 from coldcache.analyses.leak.bench import Bench, Stream
-from coldcache.analyses.observers.base import Log, View
+from coldcache.analyses.observers.base import View
 from coldcache.analyses.observers.state import places
-from coldcache.engines.measurements import CacheId, EventKind
-from coldcache.engines.simulate import simulate
+from coldcache.engines.measurements import CacheId, EventKind, Events, Log
+from coldcache.engines.simulate import stream_events
 from coldcache.experiments.trials import Bytes, Trials
 from coldcache.machine.model import Machine
 
 Lines = NDArray[np.int64]
 
 _ABSENT = -1
+_MOST_LOADS = 1 << 15
 _INDICES = VALUES[:, None] ^ VALUES  # by guess and by input byte
 
 
@@ -62,24 +63,33 @@ def lines_seen(bench: Bench, trials: Trials, wanted: Lines | None = None) -> tup
     """The `wanted` accesses, by default the first trial's, and their lines in each trial."""
     rows = []
     for span in bench.batches("first-round lookups", len(trials), events=True):
-        events = simulate(
-            bench.experiment, trials[span.start : span.stop], events=True, jobs=bench.jobs
-        ).events
-        assert events is not None
-        for trial in range(len(span)):
-            accesses, addresses = _accesses(events[trial])
+        for log in _openings(bench, trials[span.start : span.stop]):
+            accesses, addresses = _accesses(log)
             wanted = accesses if wanted is None else wanted
             found = np.searchsorted(accesses, wanted).clip(max=len(accesses) - 1)
             lines = addresses[found] // bench.experiment.machine.line_bytes
-            rows.append(np.where(accesses[found] == wanted, lines, _ABSENT))
+            rows.append(np.where(accesses[found] == wanted, lines, _ABSENT).astype(np.int32))
     assert wanted is not None
     return wanted, np.array(rows)
 
 
-def _accesses(log: Log) -> tuple[Lines, Lines]:
+def _openings(bench: Bench, trials: Trials) -> list[Log]:
+    """The first loads of each trial, among which are those of the first round."""
+    parts: list[list[Log]] = [[] for _ in range(len(trials))]
+
+    def hear(first: int, events: Events) -> None:
+        for index in range(len(events)):
+            log, kept = events[index], parts[first + index]
+            if room := _MOST_LOADS - sum(map(len, kept)):
+                kept.append(log.take(np.flatnonzero(log["kind"] == EventKind.LOAD.value)[:room]))
+
+    stream_events(bench.experiment, trials, hear, jobs=bench.jobs)
+    return [kept[0] if len(kept) == 1 else np.concatenate(kept) for kept in parts]
+
+
+def _accesses(loads: Log) -> tuple[Lines, Lines]:
     """Names each load by its pc and its turn there, which a branch elsewhere does not upset."""
-    is_load = log["kind"] == EventKind.LOAD.value
-    pcs, addresses = (log[field][is_load].astype(np.int64) for field in ("pc", "address"))
+    pcs, addresses = (loads[field].astype(np.int64) for field in ("pc", "address"))
     order = np.argsort(pcs, kind="stable")
     turns = np.arange(len(pcs)) - np.searchsorted(pcs[order], pcs[order])
     return pcs[order] << 31 | turns, addresses[order]

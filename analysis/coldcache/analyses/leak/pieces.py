@@ -1,0 +1,54 @@
+"""A run's log, by instruction, in pieces of a bounded size."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coldcache.analyses.leak.call_stacks import CallChains, Path, StackWalker
+from coldcache.engines.measurements import Log, starts_instruction
+
+END = -(1 << 62)  # the level after a run's last instruction
+
+
+class Piece:
+    """Whole instructions. `path`, `levels` and `chains` have one more item, for what comes next."""
+
+    def __init__(self, log: Log, next_pc: int | None, walker: StackWalker) -> None:
+        starts = np.flatnonzero(starts_instruction(log))
+        self.log = log
+        self.path: Path = np.append(log["pc"][starts], np.uint32(next_pc or 0))
+        self.levels, self.chains = walker.walk(self.path)
+        if next_pc is None:
+            self.levels[-1] = END
+        self.kinds = log["kind"][starts]
+        self.cycles = log["cycles"][starts]
+        self._bounds = np.append(starts, len(log))
+        self.sizes = np.diff(self._bounds)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def between(self, start: int, stop: int) -> Log:
+        return self.log[self._bounds[start] : self._bounds[stop]]
+
+    def effects(self, instructions: NDArray[np.intp]) -> tuple[Log, NDArray[np.int32]]:
+        """The loads, stores and multiplications of these instructions, and the chain of each."""
+        counts = self.sizes[instructions] - 1
+        before = np.cumsum(counts) - counts
+        places = np.repeat(self._bounds[instructions] + 1 - before, counts) + np.arange(
+            counts.sum()
+        )
+        return self.log.take(places), np.repeat(self.chains[instructions], counts)
+
+
+def pieces_of(
+    logs: Iterable[Log], chains: CallChains, call_ends: NDArray[np.int64]
+) -> Iterator[Piece]:
+    walker, held = StackWalker(chains, call_ends), None
+    for log in filter(len, logs):
+        if held is not None:
+            yield Piece(held, int(log["pc"][0]), walker)
+        held = log
+    if held is not None:
+        yield Piece(held, None, walker)
