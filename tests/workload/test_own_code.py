@@ -188,3 +188,26 @@ IN("entry") {BLOCK} {{
 @pytest.mark.parametrize("cc", [None, BARE_GCC])
 def test_sections_with_the_users_own_names(tmp_path, cc):
     assert words(c_workload(tmp_path, SECTIONS), cc) == [70, 8, 27, 3]
+
+
+@pytest.mark.parametrize("cc", [None, BARE_GCC])
+@pytest.mark.parametrize("kind", ["char", "short", "int", "long long"])
+def test_c11_atomics(tmp_path, cc, kind):
+    source = f"""unsigned {kind} n = 5, expected = 1;
+    {BLOCK} {{
+        out[0] = __atomic_fetch_add(&n, key[2], 0) + __atomic_fetch_xor(&n, 1, 0);
+        out[1] = __atomic_compare_exchange_n(&n, &expected, 2, 0, 0, 0) + 10 * expected;
+        out[2] = __atomic_compare_exchange_n(&n, &expected, 3, 0, 0, 0);
+        out[3] = __atomic_exchange_n(&n, 6, 0) + 10 * __atomic_load_n(&n, 0);
+    }}"""
+    assert words(c_workload(tmp_path, source), cc) == [17, 130, 1, 63]
+
+
+@pytest.mark.parametrize("cc", COMPILERS)
+def test_a_memset_of_ones_own_does_not_call_itself(tmp_path, cc):
+    source = """__attribute__((noinline)) void* memset(void* to, int value, __SIZE_TYPE__ size) {
+        for (char* byte = to; size--;) *byte++ = value;
+        return to;
+    }"""
+    workload = c_workload(tmp_path, source, block="memset(output, 1, 5)")
+    assert words(workload, cc) == [0x0101_0101, 1, 0, 0]

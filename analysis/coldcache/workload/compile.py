@@ -1,5 +1,6 @@
 """From sources to object files."""
 
+import io
 import os
 import re
 import runpy
@@ -7,6 +8,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import cast
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 
 from coldcache.errors import BuildError
 from coldcache.support.files import note_input
@@ -17,6 +22,7 @@ from coldcache.workload.flags import include_folders
 
 SOURCE_SUFFIXES = (".c", ".S", ".s")
 
+_LOOP_IDIOMS = ("memcpy", "memmove", "memset", "strlen")
 _CPUS = {"armv4": DEFAULT_CPU, "armv4t": "-mcpu=arm7tdmi", "armv5te": "-mcpu=xscale"}
 # As Clang and the GNU assembler say that an instruction needs a later architecture.
 _TOO_NEW = re.compile(r"requires:? (armv|v\d|dsp)|selected processor does not support")
@@ -74,6 +80,19 @@ def _compile(source: Path, made: Path, toolchain: Toolchain, isa: str) -> None:
                 raise BuildError("\n".join([str(error), *_hints(str(error), toolchain)])) from None
     if not made.exists():
         raise BuildError(f"The compiler made no object of {source}. Check --cc and the flags.")
+    if not (builtin or toolchain.is_clang) and _defines_a_loop_idiom(made.read_bytes()):
+        run_tool([*command, "-ffreestanding"], f"{source} did not compile", toolchain.folder)
+
+
+def _defines_a_loop_idiom(content: bytes) -> bool:
+    """GCC turns a loop into a call of `memset` or its kin, even the loop that is that function."""
+    if not content.startswith(b"\x7fELF") or not any(n.encode() in content for n in _LOOP_IDIOMS):
+        return False
+    return any(
+        symbol.name in _LOOP_IDIOMS and symbol["st_shndx"] != "SHN_UNDEF"
+        for table in ELFFile(io.BytesIO(content)).iter_sections("SHT_SYMTAB")
+        for symbol in cast(SymbolTableSection, table).iter_symbols()
+    )
 
 
 def _hints(diagnostics: str, toolchain: Toolchain) -> Iterator[str]:

@@ -86,7 +86,8 @@ def departures(job: Job, has_tracing: bool) -> list[str]:
     if experiment.scenario.os == "linux" and not has_tracing:
         notes.append("gem5.fast cannot count dirty lines, so kernel_cycles leaves them out.")
     # gem5 does not say which code ran, so these are all that were linked.
-    linked = [s.name for s in job.guest.image.symbols if s.section == SUPPLIED and s.is_function]
+    symbols = job.guest.image.symbols
+    linked = {(symbols.at(s.address) or s).name for s in symbols if s.section == SUPPLIED}
     notes += supplied_notes(sorted(linked), is_certain=False)
     if swapping := _functions_with_swp(job.guest.image):
         notes.append(
