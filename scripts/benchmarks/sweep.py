@@ -61,6 +61,6 @@ def _sweep(points: int, *options: str) -> tuple[float, float]:
         start = time.perf_counter()
         peak = peak_mib([*COLDCACHE, "sweep", study, "--store", store, "--out", table, *options])
         seconds = time.perf_counter() - start
-        if ",error," in table.read_text():
+        if ",error," in table.read_text().partition("\n")[2]:
             raise RuntimeError("A point failed, so the time means nothing.")
         return seconds, peak

@@ -88,7 +88,8 @@ WEAK char* strcpy(char* destination, const char* source) {
 
 /* Compilers turn calls of the functions above into calls of these two. */
 WEAK char* stpcpy(char* destination, const char* source) {
-    return strcpy(destination, source) + strlen(source);
+    const size_t length = strlen(source);
+    return (char*)memcpy(destination, source, length + 1) + length;
 }
 
 WEAK int bcmp(const void* left, const void* right, size_t size) {
