@@ -2,15 +2,17 @@
 
 import struct
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 
 from coldcache import experiment
 from coldcache.engines import builtin
+from coldcache.engines._native import Method
 from coldcache.engines.job import Job
 from coldcache.experiments.guest import build_guest
 from coldcache.experiments.steps import Plan
-from coldcache.workload.segment import Segment
+from coldcache.program.segment import Segment
 
 CODE, DATA, RETURN = 0x10000, 0x80000, 0xE1A0_F00E
 
@@ -36,7 +38,8 @@ def run_bare(
     data = np.zeros((1, 0), np.uint8) if data is None else data
     plan = Plan((), tuple(steps), tuple(switch), quantum, rows=1, output_bytes=output_bytes)
     seeds = np.full(len(data), seed, np.uint64)
-    return builtin.run(Job(subject, guest, plan, data, seeds, events, False), 1, lambda _: None)
+    job = Job(subject.machine, guest, plan, data, seeds, subject.engine, events)
+    return builtin.run(job, 1, lambda _: None)
 
 
 def word_segments(words, data_bytes):
@@ -48,9 +51,21 @@ def word_segments(words, data_bytes):
     ]
 
 
-def assert_both_ways_agree(segments, steps, **options):
-    """A run that logs events always steps, and one that does not takes the fast way."""
-    stepped, fast = (run_bare(segments, steps, events=on, **options) for on in (True, False))
-    assert fast.counts.tolist() == stepped.counts.tolist()
-    assert np.array_equal(fast.outputs, stepped.outputs)
-    assert fast.notes == stepped.notes
+def assert_all_methods_agree(simulate):
+    """`simulate(events)` must give on each faster method what it gives on the stepper."""
+
+    def facts(method, events):
+        with patch.object(builtin, "METHOD", method):
+            measured = simulate(events)
+        log = measured.events.log.tobytes() if events else None
+        probes = None if measured.lost_lines is None else measured.lost_lines.tolist()
+        return (measured.counts.tolist(), measured.outputs.tobytes(), measured.notes, probes), log
+
+    expected, log = facts(Method.STEPPER, True)
+    assert facts(Method.HOST_CODE, True) == (expected, log)
+    assert facts(Method.BLOCKS, False)[0] == expected
+    assert facts(Method.HOST_CODE, False)[0] == expected
+
+
+def assert_bare_methods_agree(segments, steps, **options):
+    assert_all_methods_agree(lambda events: run_bare(segments, steps, events=events, **options))

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 from dataclasses import dataclass
 
 from coldcache.cli.app import main
@@ -35,6 +36,11 @@ def refusal(*arguments):
     outcome = cli(*arguments)
     assert (outcome.code, outcome.out) == (2, ""), outcome
     return outcome.err
+
+
+def names(message, facts):
+    """Whether a message holds these facts in order. `...` stands for its wording between them."""
+    return re.search(".*".join(map(re.escape, facts.split("..."))), message, re.DOTALL) is not None
 
 
 def c_workload(folder, source, *, name="probe.c", setup=None, block=None, extra=""):

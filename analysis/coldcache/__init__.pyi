@@ -12,22 +12,13 @@ from .analyses.inspect import Inspection as Inspection
 from .analyses.inspect import inspect as inspect
 from .analyses.leak import leak as leak
 from .analyses.leak.result import Leakage as Leakage
-from .analyses.observers import Observation as Observation
-from .analyses.observers import observe as observe
 from .analyses.predict import Prediction as Prediction
 from .analyses.predict import predict as predict
-from .analyses.reproduce import reproduce as reproduce
-from .analyses.reproduce.result import Reproduction as Reproduction
 from .analyses.run import Run as Run
 from .analyses.run import run as run
-from .analyses.study import study as study
-from .analyses.study.result import Study as Study
-from .analyses.sweep import sweep as sweep
-from .analyses.sweep.result import Sweep as Sweep
 from .analyses.trace import trace as trace
 from .analyses.trace.result import TraceResult as TraceResult
 from .engines.gem5.stats import read_stats as read_stats
-from .engines.measurements import CacheId as CacheId
 from .engines.measurements import EventKind as EventKind
 from .engines.measurements import Measurements as Measurements
 from .engines.simulate import simulate as simulate
@@ -42,7 +33,16 @@ from .experiments.trials import Trials as Trials
 from .experiments.trials import draw_trials as draw_trials
 from .machine.load import builtin_machines as builtin_machines
 from .machine.load import load_machine as load_machine
+from .machine.model import CacheId as CacheId
 from .machine.model import Machine as Machine
+from .observers import Observation as Observation
+from .observers import observe as observe
+from .papers import reproduce as reproduce
+from .papers.result import Reproduction as Reproduction
+from .study import study as study
+from .study.result import Study as Study
+from .sweep import sweep as sweep
+from .sweep.result import Sweep as Sweep
 from .workload.catalog import builtin_workloads as builtin_workloads
 
 __version__: str

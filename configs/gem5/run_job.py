@@ -105,8 +105,8 @@ class Interpreter:
         self._rows[-1]["switches"] += 1
         self._seed += self._job["switch_seed_step"]
 
-    def kernel_flush(self, minicache: bool, cycles: int, dirty_line_cycles: int) -> None:
-        dirty = self._driver.flush([name for name in CACHES if minicache or name != "minicache"])
+    def kernel_flush(self, spared: list[str], cycles: int, dirty_line_cycles: int) -> None:
+        dirty = self._driver.flush([name for name in CACHES if name not in spared])
         self._rows[-1]["kernel_cycles"] += cycles + dirty * dirty_line_cycles
 
     def repeat(self, count: int, steps: list[tuple[str, Fields]]) -> None:

@@ -11,8 +11,9 @@ constexpr unsigned kFewestRecentBits = 12;
 
 } // namespace
 
-Cache::Cache(const CacheConfig& config)
-    : config_(config), places_lines_(config.policy.reads_last_used),
+Cache::Cache(const CacheConfig& config, Placement placement)
+    : config_(config), policy_(config.policy()), tracks_(policy_->tracks()),
+      places_lines_(placement == Placement::Eager || tracks_ != Tracks::Fills),
       ways_(size_t{config.sets} * config.ways), most_known_(kSpareGroups) {
     const unsigned recent_bits = std::max(highest_one(ways_.size() | 1U) + 2, kFewestRecentBits);
     recent_.resize(size_t{1} << recent_bits, &foreign_);
@@ -26,7 +27,7 @@ Line& Cache::look_up(uint64_t number) {
     Line& line = entry(number);
     if (line.number != number) {
         line.number = number;
-        line.set = number % config_.sets;
+        line.set = config_.index(number, config_.sets);
         if (Set& set = sets_[line.set]; ++set.known > set.ways) {
             start_placing();
         }
@@ -38,7 +39,7 @@ void Cache::start_placing() {
     if (std::exchange(places_lines_, true)) {
         return;
     }
-    allow_stamping(false);
+    allow_inline_fills(false);
     std::vector<Line*> resident;
     for (auto& [index, group] : known_) {
         for (Line& line : group) {
@@ -53,17 +54,12 @@ void Cache::start_placing() {
     }
 }
 
-unsigned Cache::replace(Line& line, uint64_t earlier_fills) {
-    const Set& set = sets_[line.set];
-    const uint32_t way =
-        config_.policy.evict({set.lines, set.ways, earlier_fills, mix(seed_, line.set)});
-    Line& victim = *std::exchange(set.lines[way], &line);
-    victim.last_used = Line::kAbsent;
-    if (std::exchange(victim.dirty_since, 0) != clock_.flushed_at) {
-        return 0;
+void Cache::tell_policy_of_fill(uint32_t set, uint32_t way, uint64_t earlier_fills) {
+    sets_[set].lines[way]->way = way;
+    if (earlier_fills == 0) {
+        policy_->reset(set, sets_[set].ways);
     }
-    --dirty_lines_;
-    return (victim.dirty_halves & 1U) + (victim.dirty_halves >> 1U);
+    policy_->fill(set, way);
 }
 
 void Cache::lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways) {
@@ -73,11 +69,8 @@ void Cache::lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways) {
         }
         --set.ways;
     };
-    if (!exists() && !numbers.empty()) {
-        throw std::invalid_argument("there is no cache to lock a line in");
-    }
     for (const uint64_t number : numbers) {
-        take_way(sets_[number % config_.sets]);
+        take_way(sets_[config_.index(number, config_.sets)]);
         entry(number) = {Line::kLocked, number};
     }
     for (Set& set : sets_) {
@@ -104,7 +97,10 @@ void Cache::prime() {
     std::fill(ways_.begin(), ways_.end(), &foreign_);
     for (Set& set : sets_) {
         set.fills = set.ways;
-        set.fills_since = clock_.flushed_at;
+        set.fills_since = clock_.epoch;
+        for (uint32_t way = 0; tracks_ == Tracks::EveryUse && way < set.ways; ++way) {
+            tell_policy_of_fill(&set - sets_.data(), way, way);
+        }
     }
 }
 

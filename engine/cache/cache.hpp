@@ -1,8 +1,9 @@
 // The tags of one set-associative cache. It holds no data and knows no costs.
 //
-// A line is resident if it was stamped after the last flush, so a flush only moves the clock. While
-// every line that the cache has met would fit at once, none can be evicted, and a fill is a stamp
-// and no more. Lines are placed in ways, in the order of their stamps, when that stops being so.
+// Each flush starts an epoch, and a line is resident if it was filled in this one, so a flush costs
+// nothing. Placement may be lazy: while every line that the cache has met would fit at once, none
+// can be evicted, so a fill only notes its time. Lines are put in ways, in the order of those
+// times, when that stops being so.
 #pragma once
 
 #include <algorithm>
@@ -13,34 +14,38 @@
 #include <utility>
 #include <vector>
 
+#include "cache/index.hpp"
 #include "cache/policy.hpp"
 #include "support/bits.hpp"
 
 namespace coldcache {
 
 struct CacheConfig {
-    uint32_t sets = 0; // 0 if the machine has no such cache
+    uint32_t sets = 0;
     uint32_t ways = 0;
-    Policy policy;
+    PolicyMaker policy = nullptr;
     bool write_allocate = false;
+    IndexFunction index = modulo_index;
 };
+
+enum class Placement : uint8_t { Eager, Lazy };
 
 class Cache {
   public:
-    // Host code reads these, to stamp lines by itself.
+    // Host code reads these, to hit and fill lines inline.
     struct Clock {
-        uint64_t now = Line::kAbsent + 1; // the next stamp
-        uint64_t flushed_at = now;
-        uint64_t stampable_from = now; // an absent line with an earlier stamp needs `fill`
+        uint64_t now = Line::kAbsent + 1;
+        uint64_t epoch = now;       // the time of the last flush
+        uint64_t inline_from = now; // a line that was last used before this needs `fill`
     };
 
-    explicit Cache(const CacheConfig& config);
+    Cache(const CacheConfig& config, Placement placement);
     Cache(const Cache&) = delete;
     Cache& operator=(const Cache&) = delete;
     ~Cache() = default;
 
     [[nodiscard]] const CacheConfig& config() const { return config_; }
-    [[nodiscard]] bool exists() const { return config_.sets != 0; }
+    [[nodiscard]] Tracks tracks() const { return tracks_; }
     [[nodiscard]] const Clock& clock() const { return clock_; }
 
     // O(1) at any associativity. The line stays where it is until `forget_absent_lines`.
@@ -53,7 +58,7 @@ class Cache {
     }
 
     [[nodiscard]] COLDCACHE_INLINE bool holds(const Line& line) const {
-        return line.last_used >= clock_.flushed_at;
+        return line.last_used >= clock_.epoch;
     }
 
     // Uses a line if it is resident, and returns whether it was.
@@ -61,37 +66,39 @@ class Cache {
         if (!holds(line)) {
             return false;
         }
-        if (config_.policy.reads_last_used) {
-            line.last_used = std::max(line.last_used, clock_.now++);
+        if (tracks_ != Tracks::Fills && line.last_used != Line::kLocked) {
+            line.last_used = clock_.now++;
+            if (rarely(tracks_ == Tracks::EveryUse)) {
+                policy_->hit(line.set, line.way);
+            }
         }
         return true;
     }
 
-    // Brings in an absent line, and returns how many dirty halves that evicted.
-    COLDCACHE_INLINE unsigned fill(Line& line) {
+    // Brings in an absent line, and returns the one that it evicted, if that was dirty.
+    COLDCACHE_INLINE const Line* fill(Line& line) {
         line.last_used = clock_.now++;
-        return places_lines_ ? place(line) : 0;
+        return places_lines_ ? place(line) : nullptr;
     }
 
     // `halves` has a bit for each half of a resident line.
     COLDCACHE_INLINE void make_dirty(Line& line, unsigned halves) {
-        if (line.dirty_since != clock_.flushed_at) {
-            line.dirty_since = clock_.flushed_at;
+        if (line.dirty_since != clock_.epoch) {
+            line.dirty_since = clock_.epoch;
             line.dirty_halves = 0;
             dirty_lines_ += line.last_used == Line::kLocked ? 0 : 1;
         }
         line.dirty_halves |= halves;
     }
 
-    // Sets whether host code may stamp lines, if a fill is no more than that. Returns whether it
-    // may.
-    bool allow_stamping(bool is_wanted) {
+    // Sets whether host code may fill lines, while placement is lazy. Returns whether it may.
+    bool allow_inline_fills(bool is_wanted) {
         const bool is_allowed = is_wanted && !places_lines_;
-        clock_.stampable_from = is_allowed ? Line::kAbsent : clock_.flushed_at;
+        clock_.inline_from = is_allowed ? Line::kAbsent : clock_.epoch;
         return is_allowed;
     }
 
-    // Takes the clock back from host code, and returns how many lines that stamped.
+    // Takes the clock back from host code, and returns how many lines that filled.
     uint64_t catch_up(uint64_t now) { return now - std::exchange(clock_.now, now); }
 
     // Pins lines for good, and takes at least `whole_ways` from every set. Call it first.
@@ -102,7 +109,7 @@ class Cache {
 
     // Empties the unlocked ways, and returns how many were dirty.
     uint32_t flush() {
-        clock_.flushed_at = ++clock_.now;
+        clock_.epoch = ++clock_.now;
         seed_ = mix(seed_, config_.sets);
         return std::exchange(dirty_lines_, 0);
     }
@@ -131,33 +138,48 @@ class Cache {
         uint32_t ways;            // unlocked ones
         uint32_t known = 0;       // unlocked lines that the cache has met
         uint64_t fills = 0;       // stale, unless
-        uint64_t fills_since = 0; // this is the last flush
+        uint64_t fills_since = 0; // this is the current epoch
     };
 
     [[nodiscard]] uint64_t fills(const Set& set) const {
-        return set.fills_since == clock_.flushed_at ? set.fills : 0;
+        return set.fills_since == clock_.epoch ? set.fills : 0;
     }
 
-    // To an empty way, if its set has one.
-    COLDCACHE_INLINE unsigned place(Line& line) {
+    // To an empty way, or else to the one that the policy chooses.
+    COLDCACHE_INLINE const Line* place(Line& line) {
         Set& set = sets_[line.set];
         const uint64_t earlier = fills(set);
+        const bool is_full = earlier >= set.ways;
         set.fills = earlier + 1;
-        set.fills_since = clock_.flushed_at;
-        if (earlier >= set.ways) {
-            return replace(line, earlier);
+        set.fills_since = clock_.epoch;
+        const uint32_t way =
+            is_full ? policy_->victim({line.set, set.ways, set.lines, earlier, seed_}) : earlier;
+        Line* const victim = std::exchange(set.lines[way], &line);
+        if (rarely(tracks_ == Tracks::EveryUse)) {
+            tell_policy_of_fill(line.set, way, earlier);
         }
-        set.lines[earlier] = &line;
-        return 0;
+        return is_full ? evict(*victim) : nullptr;
     }
 
-    unsigned replace(Line& line, uint64_t earlier_fills);
+    COLDCACHE_INLINE const Line* evict(Line& victim) {
+        victim.last_used = Line::kAbsent;
+        if (!rarely(victim.dirty_since == clock_.epoch)) {
+            return nullptr;
+        }
+        victim.dirty_since = 0;
+        --dirty_lines_;
+        return &victim;
+    }
+
+    void tell_policy_of_fill(uint32_t set, uint32_t way, uint64_t earlier_fills);
     Line& entry(uint64_t number) { return known_[number / kGroupLines][number % kGroupLines]; }
     Line& look_up(uint64_t number);
     void start_placing();
 
     Clock clock_;
     CacheConfig config_;
+    std::unique_ptr<Policy> policy_;
+    Tracks tracks_;
     bool places_lines_;
     uint32_t dirty_lines_ = 0;
     uint64_t seed_ = 0;

@@ -8,21 +8,19 @@ namespace coldcache {
 // Times are on the cache's own clock, which ticks at each use and flush.
 struct Line {
     static constexpr uint64_t kNoNumber = ~uint64_t{0};
-    static constexpr uint64_t kAbsent = 1; // earlier than any flush
+    static constexpr uint64_t kAbsent = 0; // earlier than any epoch
     static constexpr uint64_t kLocked = ~uint64_t{0};
 
-    uint64_t last_used = kAbsent; // a hit counts as a use only if the policy reads this
+    uint64_t last_used = kAbsent; // a hit counts as a use only if the policy tracks hits
     uint64_t number = kNoNumber;  // its address over the line size
-    uint64_t dirty_since = 0;     // the flush after which `dirty_halves` was written
+    uint64_t dirty_since = 0;     // the epoch in which `dirty_halves` was written
     uint32_t set = 0;
+    uint32_t way = 0; // kept only for a policy that tracks every use
     uint8_t dirty_halves = 0;
 };
 
 inline bool is_older(const Line* a, const Line* b) {
     return a->last_used < b->last_used;
 }
-
-// Stands in where a fast path must never be taken: no cache holds it, and none may stamp it.
-inline constexpr Line kNowhere{Line::kAbsent - 1};
 
 } // namespace coldcache

@@ -1,7 +1,10 @@
-// What a replacement policy sees, and what it must answer.
+// A replacement policy. Each is a file in policies/, and each cache has an instance of its own.
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
 
 #include "cache/line.hpp"
 
@@ -9,15 +12,45 @@ namespace coldcache {
 
 // The unlocked ways of a set that has no empty one left. They were first filled in order.
 struct FullSet {
-    const Line* const* lines;
+    uint32_t index;
     uint32_t ways;
+    const Line* const* lines;
     uint64_t fills; // since the last flush
-    uint64_t seed;  // differs between trials, caches, sets and flushes
+    uint64_t seed;  // differs between trials, caches and flushes
 };
 
-struct Policy {
-    uint32_t (*evict)(const FullSet&) = nullptr; // returns a way
-    bool reads_last_used = false;                // keeping that up to date slows every hit
+// The less a policy asks to know, the faster its cache is simulated.
+enum class Tracks : uint8_t {
+    Fills,    // FullSet::fills is enough
+    LastUse,  // the cache keeps Line::last_used true
+    EveryUse, // it has state of its own, and the cache calls `reset`, `fill` and `hit`
 };
+
+class Policy {
+  public:
+    virtual ~Policy() = default;
+
+    [[nodiscard]] virtual Tracks tracks() const = 0;
+    virtual uint32_t victim(const FullSet& set) = 0; // a way
+
+    // Comes before the first fill of a set after each flush.
+    virtual void reset(uint32_t /*set*/, uint32_t /*unlocked_ways*/) {}
+    virtual void fill(uint32_t /*set*/, uint32_t /*way*/) {}
+    virtual void hit(uint32_t /*set*/, uint32_t /*way*/) {}
+};
+
+using PolicyMaker = std::unique_ptr<Policy> (*)();
+
+// By their names in machine files.
+inline std::map<std::string, PolicyMaker>& policies() {
+    static std::map<std::string, PolicyMaker> makers;
+    return makers;
+}
+
+template <typename Concrete>
+bool add_policy(const char* name) noexcept {
+    policies()[name] = []() -> std::unique_ptr<Policy> { return std::make_unique<Concrete>(); };
+    return true;
+}
 
 } // namespace coldcache

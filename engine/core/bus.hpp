@@ -1,109 +1,59 @@
-// The bus of isa/transfers.hpp: data from memory, time from the caches, and a word to the recorder.
+// The bus of isa/addressing.hpp, for one instruction: it aligns addresses, keeps the time, and
+// tells the recorder.
 #pragma once
 
-#include "core/hardware.hpp"
 #include "core/recorder.hpp"
+#include "isa/addressing.hpp"
 
 namespace coldcache {
 
-template <typename AnyRecorder>
-class Bus {
-  public:
-    Bus(Hardware& hardware, AnyRecorder& recorder) : hardware_(hardware), recorder_(recorder) {}
-
-    void begin(uint64_t now) {
-        issued_at_ = now;
-        stall_ = 0;
+template <typename AnyHardware, typename AnyRecorder>
+struct Bus {
+    COLDCACHE_INLINE uint32_t load(uint32_t address, uint16_t bytes, Unaligned unaligned,
+                                   uint32_t beat) {
+        const Request request{align(address, bytes, unaligned), bytes, Purpose::Load};
+        uint32_t value = 0;
+        finish(EventKind::Load, request, beat, hardware.load(request, value, now + beat));
+        return unaligned == Unaligned::Rotates ? rotate_right(value, 8 * address) : value;
     }
 
-    // Since `begin`.
-    [[nodiscard]] uint64_t stall() const { return stall_; }
-
-    template <typename Value>
-    COLDCACHE_INLINE Value load(uint32_t address) {
-        const LoadShortcut& known = hardware_.load_shortcuts[address];
-        if (rarely(!known.covers<Value>(address)) || rarely(!hardware_.hits_quietly(known))) {
-            return load_slowly<Value>(address, 0);
-        }
-        recorder_.add(EventKind::Load, address, sizeof(Value), {0, CacheId::Dcache});
-        ++hardware_.counts[Count::DcacheAccesses];
-        return known.read<Value>(address);
-    }
-
-    template <typename Value>
-    COLDCACHE_INLINE void store(uint32_t address, Value value, uint32_t beat = 0) {
-        hardware_.memory.store(address, value);
-        const LoadShortcut& known = hardware_.load_shortcuts[address];
-        const Home home =
-            known.covers<Value>(address) ? known.home() : hardware_.caches.home_of_data(address);
-        const Access access =
-            hardware_.caches.store(home, address, sizeof value, beat != 0, now(beat));
-        record(EventKind::Store, address, sizeof value, access);
-    }
-
-    // One look-up serves all the words in a shortcut's span.
-    COLDCACHE_INLINE void load_words(uint32_t first, uint32_t list, uint32_t* registers) {
-        for (uint32_t address = first; list != 0;) {
-            const LoadShortcut& known = hardware_.load_shortcuts[address];
-            if (rarely(!known.covers<uint32_t>(address)) ||
-                rarely(!hardware_.hits_quietly(known))) {
-                registers[lowest_one(list)] = load_slowly<uint32_t>(address, (address - first) / 4);
-                list &= list - 1;
-                address += 4;
-                continue;
-            }
-            const uint32_t span_first = address;
-            do {
-                recorder_.add(EventKind::Load, address, 4, {0, CacheId::Dcache});
-                registers[lowest_one(list)] = known.read<uint32_t>(address);
-                list &= list - 1;
-                address += 4;
-            } while (list != 0 && address % LoadShortcut::kSpanBytes != 0);
-            hardware_.counts[Count::DcacheAccesses] += (address - span_first) / 4;
-        }
-    }
-
-    void store_words(uint32_t address, uint32_t list, const uint32_t* registers) {
-        for (uint32_t beat = 0; list != 0; ++beat, list &= list - 1) {
-            store(address + 4 * beat, registers[lowest_one(list)], beat);
-        }
+    COLDCACHE_INLINE void store(uint32_t address, uint16_t bytes, Unaligned unaligned,
+                                uint32_t beat, uint32_t value) {
+        const uint8_t flags = beat == 0 ? 0 : Request::kSequential;
+        const Request request{align(address, bytes, unaligned), bytes, Purpose::Store, flags};
+        finish(EventKind::Store, request, beat, hardware.store(request, value, now + beat));
     }
 
     void preload(uint32_t address) {
-        if (hardware_.memory.is_mapped(address)) {
-            load<uint8_t>(address);
+        if (hardware.memory.is_mapped(address)) {
+            load(address, 1, Unaligned::Faults, 0);
         }
     }
 
-    void note_unaligned_word() { hardware_.saw_unaligned_word = true; }
+    static void refuse(Cause cause) { throw Fault(cause); }
+
+    AnyHardware& hardware;
+    AnyRecorder& recorder;
+    uint64_t now;             // when the instruction issued, plus its stalls so far
+    uint8_t cache = kNoCache; // of its last access
 
   private:
-    template <typename Value>
-    [[gnu::noinline]] Value load_slowly(uint32_t address, uint32_t beat) {
-        const LoadShortcut& known = hardware_.load_shortcuts[address];
-        const bool is_known = known.covers<Value>(address);
-        const auto value =
-            is_known ? known.read<Value>(address) : hardware_.memory.load<Value>(address);
-        const Home home = is_known ? known.home() : hardware_.caches.home_of_data(address);
-        if (!is_known) {
-            hardware_.load_shortcuts.add(address, home, hardware_.memory, hardware_.caches);
+    COLDCACHE_INLINE uint32_t align(uint32_t address, uint32_t bytes, Unaligned unaligned) {
+        if (rarely((address & (bytes - 1)) != 0)) {
+            if (unaligned == Unaligned::Faults) {
+                throw Fault(Cause::Unaligned, address);
+            }
+            hardware.saw_unaligned_word = true;
         }
-        const Access access = hardware_.caches.load(home, address, now(beat));
-        record(EventKind::Load, address, sizeof value, access);
-        return value;
+        return address & -bytes;
     }
 
-    [[nodiscard]] uint64_t now(uint32_t beat) const { return issued_at_ + stall_ + beat; }
-
-    COLDCACHE_INLINE void record(EventKind kind, uint32_t address, uint8_t size, Access access) {
-        stall_ += access.stall;
-        recorder_.add(kind, address, size, access);
+    COLDCACHE_INLINE void finish(EventKind kind, Request request, uint32_t beat, Access access) {
+        const uint64_t stall = access.ready_at - (now + beat);
+        now += stall;
+        cache = access.cache;
+        recorder.add(kind, request.address, request.bytes, stall, access);
     }
-
-    Hardware& hardware_;
-    AnyRecorder& recorder_;
-    uint64_t issued_at_ = 0;
-    uint64_t stall_ = 0;
 };
 
 } // namespace coldcache

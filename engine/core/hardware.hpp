@@ -1,10 +1,10 @@
-// All the state that outlives a call.
+// All the state that outlives a call, and the path of an aligned access through it.
 #pragma once
 
 #include <vector>
 
-#include "cache/hierarchy.hpp"
-#include "core/load_shortcuts.hpp"
+#include "hierarchy/hierarchy.hpp"
+#include "isa/decode_arm.hpp"
 #include "memory/memory.hpp"
 #include "timing/branch_predictor.hpp"
 #include "timing/cost.hpp"
@@ -14,33 +14,32 @@ namespace coldcache {
 struct MachineConfig {
     Features features;
     CoreTiming timing;
-    HierarchyConfig caches;
+    HierarchyConfig hierarchy;
 };
 
 struct Hardware {
-    Hardware(const MachineConfig& config, const std::vector<Segment>& segments)
-        : config(config), memory(segments), caches(config.caches, counts),
+    Hardware(const MachineConfig& config, const std::vector<Segment>& segments, Placement placement)
+        : config(config), hierarchy(config.hierarchy, placement, counts), memory(segments),
           predictor(config.timing.branch_target_entries) {}
 
-    [[nodiscard]] COLDCACHE_INLINE bool hits_quietly(const LoadShortcut& known) {
-        return caches.cache(CacheId::Dcache).holds(*known.quiet_line);
+    Level& code_level(uint32_t pc) { return hierarchy.level(hierarchy.code.at(pc)); }
+    Level& data_level(uint32_t address) { return hierarchy.level(hierarchy.data.at(address)); }
+
+    Access load(Request request, uint32_t& value, uint64_t time) {
+        value = read_value(memory.data(request.address), request.bytes);
+        return data_level(request.address).read(request, time);
     }
 
-    // Call it between blocks. Those point at lines of code, which are few and so are all kept.
-    void forget_absent_data() {
-        for (const CacheId id : {CacheId::Dcache, CacheId::Minicache}) {
-            if (rarely(caches.cache(id).knows_too_many())) {
-                caches.cache(id).forget_absent_lines();
-                load_shortcuts = {};
-            }
-        }
+    Access store(Request request, uint32_t value, uint64_t time) {
+        memory.store(request.address, request.bytes, value);
+        return data_level(request.address).write(request, time);
     }
 
     const MachineConfig& config;
+    uint64_t now = 256; // later than any shifter delay, so that a new task's registers are ready
     Counts counts;
+    Hierarchy hierarchy;
     Memory memory;
-    Hierarchy caches;
-    LoadShortcuts load_shortcuts;
     BranchPredictor predictor;
     bool saw_unaligned_word = false;
 };

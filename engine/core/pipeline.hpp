@@ -4,23 +4,11 @@
 #include <algorithm>
 
 #include "core/bus.hpp"
+#include "core/hardware.hpp"
 #include "core/task.hpp"
-#include "isa/decode_arm.hpp"
-#include "isa/execute.hpp"
-#include "isa/plain_form.hpp"
+#include "isa/operations.hpp"
 
 namespace coldcache {
-
-struct Decoded {
-    Decoded(uint32_t word, const MachineConfig& config)
-        : word(word), instruction(decode_arm(word, config.features)),
-          plain(plain_form(instruction)), cost(cost_of(instruction, config.timing)) {}
-
-    uint32_t word;
-    Instruction instruction;
-    PlainForm plain;
-    Cost cost;
-};
 
 inline void check_branch_target(uint32_t target) {
     if (rarely(target % 4 != 0)) {
@@ -28,62 +16,50 @@ inline void check_branch_target(uint32_t target) {
     }
 }
 
-// Each `run` takes the time at the start of the instruction at task.pc, moves that on, and returns
-// the time at the instruction's end.
-template <typename AnyRecorder>
+template <typename AnyHardware, typename AnyRecorder>
 class Pipeline {
   public:
-    Pipeline(Hardware& hardware, Task& task, AnyRecorder& recorder)
-        : hardware_(hardware), task_(task), recorder_(recorder), bus_(hardware, recorder) {}
+    Pipeline(AnyHardware& hardware, Task& task, AnyRecorder& recorder)
+        : hardware_(hardware), task_(task), recorder_(recorder) {}
 
-    COLDCACHE_INLINE uint64_t run(const Decoded& decoded, uint64_t now) {
-        const bool is_plain = decoded.plain.operation != Plain::No;
-        return rarely(!is_plain) ? run_general(decoded, now) : run_plain(decoded, now);
-    }
-
-    COLDCACHE_INLINE uint64_t run_plain(const Decoded& decoded, uint64_t now) {
-        now = await_operands(decoded, now);
-        bus_.begin(now);
-        execute_plain(decoded.plain, decoded.instruction, task_.cpu, bus_);
-        now += decoded.cost.cycles + bus_.stall();
-        publish_result(decoded.cost, now);
-        task_.pc += 4;
-        return now;
-    }
-
-    COLDCACHE_INLINE uint64_t run_general(const Decoded& decoded, uint64_t now) {
-        const Instruction& in = decoded.instruction;
-        const Cost& cost = decoded.cost;
-        if (!passes(in, task_.cpu)) {
+    // Takes the time at the start of the instruction at task.pc, moves the pc on, and returns the
+    // time at the instruction's end.
+    template <typename Operation = AnyOperation>
+    COLDCACHE_INLINE uint64_t run(const Instruction& in, const Cost& cost, uint64_t now) {
+        if (condition_holds(in.condition, task_.cpu) == 0) {
             return now + skip(in);
         }
-        now = await_operands(decoded, now);
+        now = await_operands(in, cost, now);
         uint32_t cycles = cost.cycles;
-        if (in.kind == Kind::Multiply) {
-            cycles += multiplier_steps(in, task_.cpu, timing());
-            recorder_.add(EventKind::Multiply, 0, 0, {cycles});
+        if (in.timing == TimingClass::Multiply) {
+            cycles += multiplier_steps(task_.cpu.get(in.rs), in.is_signed, timing());
+            recorder_.add(EventKind::Multiply, 0, 0, cycles, {});
         }
-        task_.cpu.r[kPc] = task_.pc + 8;
-        bus_.begin(now);
-        execute(in, task_.cpu, bus_);
-        now += cycles + bus_.stall();
+        task_.cpu.set(kPc, task_.pc + in.pc_offset);
+        Bus<AnyHardware, AnyRecorder> bus{hardware_, recorder_, now};
+        Operation::execute(in, task_.cpu, bus);
+        last_cache = bus.cache;
+        now = bus.now + cycles;
         publish_result(cost, now);
-        if (cost.writes_pc) {
-            return now + branch(decoded);
+        if (bit(in.writes, kPc)) {
+            return now + branch(in, cost);
         }
-        task_.pc += 4;
+        task_.pc += in.length;
         return now;
     }
+
+    uint8_t last_cache = kNoCache; // of the last instruction's last access
 
   private:
     [[nodiscard]] const CoreTiming& timing() const { return hardware_.config.timing; }
 
-    COLDCACHE_INLINE uint64_t await_operands(const Decoded& decoded, uint64_t now) {
+    COLDCACHE_INLINE uint64_t await_operands(const Instruction& in, const Cost& cost,
+                                             uint64_t now) {
         if (now >= task_.settled_at) {
             return now;
         }
-        uint64_t ready = std::max(now, task_.ready[decoded.instruction.rm] + decoded.cost.lead);
-        for (uint32_t sources = decoded.cost.sources; sources != 0; sources &= sources - 1) {
+        uint64_t ready = std::max(now, task_.ready[in.rm] + cost.shifter_delay);
+        for (uint32_t sources = cost.sources; sources != 0; sources &= sources - 1) {
             ready = std::max(ready, task_.ready[lowest_one(sources)]);
         }
         hardware_.counts[Count::InterlockCycles] += ready - now;
@@ -92,44 +68,42 @@ class Pipeline {
 
     COLDCACHE_INLINE void publish_result(const Cost& cost, uint64_t now) {
         task_.ready[cost.result] = task_.ready[cost.second_result] = now + cost.delay;
-        task_.settled_at = std::max(task_.settled_at, now + cost.reach);
+        task_.settled_at = std::max(task_.settled_at, now + cost.hazard_cycles);
     }
 
     // An instruction whose condition fails waits for no operand.
-    uint32_t skip(const Instruction& in) {
+    COLDCACHE_INLINE uint32_t skip(const Instruction& in) {
         uint32_t cycles = timing().skipped_cycles;
         if (is_predicted(in)) {
             cycles = predicted_cycles(false);
             hardware_.counts[Count::BranchCycles] += cycles - 1;
         }
-        task_.pc += 4;
+        task_.pc += in.length;
         return cycles;
     }
 
-    COLDCACHE_INLINE uint32_t branch(const Decoded& decoded) {
-        check_branch_target(task_.cpu.r[kPc]);
-        const uint32_t penalty = is_predicted(decoded.instruction)
-                                     ? predicted_cycles(true) - decoded.cost.cycles
-                                     : decoded.cost.branch_penalty;
+    COLDCACHE_INLINE uint32_t branch(const Instruction& in, const Cost& cost) {
+        check_branch_target(task_.cpu.get(kPc));
+        const uint32_t penalty =
+            is_predicted(in) ? predicted_cycles(true) - cost.cycles : cost.branch_penalty;
         hardware_.counts[Count::BranchCycles] += penalty;
         task_.last_branch = task_.pc;
-        task_.pc = task_.cpu.r[kPc];
+        task_.pc = task_.cpu.get(kPc);
         return penalty;
     }
 
-    [[nodiscard]] bool is_predicted(const Instruction& in) const {
-        return in.kind == Kind::Branch && hardware_.predictor.exists();
+    [[nodiscard]] COLDCACHE_INLINE bool is_predicted(const Instruction& in) const {
+        return in.timing == TimingClass::Branch && hardware_.predictor.exists();
     }
 
-    uint32_t predicted_cycles(bool is_taken) {
+    COLDCACHE_INLINE uint32_t predicted_cycles(bool is_taken) {
         return hardware_.predictor.foresees(task_.pc, is_taken) ? timing().predicted_branch_cycles
                                                                 : timing().taken_branch_cycles;
     }
 
-    Hardware& hardware_;
+    AnyHardware& hardware_;
     Task& task_;
     AnyRecorder& recorder_;
-    Bus<AnyRecorder> bus_;
 };
 
 } // namespace coldcache

@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "cache/hierarchy.hpp"
+#include "core/task.hpp"
+#include "hierarchy/level.hpp"
 
 namespace coldcache {
 
@@ -24,27 +25,28 @@ struct Event {
 
 // One instruction is `begin`, `add` for each thing that it does, and `end`.
 struct NoRecorder {
-    void begin(bool /*passes*/, uint32_t /*pc*/, Access /*fetch*/) {}
-    void add(EventKind /*kind*/, uint32_t /*address*/, uint8_t /*size*/, Access /*access*/) {}
+    void begin(const Instruction& /*in*/, const Task& /*task*/, Access /*fetch*/) {}
+    void add(EventKind /*kind*/, uint32_t /*address*/, uint8_t /*size*/, uint32_t /*cycles*/,
+             Access /*access*/) {}
     void end(uint32_t /*cycles*/) {}
 };
 
 class Recorder {
   public:
-    void begin(bool passes, uint32_t pc, Access fetch) {
-        pc_ = pc;
+    COLDCACHE_INLINE void begin(const Instruction& in, const Task& task, Access fetch) {
+        const bool is_skipped = condition_holds(in.condition, task.cpu) == 0;
+        pc_ = task.pc;
         first_event_ = events.size();
-        add(passes ? EventKind::Execute : EventKind::Skip, pc, 4, fetch);
+        add(is_skipped ? EventKind::Skip : EventKind::Execute, pc_, in.length, 0, fetch);
     }
 
-    COLDCACHE_INLINE void add(EventKind kind, uint32_t address, uint8_t size, Access access) {
-        events.emplace_back() = {pc_,           address,
-                                 access.stall,  static_cast<uint8_t>(kind),
-                                 size,          static_cast<uint8_t>(access.cache),
-                                 access.is_miss};
+    COLDCACHE_INLINE void add(EventKind kind, uint32_t address, uint8_t size, uint32_t cycles,
+                              Access access) {
+        const auto code = static_cast<uint8_t>(kind);
+        events.emplace_back() = {pc_, address, cycles, code, size, access.cache, access.is_miss};
     }
 
-    void end(uint32_t cycles) { events[first_event_].cycles += cycles; }
+    void end(uint32_t cycles) { events[first_event_].cycles = cycles; }
 
     void end_trial() { trial_ends.push_back(static_cast<int64_t>(events.size())); }
 

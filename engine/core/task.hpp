@@ -13,7 +13,7 @@ struct Task {
 
     [[nodiscard]] bool has_returned() const { return pc == kReturnAddress; }
 
-    Registers cpu;
+    Registers<uint32_t> cpu;
     Scoreboard ready{};
     uint64_t settled_at = 0; // from then on, no result so far can stall an instruction
     uint32_t pc = 0;

@@ -10,11 +10,14 @@
 namespace coldcache::x86_64 {
 
 enum Register : uint8_t { rax = 0, rdx = 2, rsi = 6, rdi = 7, r8 = 8, r9 = 9, r10 = 10, r11 = 11 };
-enum class Condition : uint8_t { Below = 0x2, NotEqual = 0x5 };
+enum class JumpIf : uint8_t { Below = 0x2, NotEqual = 0x5 };
 enum class Size : uint8_t { Dword, Qword };
 
 // The opcodes of the "register, register or memory" forms.
 enum class Op : uint8_t { Add = 0x03, Or = 0x0B, And = 0x23, Xor = 0x33, Cmp = 0x3B, Mov = 0x8B };
+
+// The middle field of the "shift by a constant" form.
+enum class ShiftOp : uint8_t { Ror = 1, Shl = 4, Shr = 5, Sar = 7 };
 
 struct At {
     Register base;
@@ -29,22 +32,30 @@ class Assembler {
     void op(Op op, Register to, Register from, Size size = Size::Dword) {
         with_register({opcode(op)}, to, from, size);
     }
-    void load_byte(Register to, At from) { with_memory({0x0F, 0xB6}, to, from, Size::Dword); }
+    void op(Op op, Register to, uint32_t constant) {
+        if (op == Op::Mov) {
+            return set(to, constant);
+        }
+        with_register({0x81}, opcode(op) / 8, to, Size::Dword);
+        append(constant);
+    }
+
+    // Zero-extended.
+    void load(Register to, At from, uint32_t bytes) {
+        if (bytes == 4) {
+            return op(Op::Mov, to, from);
+        }
+        with_memory({0x0F, bytes == 1 ? uint8_t{0xB6} : uint8_t{0xB7}}, to, from, Size::Dword);
+    }
+
     void store(At to, Register from, Size size = Size::Dword) {
         with_memory({0x89}, from, to, size);
     }
-    void invert(Register value) { with_register({0xF7}, 2, value, Size::Dword); }
-    void negate(Register value) { with_register({0xF7}, 3, value, Size::Dword); }
     void jump_to(Register target) { with_register({0xFF}, 4, target, Size::Dword); }
 
-    void rotate_right(Register value, uint8_t amount) {
-        with_register({0xC1}, 1, value, Size::Dword);
+    void shift(ShiftOp op, Register value, uint8_t amount) {
+        with_register({0xC1}, static_cast<unsigned>(op), value, Size::Dword);
         append(amount);
-    }
-
-    void mask(Register value, uint32_t bits) {
-        with_register({0x81}, 4, value, Size::Dword);
-        append(bits);
     }
 
     void add(At counter, int8_t amount) {
@@ -79,7 +90,7 @@ class Assembler {
         append_distance(position);
     }
 
-    void jump_back_if(Condition condition, size_t position) {
+    void jump_back_if(JumpIf condition, size_t position) {
         append<uint8_t>(0x0F);
         append<uint8_t>(0x80 + static_cast<uint8_t>(condition));
         append_distance(position);

@@ -5,7 +5,14 @@
 
 namespace coldcache {
 
-// Never fails: what cannot run is Kind::Refused, and faults only if it is reached.
+enum class Isa : uint8_t { Armv4, Armv4t, Armv5te };
+
+struct Features {
+    Isa isa = Isa::Armv4;
+    bool aes_instructions = false;
+};
+
+// Never fails: what cannot run has the operation `Refused`.
 Instruction decode_arm(uint32_t word, const Features& features);
 
 } // namespace coldcache

@@ -7,68 +7,60 @@
 
 namespace coldcache {
 
-enum class Isa : uint8_t { Armv4, Armv4t, Armv5te };
-
-struct Features {
-    Isa isa = Isa::Armv4;
-    bool aes_instructions = false;
-};
-
 constexpr uint8_t kSp = 13;
 constexpr uint8_t kLr = 14;
 constexpr uint8_t kPc = 15;
 constexpr uint8_t kNoRegister = 16; // reads as zero
 
-constexpr uint16_t kAlways = 0xFFFF;
+// Each flag counts as a register that holds 0 or 1.
+constexpr uint8_t kNegative = 17;
+constexpr uint8_t kZero = 18;
+constexpr uint8_t kCarry = 19;
+constexpr uint8_t kOverflow = 20;
+constexpr uint8_t kSaturated = 21;
+constexpr uint8_t kRegisterCount = 22;
 
-enum class Kind : uint8_t {
-    Refused,
-    DataProcessing,   // rd = rn `opcode` operand
-    Transfer,         // rd to or from [rn +/- operand]
-    TransferMultiple, // `registers`, which are `immediate` bytes, to or from [rn]
-    Swap,             // rd = [rn], [rn] = rm
-    Preload,          // touch [rn +/- operand]
-    Branch,           // to pc + immediate
-    BranchExchange,   // to rm
-    Multiply,         // rd, or rd_high:rd, = rm * rs + the accumulator, rn or rd_high:rd
-    MultiplyHalves,   // the same, on the signed parts of rm and rs
-    Saturate,         // rd = rm +/- rn, or twice rn
-    CountLeadingZeros,
-    ReadStatus,
-    WriteStatus,   // the flags from operand, if `sets_flags`
-    AesSubstitute, // see aes_instructions.hpp
-    AesMix,
-};
-
-// In the order of their encoding.
+// These three are in the order of their encoding.
+// clang-format off
+enum class Condition : uint8_t { Eq, Ne, Cs, Cc, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le, Always };
 enum class Opcode : uint8_t {
-    And,
-    Eor,
-    Sub,
-    Rsb,
-    Add,
-    Adc,
-    Sbc,
-    Rsc,
-    Tst,
-    Teq,
-    Cmp,
-    Cmn,
-    Orr,
-    Mov,
-    Bic,
-    Mvn
+    And, Eor, Sub, Rsb, Add, Adc, Sbc, Rsc, Tst, Teq, Cmp, Cmn, Orr, Mov, Bic, Mvn
 };
+// clang-format on
 enum class Shift : uint8_t { Lsl, Lsr, Asr, Ror, Rrx };
 
 enum class Width : uint8_t { Word, Byte, Halfword, SignedByte, SignedHalfword, Doubleword };
 enum class Part : uint8_t { Bottom, Top, Whole };
 
+// Instructions of one class have one row in a core's timing table.
+enum class TimingClass : uint8_t {
+    Alu,
+    ShiftByRegister,
+    Load,
+    Store,
+    LoadMultiple,
+    StoreMultiple,
+    Swap,
+    Preload,
+    Multiply, // its time depends on rs
+    MultiplyHalves,
+    Aes,
+    Branch, // to a fixed address
+};
+
 // A register that the instruction does not use is kNoRegister.
 struct Instruction {
-    Kind kind = Kind::Refused;
+    // A bit for each register. The decoder finds these by running the instruction's operation.
+    uint32_t tests = 0; // the flags that its condition depends on
+    uint32_t reads = 0; // if the condition holds, as is the next
+    uint32_t writes = 0;
+
+    uint8_t operation = 0; // its place in `Operations`
+    uint8_t length = 0;    // in bytes
+    uint8_t pc_offset = 0; // how far past its own address the pc reads
+    TimingClass timing = TimingClass::Alu;
+    Condition condition = Condition::Always;
     Cause refusal = Cause::Undefined;
-    uint16_t passes = kAlways; // bit NZCV says whether the condition holds under those flags
 
     uint8_t rd = kNoRegister;
     uint8_t rd_high = kNoRegister;
@@ -79,11 +71,11 @@ struct Instruction {
     uint8_t rm = kNoRegister;
     uint8_t rs = kNoRegister;
     Shift shift = Shift::Lsl;
-    uint8_t amount = 0;
-    Opcode opcode = Opcode::And;
     uint32_t immediate = 0;
-
     uint16_t registers = 0;
+    uint8_t amount = 0;
+
+    Opcode opcode = Opcode::And;
     Width width = Width::Word;
     Part rm_part = Part::Whole;
     Part rs_part = Part::Whole;
@@ -98,9 +90,5 @@ struct Instruction {
     bool accumulates = false;
     bool doubles = false;
 };
-
-inline bool names_pc(const Instruction& in) {
-    return in.rd == kPc || in.rd_high == kPc || in.rn == kPc || in.rm == kPc || in.rs == kPc;
-}
 
 } // namespace coldcache

@@ -1,26 +1,47 @@
-// The state that a user-mode program can see.
+// The state that a user-mode program can see, and the conditions that it can test.
 #pragma once
 
 #include <array>
-#include <cstdint>
 
 #include "isa/instruction.hpp"
-#include "support/bits.hpp"
+#include "isa/word.hpp"
 
 namespace coldcache {
 
+// An operation's `cpu` is this, or anything else with a `Value`, `get` and `set`.
+template <typename AnyValue>
 struct Registers {
-    // r[kPc] is the address of the executing instruction plus 8, until a branch sets its target.
-    std::array<uint32_t, kNoRegister + 1> r{};
-    uint32_t nzcv = 0;
-    bool has_saturated = false; // the Q flag
+    using Value = AnyValue;
 
-    [[nodiscard]] bool carry() const { return bit(nzcv, 1); }
-    [[nodiscard]] bool overflow() const { return bit(nzcv, 0); }
+    [[nodiscard]] COLDCACHE_INLINE Value get(uint8_t number) const { return r[number]; }
+    COLDCACHE_INLINE void set(uint8_t number, const Value& value) { r[number] = value; }
 
-    void set_flags(bool negative, bool zero, bool carry, bool overflow) {
-        nzcv = (negative ? 8U : 0U) | (zero ? 4U : 0U) | (carry ? 2U : 0U) | (overflow ? 1U : 0U);
-    }
+    // r[kPc] is `pc_offset` past the executing instruction, until a branch sets its target.
+    std::array<Value, kRegisterCount> r{};
 };
+
+template <typename Cpu>
+COLDCACHE_INLINE typename Cpu::Value condition_holds(Condition condition, Cpu& cpu) {
+    const auto number = static_cast<uint32_t>(condition);
+    const uint32_t negates = number % 2; // conditions come in pairs of opposites
+    switch (static_cast<Condition>(number - negates)) {
+    case Condition::Eq:
+        return cpu.get(kZero) ^ negates;
+    case Condition::Cs:
+        return cpu.get(kCarry) ^ negates;
+    case Condition::Mi:
+        return cpu.get(kNegative) ^ negates;
+    case Condition::Vs:
+        return cpu.get(kOverflow) ^ negates;
+    case Condition::Hi:
+        return (cpu.get(kCarry) & ~cpu.get(kZero)) ^ negates;
+    case Condition::Ge:
+        return cpu.get(kNegative) ^ cpu.get(kOverflow) ^ 1U ^ negates;
+    case Condition::Gt:
+        return ((cpu.get(kNegative) ^ cpu.get(kOverflow)) | cpu.get(kZero)) ^ 1U ^ negates;
+    default:
+        return 1U;
+    }
+}
 
 } // namespace coldcache

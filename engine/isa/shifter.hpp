@@ -1,43 +1,51 @@
-// The barrel shifter.
+// The barrel shifter, which makes the second operand of the ALU and the offset of a transfer.
 #pragma once
-
-#include <algorithm>
 
 #include "isa/registers.hpp"
 
 namespace coldcache {
 
-struct Operand {
-    uint32_t value;
-    bool carry;
-};
-
-inline Operand shift(uint32_t value, Shift kind, uint32_t amount, bool carry) {
-    if (amount == 0) {
-        return {value, carry};
-    }
-    switch (kind) {
+template <typename Value>
+COLDCACHE_INLINE Value shifted(const Value& value, Shift shift, const Value& amount) {
+    switch (shift) {
     case Shift::Lsl:
-        return {amount < 32 ? value << amount : 0, amount <= 32 && bit(value, 32 - amount)};
-    case Shift::Lsr:
-        return {amount < 32 ? value >> amount : 0, amount <= 32 && bit(value, amount - 1)};
+        return shift_left(value, amount);
     case Shift::Asr:
-        return {static_cast<uint32_t>(static_cast<int32_t>(value) >> std::min(amount, 31U)),
-                bit(value, std::min(amount, 32U) - 1)};
+        return shift_right_signed(value, amount);
     case Shift::Ror:
-        return {rotate_right(value, amount), bit(value, (amount - 1) % 32)};
-    case Shift::Rrx:
-        break;
+        return rotate_right(value, amount);
+    default:
+        return shift_right(value, amount);
     }
-    return {(value >> 1) | (carry ? 1U << 31 : 0U), bit(value, 0)};
 }
 
-inline Operand operand(const Instruction& in, const Registers& cpu) {
+template <typename Cpu>
+COLDCACHE_INLINE typename Cpu::Value shift_amount(const Instruction& in, Cpu& cpu) {
+    return in.rs == kNoRegister ? uint32_t{in.amount} : cpu.get(in.rs) & 0xFFU;
+}
+
+template <typename Cpu>
+COLDCACHE_INLINE typename Cpu::Value operand(const Instruction& in, Cpu& cpu) {
     if (in.rm == kNoRegister) {
-        return {in.immediate, in.amount == 0 ? cpu.carry() : bit(in.immediate, 31)};
+        return in.immediate;
     }
-    const uint32_t amount = in.rs == kNoRegister ? in.amount : bits(cpu.r[in.rs], 7, 0);
-    return shift(cpu.r[in.rm], in.shift, amount, cpu.carry());
+    const auto value = shifted(cpu.get(in.rm), in.shift, shift_amount(in, cpu));
+    return in.shift == Shift::Rrx ? value | shift_left(cpu.get(kCarry), 31U) : value;
+}
+
+// The carry becomes the last bit that was shifted out, if any was.
+template <typename Cpu>
+void set_shifter_carry(const Instruction& in, Cpu& cpu) {
+    if (in.rs == kNoRegister && in.amount == 0) {
+        return;
+    }
+    if (in.rm == kNoRegister) {
+        return cpu.set(kCarry, sign_bit(in.immediate));
+    }
+    const auto amount = shift_amount(in, cpu);
+    const auto nearly = shifted(cpu.get(in.rm), in.shift, amount - 1U);
+    const auto last = in.shift == Shift::Lsl ? sign_bit(nearly) : nearly & 1U;
+    cpu.set(kCarry, in.rs == kNoRegister ? last : select(is_zero(amount), cpu.get(kCarry), last));
 }
 
 } // namespace coldcache

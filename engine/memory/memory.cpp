@@ -9,7 +9,7 @@ namespace coldcache {
 void Memory::read(uint32_t address, uint8_t* bytes, size_t size) {
     while (size > 0) {
         const size_t part = std::min<size_t>(size, kPageBytes - address % kPageBytes);
-        std::memcpy(bytes, reach(Use::Load, address), part);
+        std::memcpy(bytes, locate(Use::Load, address), part);
         address += part;
         bytes += part;
         size -= part;
@@ -19,7 +19,7 @@ void Memory::read(uint32_t address, uint8_t* bytes, size_t size) {
 void Memory::write(uint32_t address, const uint8_t* bytes, size_t size) {
     while (size > 0) {
         const size_t part = std::min<size_t>(size, kPageBytes - address % kPageBytes);
-        std::memcpy(reach(Use::Store, address), bytes, part);
+        std::memcpy(locate(Use::Store, address), bytes, part);
         address += part;
         bytes += part;
         size -= part;

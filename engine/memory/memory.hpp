@@ -15,6 +15,12 @@ namespace coldcache {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "guest words are copied as they lie");
 
+COLDCACHE_INLINE uint32_t read_value(const uint8_t* place, uint32_t bytes) {
+    uint32_t value = 0;
+    std::memcpy(&value, place, bytes);
+    return value;
+}
+
 struct Segment {
     uint32_t address = 0;
     uint32_t size = 0;
@@ -31,22 +37,13 @@ class Memory {
 
     explicit Memory(const std::vector<Segment>& segments) : segments_(segments) {}
 
-    COLDCACHE_INLINE const uint8_t* code(uint32_t address) { return reach(Use::Fetch, address); }
+    // These stay valid, and true, up to the end of their page.
+    COLDCACHE_INLINE const uint8_t* code(uint32_t address) { return locate(Use::Fetch, address); }
+    COLDCACHE_INLINE const uint8_t* data(uint32_t address) { return locate(Use::Load, address); }
 
-    template <typename Value>
-    COLDCACHE_INLINE Value load(uint32_t address) {
-        Value value;
-        std::memcpy(&value, reach(Use::Load, address), sizeof value);
-        return value;
+    COLDCACHE_INLINE void store(uint32_t address, uint32_t bytes, uint32_t value) {
+        std::memcpy(locate(Use::Store, address), &value, bytes);
     }
-
-    template <typename Value>
-    COLDCACHE_INLINE void store(uint32_t address, Value value) {
-        std::memcpy(reach(Use::Store, address), &value, sizeof value);
-    }
-
-    // It stays valid, and true, up to the end of its page.
-    const uint8_t* data(uint32_t address) { return reach(Use::Load, address); }
 
     bool is_fixed_code(uint32_t address) {
         const Page* const page = find_page(address);
@@ -92,7 +89,7 @@ class Memory {
         return shortcuts_[static_cast<size_t>(use)][number % kShortcuts];
     }
 
-    COLDCACHE_INLINE uint8_t* reach(Use use, uint32_t address) {
+    COLDCACHE_INLINE uint8_t* locate(Use use, uint32_t address) {
         const Shortcut& known = shortcut(use, address / kPageBytes);
         if (rarely(known.number != address / kPageBytes)) {
             add_shortcut(use, address);

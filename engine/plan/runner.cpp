@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/stepper.hpp"
+#include "fast/fast_core.hpp"
+#include "host/translate.hpp"
+
 namespace coldcache {
 namespace {
 
@@ -26,11 +30,19 @@ Task start_task(const steps::Call& call) {
     throw Fault(fault);
 }
 
+std::unique_ptr<Core> make_core(const Job& job) {
+    if (job.method == Method::Stepper) {
+        return std::make_unique<Stepper>(job.machine, job.segments);
+    }
+    const Translator translator = job.method == Method::HostCode ? translate : nullptr;
+    return std::make_unique<FastCore>(job.machine, job.segments, translator);
+}
+
 } // namespace
 
-Runner::Runner(const Program& program, Listener listener)
-    : program_(program), core_(program.machine, program.segments), listener_(std::move(listener)),
-      coverage_(program.covered) {}
+Runner::Runner(const Job& job, Listener listener)
+    : job_(job), core_(make_core(job)), hardware_(core_->hardware()),
+      listener_(std::move(listener)), coverage_(job.covered) {}
 
 void Runner::hand_on_events() {
     if (listener_) {
@@ -42,20 +54,20 @@ void Runner::hand_on_events() {
 
 void Runner::run(const Trial& trial) {
     if (!after_prologue_) {
-        perform(program_.plan.prologue);
-        after_prologue_ = core_.memory().mark();
+        perform(job_.plan.prologue);
+        after_prologue_ = hardware_.memory.mark();
     }
-    const uint64_t quantum = program_.plan.quantum;
+    const uint64_t quantum = job_.plan.quantum;
     trial_ = trial;
     switches_ = 0;
     measured_cycles_ = 0;
     next_tick_ = quantum == 0 ? std::numeric_limits<uint64_t>::max()
                               : 1 + mix(trial.seed, kTimerStream) % quantum;
-    core_.caches().restart(trial.seed);
-    core_.predictor().clear();
+    hardware_.hierarchy.restart(trial.seed);
+    hardware_.predictor.clear();
     const size_t start = *after_prologue_;
-    perform(program_.plan.trial);
-    core_.memory().rewind(start);
+    perform(job_.plan.trial);
+    hardware_.memory.rewind(start);
     if (listener_) {
         recorder_.end_trial();
     }
@@ -70,13 +82,13 @@ void Runner::perform(const steps::Steps& steps) {
 void Runner::perform(const steps::Call& call) {
     Task task = start_task(call);
     if (call.role == steps::Role::Polluter) {
-        task.cpu.r[0] = trial_.seed + uint64_t{switches_} * program_.plan.switch_seed_step;
+        task.cpu.r[0] = trial_.seed + uint64_t{switches_} * job_.plan.switch_seed_step;
     }
     // The polluter is ours and always ends, so the user's limit is not for it.
     uint64_t allowed = call.role == steps::Role::Polluter ? std::numeric_limits<uint64_t>::max()
-                                                          : program_.max_instructions;
+                                                          : job_.max_instructions;
     while (!task.has_returned()) {
-        if (program_.is_cancelled.load(std::memory_order_relaxed)) {
+        if (job_.is_cancelled.load(std::memory_order_relaxed)) {
             stop(Cause::Cancelled, task);
         }
         if (allowed == 0) {
@@ -94,7 +106,7 @@ void Runner::perform(const steps::Call& call) {
 // The timer is served between instructions. Ticks that fall within one instruction count as one.
 Counts Runner::run_measured(Task& task, uint64_t cycles) {
     if (measured_cycles_ >= next_tick_) {
-        const uint64_t quantum = program_.plan.quantum;
+        const uint64_t quantum = job_.plan.quantum;
         next_tick_ += ((measured_cycles_ - next_tick_) / quantum + 1) * quantum;
         perform(steps::Switch{});
     }
@@ -105,16 +117,16 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
             hand_on_events();
         }
     }
-    core_.caches().count_fills_in(program_.counts_fills ? &fills_ : nullptr);
-    const Counts counts = core_.run(task, cycles, listener_ ? &recorder_ : nullptr, &coverage_);
-    core_.caches().count_fills_in(nullptr);
+    hardware_.hierarchy.count_fills_in(job_.counts_fills ? &fills_ : nullptr);
+    const Counts counts = core_->run(task, cycles, listener_ ? &recorder_ : nullptr, &coverage_);
+    hardware_.hierarchy.count_fills_in(nullptr);
     measured_cycles_ += counts[Count::Cycles];
     row() += counts;
     return counts;
 }
 
 Counts Runner::run_unmeasured(Task& task, uint64_t cycles, steps::Role role) {
-    const Counts counts = core_.run(task, cycles, nullptr, nullptr);
+    const Counts counts = core_->run(task, cycles, nullptr, nullptr);
     if (role == steps::Role::Polluter) {
         row()[Count::PolluterCycles] += counts[Count::Cycles];
     }
@@ -123,15 +135,15 @@ Counts Runner::run_unmeasured(Task& task, uint64_t cycles, steps::Role role) {
 
 void Runner::perform(const steps::Store& store) {
     const auto* const bytes = reinterpret_cast<const uint8_t*>(store.data.data());
-    core_.memory().write(store.address, bytes, store.data.size());
+    hardware_.memory.write(store.address, bytes, store.data.size());
 }
 
 void Runner::perform(const steps::Feed& feed) {
-    core_.memory().write(feed.address, trial_.data.take(feed.size), feed.size);
+    hardware_.memory.write(feed.address, trial_.data.take(feed.size), feed.size);
 }
 
 void Runner::perform(const steps::Collect& collect) {
-    core_.memory().read(collect.address, trial_.output.take(collect.size), collect.size);
+    hardware_.memory.read(collect.address, trial_.output.take(collect.size), collect.size);
 }
 
 void Runner::perform(const steps::NextRow& /*next_row*/) {
@@ -139,46 +151,49 @@ void Runner::perform(const steps::NextRow& /*next_row*/) {
 }
 
 void Runner::perform(const steps::Reset& /*reset*/) {
-    core_.caches().flush(true);
-    core_.predictor().clear();
+    hardware_.hierarchy.flush({});
+    hardware_.predictor.clear();
 }
 
 void Runner::perform(const steps::Touch& touch) {
-    core_.caches().touch(touch.lines);
+    hardware_.hierarchy.touch(touch.lines);
 }
 
 void Runner::perform(const steps::Mark& /*mark*/) {
-    memory_mark_ = core_.memory().mark();
+    memory_mark_ = hardware_.memory.mark();
     data_mark_ = trial_.data;
 }
 
 void Runner::perform(const steps::Rewind& /*rewind*/) {
-    core_.memory().rewind(memory_mark_);
-    core_.caches().drain();
+    hardware_.memory.rewind(memory_mark_);
+    hardware_.hierarchy.memory.drain();
     trial_.data = data_mark_;
 }
 
 void Runner::perform(const steps::Switch& /*context_switch*/) {
-    perform(program_.plan.context_switch);
+    perform(job_.plan.context_switch);
     ++switches_;
     ++row()[Count::Switches];
 }
 
 void Runner::perform(const steps::KernelFlush& flush) {
-    const uint32_t dirty_lines = core_.caches().flush(flush.minicache);
+    const uint32_t dirty_lines = hardware_.hierarchy.flush(flush.spared);
     const uint64_t cycles = flush.cycles + dirty_lines * flush.dirty_line_cycles;
-    core_.predictor().clear();
-    core_.idle(cycles);
+    hardware_.predictor.clear();
+    hardware_.now += cycles;
     row()[Count::KernelCycles] += cycles;
 }
 
 void Runner::perform(const steps::Prime& /*prime*/) {
-    core_.caches().prime();
+    for (CacheLevel* const level : hardware_.hierarchy.main_caches) {
+        level->tags.prime();
+    }
 }
 
 void Runner::perform(const steps::Probe& /*probe*/) {
-    const HierarchyConfig& caches = program_.machine.caches;
-    core_.caches().probe(trial_.lost_lines.take(caches.icache.sets + caches.dcache.sets));
+    for (const CacheLevel* const level : hardware_.hierarchy.main_caches) {
+        level->tags.probe(trial_.lost_lines.take(level->config.cache.sets));
+    }
 }
 
 void Runner::perform(const steps::Repeat& repeat) {

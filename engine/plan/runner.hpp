@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <vector>
@@ -14,8 +15,12 @@
 
 namespace coldcache {
 
-// All the runners of a job share one program.
-struct Program {
+// They give the same results, each sooner than the one before.
+enum class Method : uint8_t { Stepper, Blocks, HostCode };
+
+// All the runners of a job share it.
+struct Job {
+    Method method = Method::HostCode;
     MachineConfig machine;
     std::vector<Segment> segments;
     steps::Plan plan;
@@ -60,7 +65,7 @@ class Runner {
     using Listener = std::function<void(const Recorder&)>;
 
     // With no listener, no event is logged.
-    Runner(const Program& program, Listener listener);
+    Runner(const Job& job, Listener listener);
 
     // Throws a Fault, after which this runner is of no further use.
     void run(const Trial& trial);
@@ -68,7 +73,7 @@ class Runner {
 
     [[nodiscard]] std::vector<uint32_t> visited() const { return coverage_.visited(); }
     [[nodiscard]] const Fills& fills() const { return fills_; }
-    [[nodiscard]] bool saw_unaligned_word() const { return core_.saw_unaligned_word(); }
+    [[nodiscard]] bool saw_unaligned_word() const { return hardware_.saw_unaligned_word; }
 
   private:
     void perform(const steps::Steps& steps);
@@ -91,8 +96,9 @@ class Runner {
     Counts run_unmeasured(Task& task, uint64_t cycles, steps::Role role);
     [[nodiscard]] Counts& row() const { return *trial_.rows.peek(1); }
 
-    const Program& program_;
-    Core core_;
+    const Job& job_;
+    std::unique_ptr<Core> core_;
+    Hardware& hardware_;
     Listener listener_;
     Recorder recorder_;
     Coverage coverage_;

@@ -20,7 +20,7 @@ struct Touch { std::vector<uint32_t> lines; };
 struct Mark {};
 struct Rewind {};
 struct Switch {};
-struct KernelFlush { bool minicache; uint64_t cycles; uint64_t dirty_line_cycles; };
+struct KernelFlush { std::vector<uint8_t> spared; uint64_t cycles; uint64_t dirty_line_cycles; };
 struct Prime {};
 struct Probe {};
 // clang-format on

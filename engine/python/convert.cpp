@@ -1,8 +1,8 @@
 #include "python/convert.hpp"
 
-#include <pybind11/stl.h>
+#include <algorithm>
 
-#include "cache/policies.hpp"
+#include <pybind11/stl.h>
 
 namespace py = pybind11;
 
@@ -61,25 +61,32 @@ CoreTiming read_timing(py::handle core) {
     return timing;
 }
 
-Lock read_lock(py::handle lock) {
-    return {Field{lock, "lines"}, Field{lock, "whole_ways"}};
+AddressMap read_map(py::handle map) {
+    AddressMap result{{}, Field{map, "elsewhere"}};
+    for (const py::handle region : map.attr("regions")) {
+        result.regions.push_back(
+            {Field{region, "start"}, Field{region, "size"}, Field{region, "level"}});
+    }
+    return result;
 }
 
-HierarchyConfig read_hierarchy(py::handle machine, py::handle placement) {
-    HierarchyConfig config;
-    config.line_bytes = Field{machine, "line_bytes"};
-    config.icache = read_cache(machine, "icache");
-    config.dcache = read_cache(machine, "dcache");
-    config.minicache = read_cache(machine, "minicache");
-    config.minicache_buffers_stores = Field{machine.attr("minicache"), "buffers_stores"};
-    config.fill_cycles = Field{machine.attr("memory"), "line_fill_cycles"};
-    config.transfer_cycles = Field{machine.attr("memory"), "transfer_cost"};
-    config.buffer_entries = Field{machine.attr("write_buffer"), "entries"};
-    config.buffer_entry_bytes = Field{machine.attr("write_buffer"), "entry_bytes"};
-    config.routed_lines = placement.attr("routed_lines").cast<std::vector<uint32_t>>();
-    config.icache_lock = read_lock(placement.attr("icache_lock"));
-    config.dcache_lock = read_lock(placement.attr("dcache_lock"));
+HierarchyConfig read_hierarchy(py::handle machine, py::handle hierarchy) {
+    HierarchyConfig config{
+        {}, {}, read_map(hierarchy.attr("code")), read_map(hierarchy.attr("data"))};
+    config.memory.fill_cycles = Field{machine.attr("memory"), "line_fill_cycles"};
+    config.memory.transfer_cycles = Field{machine.attr("memory"), "transfer_cost"};
+    config.memory.buffer_entries = Field{machine.attr("write_buffer"), "entries"};
+    config.memory.buffer_entry_bytes = Field{machine.attr("write_buffer"), "entry_bytes"};
+    for (const py::handle level : hierarchy.attr("levels")) {
+        config.caches.push_back(read_level(level));
+    }
     return config;
+}
+
+// A cache that only fetches has no count of accesses, and never adds to the one that it is given.
+Count find_count(const std::string& name) {
+    const auto* const found = std::find(kCountNames.begin(), kCountNames.end(), name);
+    return static_cast<Count>(found == kCountNames.end() ? 0 : found - kCountNames.begin());
 }
 
 steps::Steps read_steps(py::handle sequence);
@@ -108,7 +115,7 @@ steps::Step read_step(py::handle step) {
         return {Touch{field("lines")}};
     }
     if (kind == "KernelFlush") {
-        return {KernelFlush{field("minicache"), field("cycles"), field("dirty_line_cycles")}};
+        return {KernelFlush{field("spared"), field("cycles"), field("dirty_line_cycles")}};
     }
     if (kind == "Repeat") {
         return {Repeat{field("count"), read_steps(step.attr("steps"))}};
@@ -129,34 +136,44 @@ steps::Steps read_steps(py::handle sequence) {
 
 } // namespace
 
-CacheConfig read_cache(py::handle machine, const char* name) {
-    const py::object cache = machine.attr(name);
-    return {machine.attr("sets")(cache).cast<uint32_t>(), Field{cache, "ways"},
-            policies().at(text(cache, "policy")), Field{cache, "write_allocate"}};
+LevelConfig read_level(py::handle level) {
+    const py::object cache = level.attr("cache");
+    LevelConfig config;
+    config.id = Field{level, "id"};
+    config.next = Field{level, "next"};
+    config.line_bytes = Field{level, "line_bytes"};
+    config.cache = {Field{level, "sets"}, Field{cache, "ways"},
+                    policies().at(text(cache, "policy")), Field{cache, "write_allocate"}};
+    config.buffers_stores = Field{level, "buffers_stores"};
+    config.locked_lines = level.attr("lock").attr("lines").cast<std::vector<uint32_t>>();
+    config.locked_ways = Field{level.attr("lock"), "whole_ways"};
+    config.misses = find_count(text(level, "name") + "_misses");
+    config.accesses = find_count(text(level, "name") + "_accesses");
+    return config;
 }
 
-std::unique_ptr<Program> read_program(py::handle job, uint32_t switch_seed_step) {
-    const py::object experiment = job.attr("experiment");
-    const py::object machine = experiment.attr("machine");
-    const py::object guest = job.attr("guest");
-    const py::object plan = job.attr("plan");
+std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, Method method) {
+    const py::object machine = given.attr("machine");
+    const py::object guest = given.attr("guest");
+    const py::object plan = given.attr("plan");
 
-    auto program = std::make_unique<Program>();
-    program->machine = {read_features(machine.attr("core")), read_timing(machine.attr("core")),
-                        read_hierarchy(machine, guest.attr("placement"))};
+    auto job = std::make_unique<Job>();
+    job->method = method;
+    job->machine = {read_features(machine.attr("core")), read_timing(machine.attr("core")),
+                    read_hierarchy(machine, hierarchy)};
     for (const py::handle segment : guest.attr("segments")) {
-        program->segments.push_back({Field{segment, "address"}, Field{segment, "size"},
-                                     Field{segment, "data"}, Field{segment, "writable"},
-                                     Field{segment, "executable"}});
+        job->segments.push_back({Field{segment, "address"}, Field{segment, "size"},
+                                 Field{segment, "data"}, Field{segment, "writable"},
+                                 Field{segment, "executable"}});
     }
-    program->plan = {read_steps(plan.attr("prologue")), read_steps(plan.attr("trial")),
-                     read_steps(plan.attr("switch")),
-                     plan.attr("quantum").cast<std::optional<uint64_t>>().value_or(0),
-                     switch_seed_step};
-    program->max_instructions = Field{experiment.attr("engine"), "max_instructions"};
-    program->covered = guest.attr("supplied_spans").cast<std::vector<Coverage::Span>>();
-    program->counts_fills = Field{job, "fills"};
-    return program;
+    job->plan = {read_steps(plan.attr("prologue")), read_steps(plan.attr("trial")),
+                 read_steps(plan.attr("switch")),
+                 plan.attr("quantum").cast<std::optional<uint64_t>>().value_or(0),
+                 Field{plan, "switch_seed_step"}};
+    job->max_instructions = Field{given.attr("options"), "max_instructions"};
+    job->covered = guest.attr("supplied_spans").cast<std::vector<Coverage::Span>>();
+    job->counts_fills = Field{given, "fills"};
+    return job;
 }
 
 } // namespace coldcache

@@ -9,10 +9,8 @@
 
 namespace coldcache {
 
-// One cache of a Machine, by its field name.
-CacheConfig read_cache(pybind11::handle machine, const char* name);
-
-// From a Job.
-std::unique_ptr<Program> read_program(pybind11::handle job, uint32_t switch_seed_step);
+// These are from the classes of those names in engines/.
+LevelConfig read_level(pybind11::handle level);
+std::unique_ptr<Job> read_job(pybind11::handle job, pybind11::handle hierarchy, Method method);
 
 } // namespace coldcache

@@ -5,6 +5,7 @@
 
 // The run loop keeps its state in host registers only if its fast paths are part of it.
 #define COLDCACHE_INLINE [[gnu::always_inline]] inline
+#define COLDCACHE_INLINE_LAMBDA __attribute__((always_inline))
 
 namespace coldcache {
 
@@ -19,10 +20,6 @@ constexpr bool bit(uint32_t word, unsigned position) {
 // Bits `high` down to `low`, as the ARM manual writes them.
 constexpr uint32_t bits(uint32_t word, unsigned high, unsigned low) {
     return (word >> low) & (~0U >> (31 - (high - low)));
-}
-
-constexpr int32_t sign_extend(uint32_t value, unsigned width) {
-    return static_cast<int32_t>(value << (32 - width)) >> (32 - width);
 }
 
 constexpr uint32_t rotate_right(uint32_t value, unsigned amount) {

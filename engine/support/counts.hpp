@@ -10,12 +10,8 @@ namespace coldcache {
 enum class Count : uint8_t {
     Cycles,
     Instructions,
-    IcacheMisses,
-    DcacheMisses,
-    MinicacheMisses,
-    DcacheAccesses,
-    MinicacheAccesses,
-    Switches,
+    // Between these are the caches' own counts, which they find by name.
+    Switches = 7,
     PolluterCycles,
     KernelCycles,
     IssueCycles,
@@ -34,6 +30,8 @@ constexpr std::array kCountNames = {
     "branch_cycles",    "fetch_miss_cycles", "data_miss_cycles",   "write_stall_cycles",
     "writebacks",
 };
+
+static_assert(static_cast<size_t>(Count::Writebacks) + 1 == kCountNames.size());
 
 struct Counts {
     std::array<uint64_t, kCountNames.size()> values{};

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "isa/registers.hpp"
+#include "isa/instruction.hpp"
 
 namespace coldcache {
 
@@ -27,20 +27,19 @@ constexpr uint8_t kNoResult = kNoRegister + 1;
 using Scoreboard = std::array<uint64_t, kNoResult + 1>; // when each value is ready
 
 struct Cost {
-    uint16_t sources = 0; // a bit for each register
-    uint8_t lead = 0;     // how much earlier than that rm is needed
+    uint16_t sources = 0;      // a bit for each register
+    uint8_t shifter_delay = 0; // rm is needed this much earlier than the others
     uint8_t result = kNoResult;
     uint8_t second_result = kNoResult;
-    uint8_t delay = 0;  // of the results
-    uint16_t reach = 0; // how long after its end they can stall any instruction
+    uint8_t delay = 0;          // of the results
+    uint16_t hazard_cycles = 0; // how long after its end they can stall any instruction
     uint16_t cycles = 0;
     uint16_t branch_penalty = 0;
-    bool writes_pc = false;
 };
 
 Cost cost_of(const Instruction& in, const CoreTiming& timing);
 
-// The extra cycles of a Kind::Multiply whose rs is too wide for the multiplier to end early.
-uint32_t multiplier_steps(const Instruction& in, const Registers& cpu, const CoreTiming& timing);
+// The extra cycles of a multiply whose rs is too wide for the multiplier to end early.
+uint32_t multiplier_steps(uint32_t rs, bool is_signed, const CoreTiming& timing);
 
 } // namespace coldcache

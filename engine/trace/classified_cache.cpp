@@ -32,14 +32,14 @@ void RecentLines::flush() {
 }
 
 ClassifiedCache::ClassifiedCache(const CacheConfig& config, uint64_t seed)
-    : cache_(config), recent_(size_t{config.sets} * config.ways) {
+    : cache_(config, Placement::Lazy), recent_(size_t{config.sets} * config.ways) {
     // As a trial begins, so that random replacement makes the same choices.
     cache_.restart(seed);
     cache_.flush();
 }
 
 void ClassifiedCache::access_another(uint64_t number, bool allocates) {
-    if (!cache_.exists()) {
+    if (cache_.config().sets == 0) {
         return;
     }
     const bool is_recent = recent_.use(number, allocates);

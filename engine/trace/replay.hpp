@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "cache/hierarchy.hpp"
+#include "hierarchy/cache_level.hpp"
 #include "trace/classified_cache.hpp"
 #include "trace/formats.hpp"
 
@@ -12,10 +12,9 @@ namespace coldcache::trace {
 
 class Replay {
   public:
-    Replay(const CacheConfig& icache, const CacheConfig& dcache, uint32_t line_bytes, uint64_t seed)
-        : line_shift_(lowest_one(line_bytes)),
-          icache_(icache, mix(seed, static_cast<uint64_t>(CacheId::Icache))),
-          dcache_(dcache, mix(seed, static_cast<uint64_t>(CacheId::Dcache))) {}
+    Replay(const LevelConfig& icache, const LevelConfig& dcache, uint64_t seed)
+        : line_shift_(lowest_one(icache.line_bytes)), icache_(icache.cache, mix(seed, icache.id)),
+          dcache_(dcache.cache, mix(seed, dcache.id)) {}
 
     void apply(const Record& record) {
         switch (record.action) {

@@ -6,11 +6,11 @@ from functools import partial
 from common import COLDCACHE, Row, call, is_quick, peak_mib, seconds, seconds_each, size
 
 from coldcache.analyses.leak import leak
-from coldcache.analyses.leak.aes.curve import KeyCurve
-from coldcache.analyses.observers import observe
 from coldcache.analyses.run import run
+from coldcache.ciphers.key_curve import KeyCurve
 from coldcache.experiments.experiment import experiment
 from coldcache.experiments.trials import draw_trials
+from coldcache.observers import observe
 
 WORKLOAD = "aes-ttable"
 FOUND = (1,)

@@ -3,7 +3,7 @@
 import pytest
 
 from coldcache.workload.catalog import load_workload
-from coldcache.workload.image import load_image
+from coldcache.workload.loading import load_image
 
 S_BOXES = {"sbox": 256, "inv_sbox": 256}
 LAYOUTS = {

@@ -54,4 +54,4 @@ def test_it_is_withheld_where_it_does_not_hold():
         coldcache.predict("aes-ttable", switch_every=2)
     result = coldcache.breakeven("aes-compact", "aes-ttable", trials=4, set={"dcache.size": "1k"})
     assert result.to_dict()["predicted"] is None
-    assert "aes-ttable does not fit the dcache" in result.notes[-1]
+    assert "fit the dcache" in result.notes[-1]

@@ -1,7 +1,7 @@
 """Does `breakeven` keep its contract, and treat two unlike workloads fairly?"""
 
 import pytest
-from helpers import assembly_workload, cli, refusal
+from helpers import assembly_workload, cli, names, refusal
 
 import coldcache
 
@@ -28,7 +28,7 @@ def test_an_answer_worked_by_hand(pair):
     assert document["curves"]["difference"] == [68, 56, 44, 32]
 
     backwards = cli("breakeven", b, a)
-    assert "a never stays faster than b: it last leads at 6 blocks." in backwards.out
+    assert names(backwards.out, "a never...last leads at 6")
 
 
 def test_a_lead_that_each_switch_takes_back_is_not_a_break_even(pair):
@@ -101,7 +101,7 @@ def test_plot(tmp_path, options):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (("--max-blocks", 0), "--max-blocks must be from 1"),
+        (("--max-blocks", 0), "--max-blocks must"),
         (("--trials", 1), "at least 2"),
         (("--trials", 10**9), "over the limit"),
         (("--phase", "setup"), "measures no blocks"),

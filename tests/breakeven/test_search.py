@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coldcache.analyses.breakeven.race import Entrant, Race
+from coldcache.analyses.breakeven.cost_gap import CostGap, Side
 from coldcache.analyses.curve.series import Series
 
 FAR = 9000  # blocks; well past any crossing that `costs` can give
@@ -19,7 +19,7 @@ def entrant(start, repeat, block_bytes=16):
     is_corner[[0, len(start) - 1]] = True
     lengths = np.flatnonzero(is_corner)
     series = Series(lengths, costs.cumsum()[None, lengths].astype(float), len(repeat))
-    return Entrant(series, block_bytes)
+    return Side(series, block_bytes)
 
 
 def every_total(start, repeat, block_bytes, unit):
@@ -40,15 +40,15 @@ def costs(draw):
 def test_against_every_length(a, b):
     unit = min(a[2], b[2])
     b_leads = (every_total(*b, unit) < every_total(*a, unit))[1:]
-    race = Race(entrant(*a), entrant(*b))
-    found = race.overtaking()
+    cost_gap = CostGap(entrant(*a), entrant(*b))
+    found = cost_gap.overtaking()
     if b_leads[-200:].all():
         assert found.blocks == np.flatnonzero(~b_leads).max(initial=-1) + 2
         assert found.blocks - 1 <= found.at <= found.blocks
     else:
         assert found is None
     changes = list(np.flatnonzero(np.diff(b_leads)) + 2)
-    listed = [crossing.blocks for crossing in race.crossings()]
+    listed = [crossing.blocks for crossing in cost_gap.crossings()]
     if changes and changes[-1] > FAR - 200:  # the lead changes for ever
         assert listed and set(listed) <= set(changes)
     else:
@@ -56,15 +56,15 @@ def test_against_every_length(a, b):
 
 
 def test_a_crossing_a_billion_blocks_out_is_exact():
-    found = Race(entrant([0], [1000]), entrant([10**9], [999])).overtaking()
+    found = CostGap(entrant([0], [1000]), entrant([10**9], [999])).overtaking()
     assert (found.blocks, found.at) == (10**9 + 1, 10**9)
 
 
 def test_equal_steady_costs_leave_it_to_the_fixed_cost():
     dear, cheap = entrant([50], [7]), entrant([49], [7])
-    assert Race(dear, cheap).overtaking().blocks == 1
-    assert Race(cheap, dear).overtaking() is None
-    assert Race(dear, dear).overtaking() is None
+    assert CostGap(dear, cheap).overtaking().blocks == 1
+    assert CostGap(cheap, dear).overtaking() is None
+    assert CostGap(dear, dear).overtaking() is None
 
 
 def test_the_interval_holds_the_true_crossing_95_times_in_100():
@@ -74,8 +74,10 @@ def test_the_interval_holds_the_true_crossing_95_times_in_100():
     def noisy(setup, block):
         blocks = random.normal(block, 4, (trials, 8))
         totals = np.hstack([random.normal(setup, 30, (trials, 1)), blocks]).cumsum(axis=1)
-        return Entrant(Series(np.arange(9), totals, 4), 16)
+        return Side(Series(np.arange(9), totals, 4), 16)
 
-    races = [Race(noisy(1000, 100), noisy(1410, 80)) for _ in range(300)]
-    held = [race.overtaking(-1).at <= 20.5 <= race.overtaking(1).at for race in races]
+    break_evens = [CostGap(noisy(1000, 100), noisy(1410, 80)) for _ in range(300)]
+    held = [
+        cost_gap.overtaking(-1).at <= 20.5 <= cost_gap.overtaking(1).at for cost_gap in break_evens
+    ]
     assert 0.91 <= np.mean(held) <= 0.985

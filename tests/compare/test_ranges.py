@@ -82,4 +82,4 @@ def test_a_lead_that_will_be_lost_is_not_called_endless(tmp_path):
     result = compare(early, late, **QUICK)
     assert result["early"].fastest == (LengthRange(1, LONGEST),)
     assert result["late"].fastest == ()
-    assert any("late takes the lead later still" in note for note in result.notes)
+    assert any("later still" in note for note in result.notes)

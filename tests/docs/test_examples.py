@@ -36,6 +36,9 @@ error: ...
 ```
 ```python
 from pathlib import Path
+import pytest
+
+pytestmark = pytest.mark.slow
 ```
 ```python
 >>> Path("data/numbers.txt").read_text().split()

@@ -7,9 +7,9 @@ import pytest
 from bare_engine import CODE, DATA, run_bare, word_segments
 
 from coldcache import load_machine
-from coldcache.engines._native import POLICIES
-from coldcache.engines.measurements import CacheId, EventKind
+from coldcache.engines.measurements import EventKind
 from coldcache.experiments.steps import Call, KernelFlush
+from coldcache.machine.model import POLICIES, CacheId
 
 DATA_BYTES = 4096
 LOAD, STORE = 0xE590_1000, 0xE580_2000  # ldr r1 and str r2, at [r0, #0]
@@ -125,7 +125,7 @@ def test_random_traces(policy, seed):
     routed = sorted(draw.sample(range(DATA, DATA + 48 * line, line), 16))
     trace = [(draw.random() < 0.4, draw.randrange(0, 48 * line, 4)) for _ in range(1500)]
 
-    flush = KernelFlush(minicache=True, cycles=0, dirty_line_cycles=1)
+    flush = KernelFlush(spared=(), cycles=0, dirty_line_cycles=1)
     measured = run_words(
         [(STORE if is_store else LOAD) | offset for is_store, offset in trace],
         [CALL, flush] * 2,

@@ -16,8 +16,8 @@ from bare_engine import run_bare
 from unicorn import arm_const
 
 from coldcache.experiments.steps import Call, Collect, Feed
-from coldcache.workload.image import build_image
-from coldcache.workload.segment import Segment
+from coldcache.program.image import build_image
+from coldcache.program.segment import Segment
 
 CASES = 1500
 BASE = 0x10000

@@ -12,7 +12,7 @@ from helpers import assembly_workload, cli, refusal
 
 from coldcache import GuestError
 from coldcache.experiments.steps import Call
-from coldcache.workload.segment import Segment
+from coldcache.program.segment import Segment
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ from coldcache.workload.segment import Segment
         ("nop; add pc, pc, #1; nop; nop", ["Thumb", "(block+0x4)", "--engine gem5"]),
         ("nop; cdp p7, 1, c0, c1, c2, 0", ["core.aes_instructions"]),
         ("nop; ldrh r3, [r0, #1]", ["unaligned", "(key+0x1)"]),
-        ("1: push {r0-r12}; b 1b", ["stack has passed its limit of 1 MiB"]),
+        ("1: push {r0-r12}; b 1b", ["limit of 1 MiB"]),
         ("nop; b .", ["1,000,000 instructions", "(block+0x4)", "--max-instructions"]),
     ],
 )

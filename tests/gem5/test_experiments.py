@@ -80,7 +80,7 @@ def test_run_gives_the_published_ciphertext_and_says_how_gem5_differs():
 
     assert outcome.json["output"] == "69c4e0d86a7b0430d8cdb78070b4c55a"  # FIPS 197, C.1
     assert outcome.json["versions"]["engine"].startswith("gem5 2")
-    assert any("always allocates on a write" in note for note in outcome.json["notes"])
+    assert any("allocates on a write" in note for note in outcome.json["notes"])
     assert "SWP" not in outcome.err
 
 

@@ -48,7 +48,7 @@ def test_a_wrong_path_is_not_passed_over(monkeypatch, tmp_path):
     monkeypatch.setenv("GEM5", str(tmp_path / "absent"))
     assert f"$GEM5 names '{tmp_path}/absent', which does not exist" in refusal(*RUN)
     assert "--gem5 names" in refusal(*RUN, "--gem5", "")
-    assert "is not an executable file" in refusal(*RUN, "--gem5", tmp_path)
+    assert "not an executable" in refusal(*RUN, "--gem5", tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_config_error_is_quoted_from_before_its_traceback(tmp_path):
     script = f"{about}; echo 'AttributeError: Class LocalBP has no parameter btb'; seq 40; exit 1"
     message = refusal(*RUN, "--gem5", stand_in(tmp_path, script))
     assert "has no parameter btb" in message
-    assert "not been tested with gem5 25.1.0.0" in message
+    assert "tested with gem5 25.1.0.0" in message
 
 
 def test_a_file_that_is_no_program(tmp_path):

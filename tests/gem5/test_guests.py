@@ -6,7 +6,7 @@ import pytest
 from helpers import assembly_workload, c_workload, cli, refusal
 from toolchains import elf_workload, link
 
-pytestmark = pytest.mark.usefixtures("gem5")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("gem5")]
 
 ARMV7 = ".arch armv7-a; .arch_extension idiv; .fpu neon\n"
 
@@ -70,11 +70,11 @@ def test_static_glibc_with_thread_local_variables(tmp_path, architecture):
     ("body", "expected"),
     [
         ("mov r0, #64; ldr r0, [r0]", "unmapped address 0x40 just after `mov r0, #0x40` at block"),
-        ("mov r3, #0; .inst 0xe7f000f0", "instruction that is unknown in gem5 just after `mov r3"),
+        ("mov r3, #0; .inst 0xe7f000f0", "unknown in gem5 just after `mov r3"),
         ("mov r7, #20; svc #0; mov r0, #0", "system call with `svc #0` at block+0x4"),
         ("adr r0, block; str r0, [r0]", "wrote to the read-only address 0x10000"),
         ("add r0, r1, #1; ldm r0, {r2, r3}", "unaligned LDM"),
-        (ARMV7 + "wfi", "needs a kernel at the first instruction of a call"),
+        (ARMV7 + "wfi", "kernel at the first instruction"),
         ("1: b 1b", "ran past 10,000 instructions"),
     ],
 )

@@ -8,7 +8,7 @@ from helpers import assembly_workload
 
 import coldcache
 
-pytestmark = pytest.mark.usefixtures("gem5")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("gem5")]
 
 REPEATS = 32
 TABLES = """

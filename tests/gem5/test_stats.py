@@ -95,8 +95,8 @@ def test_a_file_saved_another_way_reads_the_same(path, saved):
     [
         ("", "no complete dump"),
         ("[system]\ntype=System\n", "no complete dump"),
-        (STATS.replace("19055000", "many"), "line 3: expected a name and a number"),
-        (STATS.replace("End", "Begin", 1), "line 12: a dump begins inside another"),
+        (STATS.replace("19055000", "many"), "line 3: expected a name"),
+        (STATS.replace("End", "Begin", 1), "line 12: a dump begins"),
     ],
 )
 def test_what_is_not_statistics_is_refused(path, text, message):

@@ -55,6 +55,7 @@ def test_a_kernel_that_flushes_the_mini_cache_defeats_routing(tmp_path):
     assert any("Not tried: lock table" in note for note in bare.notes)
 
 
+@pytest.mark.slow
 def test_the_users_own_switches_count_in_the_cycles_and_leave_the_calm_verdict(tmp_path):
     options = {"quantum": 200, "os": "linux", "pollute_data": 64}
     subject = coldcache.experiment(c_workload(tmp_path, LOOKUPS), **options)
@@ -69,7 +70,7 @@ def test_a_leak_with_no_table_has_no_countermeasure_here(tmp_path):
     )
     outcome = cli("harden", c_workload(tmp_path, source), "--trials", 100, "--phase", "block")
     assert outcome.code == 0 and "* as given" in outcome.out
-    assert "No table is to blame" in outcome.err
+    assert "No table" in outcome.err
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from helpers import assembly_workload
 from scipy import stats
 
 import coldcache
-from coldcache.analyses.leak.bench import Bench
 from coldcache.analyses.leak.noisy import LEVEL, noisy_tests
-from coldcache.analyses.observers import OBSERVERS
+from coldcache.analyses.leak.sampler import Sampler
+from coldcache.observers import OBSERVERS
 from coldcache.support.scope import Scope, within
 
 # Four times, 3 cycles apart and equally likely: two bits of the key.
@@ -44,8 +44,8 @@ def test_false_alarms_over_200_seeds_under_noise_and_pollution(tmp_path):
     subject = coldcache.experiment(path, quantum=150, pollute_data=64, os="linux")
 
     def p(seed):
-        bench = Bench(subject, "key", seed, jobs=1, progress=None, noise=5)
-        return noisy_tests(bench, [OBSERVERS["time"]], trials=240)["time"].p
+        sampler = Sampler(subject, "key", seed, jobs=1, progress=None, noise=5)
+        return noisy_tests(sampler, [OBSERVERS["time"]], trials=240)["time"].p
 
     with within(Scope()):  # so that it is compiled once
         found = np.array([p(seed) for seed in range(200)])

@@ -31,6 +31,7 @@ def test_documented_multiply_timing_needs_no_caveat(tmp_path):
     assert time_of(tmp_path, SECRET_BYTE.replace("ldrb", "ldrh"), machine="xscale")[0] == "leak"
 
 
+@pytest.mark.slow
 def test_a_cpu_that_does_not_time_multiplies(tmp_path):
     require_gem5()
     options = {"machine": "arm7tdmi", "engine": "gem5", "cpu": "timing"}

@@ -5,7 +5,10 @@ import pytest
 import coldcache
 from coldcache.engines.gem5.process import has_gem5
 
-pytestmark = pytest.mark.skipif(not has_gem5(), reason="needs gem5: set $GEM5, or put it on PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not has_gem5(), reason="needs gem5: set $GEM5, or put it on PATH"),
+]
 
 
 @pytest.mark.parametrize(

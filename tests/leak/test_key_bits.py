@@ -5,10 +5,10 @@ import pytest
 from helpers import c_workload
 
 import coldcache
-from coldcache.analyses.leak.aes.collisions import Collisions
-from coldcache.analyses.leak.aes.first_round import Elimination, every_value, lines_seen, profile
-from coldcache.analyses.leak.aes.round_keys import outer_round_keys
-from coldcache.analyses.leak.bench import Stream
+from coldcache.analyses.leak.victim import SimulatedVictim
+from coldcache.ciphers.aes.collisions import Collisions
+from coldcache.ciphers.aes.first_round import Elimination, every_value, profile
+from coldcache.ciphers.aes.round_keys import outer_round_keys
 
 
 def curves(workload, observer, **options):
@@ -58,13 +58,12 @@ def test_a_layout_is_learnt_and_not_assumed(tmp_path, index, bits):
     void block(const unsigned char* key, const unsigned char* in, char* out) {{
         for (int i = 15; i >= 0; i--) {{ int x = key[i] ^ in[i]; out[i] = table[{index}]; }}
     }}"""
-    bench = coldcache.leak(c_workload(tmp_path, source), trials=1, verdicts_only=True).bench
-    victim = bench.draw(Stream.TRACES, range(256), key=bytes(range(16)))
-    victim.inputs[:, 0] = every_value(bench, np.random.default_rng(0))
-    lookups = profile(bench)
+    path, key = c_workload(tmp_path, source), bytes(range(16))
+    victim = SimulatedVictim(coldcache.leak(path, key=key, trials=1, verdicts_only=True).sampler)
+    inputs, lookups = every_value(victim, np.random.default_rng(0)), profile(victim)
     analysis = Elimination(lookups)
     wanted = np.array([lookup.access for lookup in lookups], np.int64)
-    analysis.add(victim.inputs[:, 0], lines_seen(bench, victim, wanted)[1])
+    analysis.add(inputs, victim.loads(inputs, wanted, profiling=False)[1])
     assert analysis.kept().sum(axis=1).tolist() == [256 >> bits] * 16
     assert analysis.kept()[range(16), range(16)].all()
 

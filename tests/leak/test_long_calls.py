@@ -9,9 +9,11 @@ from helpers import c_workload, cli
 
 import coldcache
 from coldcache.analyses.leak import blame
-from coldcache.analyses.observers import OBSERVERS
-from coldcache.analyses.observers.watching import outline
 from coldcache.engines import event_logs
+from coldcache.observers import OBSERVERS
+from coldcache.observers.watching import outline
+
+pytestmark = pytest.mark.slow
 
 SOURCE = """\
 _Alignas(1024) volatile unsigned char table[1024];

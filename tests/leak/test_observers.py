@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import coldcache
-from coldcache.analyses.observers import OBSERVERS, observe
-from coldcache.analyses.observers.base import Views
-from coldcache.analyses.observers.digests import Digests
+from coldcache.observers import OBSERVERS, observe
+from coldcache.observers.base import Views
+from coldcache.observers.digests import Digests
 
 
 @pytest.mark.parametrize(("symbol", "lines", "lookups"), [("enc_table", 32, 144), ("sbox", 8, 16)])

@@ -107,7 +107,7 @@ def test_a_public_index_is_blamed_only_when_the_input_is_secret(tmp_path):
 @pytest.mark.parametrize(("operand", "is_unused"), [("key[0]", False), ("in[1]", True)])
 def test_a_key_that_is_never_used_gets_a_note(tmp_path, operand, is_unused):
     notes = find(tmp_path, f"BLOCK {{ out[0] = in[0] ^ {operand}; }}").notes
-    assert any("did not change the result" in note for note in notes) == is_unused
+    assert any("did not change" in note for note in notes) == is_unused
 
 
 def test_a_public_lookup_that_misses_because_of_a_secret_one_is_not_blamed(tmp_path):

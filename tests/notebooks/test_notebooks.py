@@ -11,6 +11,8 @@ from nbclient.exceptions import CellExecutionError
 
 import coldcache
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Path(__file__).parents[2] / "notebooks"
 NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
 MOST_BYTES = 300_000

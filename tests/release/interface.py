@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import inspect
+from collections import ChainMap
 from pathlib import Path
 
 import pydantic
@@ -73,7 +74,8 @@ def _class_facts(name, kind):
             yield from (f"{name}.{field.name}" for field in dataclasses.fields(kind))
         if issubclass(kind, pydantic.BaseModel):
             yield from (f"{name}.{field}" for field in kind.model_fields)
-        for attribute, value in vars(kind).items():
+        own = [base for base in kind.__mro__ if base.__module__.startswith("coldcache")]
+        for attribute, value in ChainMap(*map(vars, own)).items():
             if not attribute.startswith(("_", "model_")):
                 full = f"{name}.{attribute}"
                 yield from _parameters(full, value) if inspect.isfunction(value) else [full]

@@ -11,9 +11,9 @@ from helpers import cli
 from release.interface import RELEASES, fields
 
 import coldcache
-from coldcache.analyses.sweep.store import open_store
+from coldcache.sweep.store import open_store
 from coldcache.workload.catalog import load_workload
-from coldcache.workload.image import load_image
+from coldcache.workload.loading import load_image
 
 COMMANDS = [
     pytest.param(release, name, arguments, id=f"{release.name}-{name}")

@@ -4,7 +4,7 @@ import pytest
 from helpers import cli, refusal
 
 from coldcache import InputError, reproduce
-from coldcache.analyses.reproduce.result import Cell, Table
+from coldcache.papers.result import Cell, Table
 
 
 def test_errors_are_relative_to_the_paper_and_do_not_cancel():

@@ -111,6 +111,7 @@ def test_a_failed_install_is_tried_again(clone):
     assert installs(clone)
 
 
+@pytest.mark.slow
 def test_an_install_that_was_cut_short_starts_afresh(clone, monkeypatch):
     refusal(clone, PIP_FATE="killed")
     prepare = runpy.run_path(str(clone / "scripts/prepare.py"))["prepare"]

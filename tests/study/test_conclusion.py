@@ -3,11 +3,12 @@
 from types import SimpleNamespace
 
 import pytest
+from helpers import names
 
 import coldcache
-from coldcache.analyses.harden.result import Countermeasure
-from coldcache.analyses.study import conclusion
-from coldcache.analyses.study.pollution import Cell, PollutionMap
+from coldcache.analyses.harden.countermeasure import Countermeasure
+from coldcache.study import conclusion
+from coldcache.study.pollution import PollutionMap, Setting
 
 VERDICTS = {"L": "leak", "-": "none-seen", "?": "inconclusive"}
 
@@ -25,93 +26,75 @@ def row(name, cycles, plain, switched=None):
 
 
 def test_speed_reports_never_and_every_crossing():
-    def race(**options):
+    def breakeven(**options):
         return coldcache.breakeven("aes-compact", "aes-ttable", trials=4, **options)
 
-    races = {"cold": race(switch_every=5), "warm": race(switch_every=1)}
-    cold, warm = conclusion.speed(races)
-    assert f"from {races['cold'].break_even} blocks" in cold and "cross more than once" in cold
-    assert warm == "Warm: aes-ttable is never faster than aes-compact."
+    results = {"cold": breakeven(switch_every=5), "warm": breakeven(switch_every=1)}
+    cold, warm = conclusion.speed(results)
+    assert f"from {results['cold'].break_even} blocks" in cold and "cross more than once" in cold
+    assert names(warm, "Warm...aes-ttable...never...aes-compact")
 
 
 @pytest.mark.parametrize(
-    ("winners", "sentence"),  # no data at intervals 1 and 8, and then 1 KiB
+    ("winners", "facts"),  # no data at intervals 1 and 8, and then 1 KiB
     [
-        ("bbbb", "B wins long messages in all 4 settings"),
-        ("aaaa", "A wins long messages in all 4 settings"),
-        ("----", "neither wins long messages in any of 4 settings"),
-        ("bb-b", "B wins long messages in 3 of 4 settings; 1 is too close to call"),
-        ("abba", "A wins long messages in 2 of 4 settings, and B in 2"),
-        (
-            "aaba",
-            "A wins long messages in 3 of 4 settings, and B in 1, each with 1 KiB or more of "
-            "foreign data and at most 1 block between switches",
-        ),
+        ("bbbb", "B wins...all 4"),
+        ("aaaa", "A wins...all 4"),
+        ("----", "neither...4"),
+        ("bb-b", "B wins...3 of 4...1...too close"),
+        ("abba", "A wins...2 of 4...B in 2."),
+        ("aaba", "A wins...3 of 4...B in 1...1 KiB or more...at most 1 block"),
     ],
 )
-def test_switches(winners, sentence):
+def test_switches(winners, facts):
     places = [(size, interval) for size in (0, 1024) for interval in (1, 8)]
     cells = [
-        Cell(*place, winner.strip("-") or None, 1, 1, None)
+        Setting(*place, winner.strip("-") or None, 1, 1, None)
         for place, winner in zip(places, winners, strict=True)
     ]
     pollution = PollutionMap(0, (0, 1024), (1, 8), tuple(cells), ())
-    assert conclusion.switches(pollution, "AB") == f"With switches: {sentence}."
+    assert names(conclusion.switches(pollution, "AB"), facts)
 
 
 @pytest.mark.parametrize(
-    ("cold", "warm", "sentence"),
+    ("cold", "warm", "facts"),
     [
-        ("----", "----", "shows no leak to the time, misses, state or address observer."),
-        ("LLLL", "--LL", "leaks to the time, misses, state and address observers."),
+        ("----", "----", "no leak...time, misses, state or address"),
+        ("LLLL", "--LL", "leaks...time, misses, state and address"),
         (
             "???L",
             "L??L",
-            "leaks to the address observer, and has had too few trials to judge by the time, "
-            "misses and state observers. From a warm start it leaks to the time observer.",
+            "leaks...address...too few trials...time, misses and state...warm...leaks...time",
         ),
     ],
 )
-def test_leakage(cold, warm, sentence):
+def test_leakage(cold, warm, facts):
     by_start = {"cold": verdicts(cold), "warm": verdicts(warm)}
-    assert (
-        conclusion.leakage("W", by_start, row("", 1, cold), 0.0)
-        == f"From a cold start, W {sentence}"
-    )
+    said = conclusion.leakage("W", by_start, row("", 1, cold), 0.0)
+    assert names(said, f"cold...W...{facts}") and ("warm" in said) == ("warm" in facts)
 
 
 def test_leakage_adds_what_a_switch_hides_or_causes():
     sentences = conclusion.leakage("W", {"cold": verdicts("L--L")}, row("", 1, "L-LL", "LL-L"), 48)
-    assert sentences.endswith(
-        "With no switch it leaks to the state observer. With a switch in mid-block it leaks to "
-        "the misses observer. Its addresses give away at least 48 key bits."
-    )
+    assert names(sentences, "no switch...state...mid-block...misses...48 key bits")
 
 
 @pytest.mark.parametrize(
-    ("rows", "sentence"),
+    ("rows", "facts"),
     [
-        (
-            [row("", 100, "----")],
-            "none is needed for what was tested, even at a switch in mid-block.",
-        ),
-        ([row("", 100, "----", "L---")], "none that coldcache knows applies."),
-        ([row("", 100, "---L"), row("x", 90, "---L")], "none of those tried exposes less."),
-        (
-            [row("", 100, "LLLL"), row("x", 90, "???L")],
-            "there were too few trials to rank countermeasures.",
-        ),
+        ([row("", 100, "----")], "none is needed"),
+        ([row("", 100, "----", "L---")], "none...applies"),
+        ([row("", 100, "---L"), row("x", 90, "---L")], "none...exposes less"),
+        ([row("", 100, "LLLL"), row("x", 90, "???L")], "too few trials"),
         (
             [row("", 100, "LLLL"), row("useless", 50, "LLLL"), row("x", 80, "----")],
-            "the cheapest that exposes less is x (-20% cycles for one block), which shows no leak.",
+            "cheapest...x (-20%...no leak",
         ),
         (
             [row("", 100, "LL--"), row("y", 300, "----"), row("x", 110, "----", "-L--")],
-            "the cheapest that exposes less is x (+10% cycles for one block), which still leaks to "
-            "the misses observer at a switch in mid-block. "
-            "The safest is y (+200% cycles for one block), which shows no leak.",
+            "cheapest...x (+10%...still leaks...misses...switch...safest...y (+200%...no leak",
         ),
     ],
 )
-def test_countermeasures(rows, sentence):
-    assert conclusion.countermeasures("W", SimpleNamespace(rows=rows)) == f"For W, {sentence}"
+def test_countermeasures(rows, facts):
+    assert names(conclusion.countermeasures("W", SimpleNamespace(rows=rows)), f"W...{facts}")

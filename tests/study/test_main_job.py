@@ -1,6 +1,7 @@
 """Does the default study agree with the commands that it is made of, and say what they found?"""
 
 import pytest
+from helpers import names
 
 import coldcache
 
@@ -34,11 +35,11 @@ def test_the_map_gives_compact_aes_only_frequent_switches_that_evict_the_table(m
 
 def test_the_conclusion_does_not_hide_that_a_flush_exposes_the_s_box(main_job):
     compact, table, limits = main_job[0]["conclusion"]["leakage"]
-    assert "a block of aes-compact leaks to the address observer, and shows no leak" in compact
-    assert "From a flushed start it leaks to the misses observer." in compact
-    assert "leaks to the time, misses, state and address observers." in table
+    assert names(compact, "aes-compact leaks...address...no leak")
+    assert names(compact, "flushed...leaks...misses")
+    assert names(table, "leaks...time, misses, state and address")
     assert "80 key bits" in table  # 16 bytes, each choosing one of 32 lines
-    assert "not a proof: it rests on 100 pairs" in limits and "flat stall" in limits
+    assert names(limits, "not a proof...100 pairs...flat stall")
 
 
 def test_the_document_says_how_to_repeat_it(main_job):

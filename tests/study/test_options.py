@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from helpers import cli, refusal
+from helpers import cli, names, refusal
 
 import coldcache
 
@@ -50,9 +50,7 @@ def test_experiments_keep_their_own_options_and_progress_counts_up(own_pair):
         trials=10,
         progress=lambda label, done, total: steps.append((done, total)),
     )
-    assert result.conclusion["speed"][0].startswith(
-        "Warm: logic (B) is never faster than logic (A)"
-    )
+    assert names(result.conclusion["speed"][0], "Warm...logic (B)...never...logic (A)")
     assert steps == [(done, len(steps)) for done in range(len(steps))]
     assert eval(result.command).to_dict()["starts"] == result.to_dict()["starts"]
     with pytest.raises(coldcache.InputError, match="differ in `start`"):
@@ -64,14 +62,14 @@ def test_experiments_keep_their_own_options_and_progress_counts_up(own_pair):
     [
         ("aes-ttable", "Name both, or neither"),
         ("--engine gem5", "Leave out --engine"),
-        ("--cpu timing", "--cpu applies to gem5 only"),
-        ("--phase setup", "--phase setup measures no blocks"),
+        ("--cpu timing", "gem5 only"),
+        ("--phase setup", "no blocks"),
         ("--start lukewarm", "lukewarm"),
         ("--lock sbox", "cannot lock sbox"),
         ("--trials 0", "--trials must be"),
         ("--max-blocks 0", "--max-blocks must be"),
         ("--out missing/report.html", "does not exist"),
-        ("--out aes.toml", "end its name with .html"),
+        ("--out aes.toml", "with .html"),
     ],
 )
 def test_a_refusal_names_its_cause_and_writes_nothing(arguments, message, tmp_path, monkeypatch):

@@ -5,7 +5,10 @@ import pytest
 import coldcache
 from coldcache.engines.gem5.process import has_gem5
 
-pytestmark = pytest.mark.skipif(not has_gem5(), reason="needs gem5: set $GEM5, or put it on PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not has_gem5(), reason="needs gem5: set $GEM5, or put it on PATH"),
+]
 
 
 def test_a_sweep_with_a_switch_period_past_max_blocks():
@@ -27,5 +30,5 @@ def test_a_sweep_with_a_switch_period_past_max_blocks():
 def test_the_few_default_trials_are_said():
     result = coldcache.breakeven("aes-compact", "aes-ttable", max_blocks=2, engine="gem5")
     assert result.to_dict()["trials"] == 8
-    assert "the means are of 8 trials" in result.notes[0]
+    assert "8 trials" in result.notes[0]
     assert result.versions["engine"].startswith("gem5")

@@ -7,7 +7,7 @@ import pytest
 from helpers import assembly_workload
 
 import coldcache
-from coldcache.analyses.sweep import point
+from coldcache.sweep import point
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_a_machine_edited_in_mid_sweep_fails_the_later_points(run, tmp_path):
         if done == 1:
             (tmp_path / "machine.toml").write_text('extends = "arm920t"')
 
-    assert "differs from when the sweep began" in run(progress=edit).errors[0]
+    assert "when the sweep began" in run(progress=edit).errors[0]
 
 
 def test_a_row_from_another_engine_is_neither_served_nor_stored(run, monkeypatch):

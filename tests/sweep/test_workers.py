@@ -12,6 +12,8 @@ import pytest
 
 import coldcache
 
+pytestmark = pytest.mark.slow
+
 STUDY = """
 a = "aes-compact"
 b = "aes-ttable"

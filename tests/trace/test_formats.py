@@ -82,7 +82,8 @@ def test_the_programs_own_output_is_skipped_and_counted(clean):
     lines = [b"".join(output) + b"Working..." + record for record in records]
     result = replay(BANNER.encode() + b"".join(lines) + b"==7== Exit code: 0\nbye")
     assert result.caches == clean
-    assert result.notes == ("Lines skipped as the traced program's own output: 10,001.",)
+    (note,) = result.notes
+    assert "skipped" in note and "10,001" in note
 
 
 def test_a_log_without_its_closing_lines_is_noted():

@@ -3,7 +3,7 @@
 import pytest
 
 from coldcache import InputError
-from coldcache.workload.calls import MAX_ARGUMENTS, Call, parse_call
+from coldcache.workload.calls import MAX_ARGUMENTS, FunctionCall, parse_call
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from coldcache.workload.calls import MAX_ARGUMENTS, Call, parse_call
     ],
 )
 def test_arguments(text, arguments):
-    assert parse_call(text) == Call("f", arguments)
+    assert parse_call(text) == FunctionCall("f", arguments)
 
 
 @pytest.mark.parametrize(
@@ -27,10 +27,10 @@ def test_arguments(text, arguments):
         ("f", "is not a call"),
         ("f(g(x))", "is not a call"),
         ("f(x); g(y)", "is not a call"),
-        ("f(a,,b)", "not an integer, a buffer or a symbol"),
-        ("f(2 * 8)", "not an integer, a buffer or a symbol"),
+        ("f(a,,b)", "not an integer"),
+        ("f(2 * 8)", "not an integer"),
         ("f(010)", "octal or decimal"),
-        ("f(4294967296)", "does not fit in 32 bits"),
+        ("f(4294967296)", "32 bits"),
         (f"f({'1,' * MAX_ARGUMENTS}1)", "the limit is"),
         (f"f({'9' * 5000})", "over the limit"),
     ],

@@ -9,9 +9,9 @@ from helpers import c_workload, cli, refusal
 from toolchains import BARE_GCC, require
 
 import coldcache
-from coldcache.workload import build_cache
+from coldcache.program import build_cache
 from coldcache.workload.catalog import load_workload
-from coldcache.workload.image import load_image
+from coldcache.workload.loading import load_image
 
 STORE = "void block(int key, int in, char* out) { *out = VALUE; }"
 WITH_HEADER = f'#include "value.h"\n{STORE}'
@@ -142,8 +142,8 @@ def built_in():
 
 def test_processes_that_start_on_an_empty_cache_agree(cache):
     program = (
-        "from coldcache.workload import catalog, image;"
-        "print(image.load_image(catalog.load_workload('rc6')).digest)"
+        "from coldcache.workload import catalog, loading;"
+        "print(loading.load_image(catalog.load_workload('rc6')).digest)"
     )
     command = [sys.executable, "-c", program]
     runs = [subprocess.Popen(command, env=os.environ, stdout=subprocess.PIPE) for _ in range(3)]

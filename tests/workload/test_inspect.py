@@ -6,8 +6,9 @@ import pytest
 from helpers import cli, refusal
 from toolchains import link
 
+from coldcache.program.image import build_image
 from coldcache.workload.catalog import load_workload
-from coldcache.workload.image import build_image, load_image
+from coldcache.workload.loading import load_image
 
 PROGRAM = """
 typedef unsigned char byte;

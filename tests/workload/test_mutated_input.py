@@ -9,10 +9,13 @@ from hypothesis import strategies as st
 from toolchains import elf_workload
 
 import coldcache
+from coldcache.program.image import read_image
+from coldcache.program.source_lines import source_frames
 from coldcache.workload.calls import parse_call
 from coldcache.workload.catalog import load_workload
-from coldcache.workload.image import load_image, read_image
-from coldcache.workload.source_lines import source_frames
+from coldcache.workload.loading import load_image
+
+pytestmark = pytest.mark.slow
 
 SOURCE = """
 const unsigned char table[256] = {1, 2, 3};

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from toolchains import LINUX_GCC, link, require, tool
 
-from coldcache.workload.compiler import Compiler
-from coldcache.workload.image import build_image, read_image
-from coldcache.workload.source_lines import source_frames
+from coldcache.program.compiler import Compiler
+from coldcache.program.image import build_image, read_image
+from coldcache.program.source_lines import source_frames
 
 GNU_ADDR2LINE = "arm-linux-gnueabi-addr2line"
 HEADER = """\

@@ -3,8 +3,8 @@
 import pytest
 
 from coldcache import InputError
-from coldcache.workload.image import build_image
-from coldcache.workload.source_lines import Frame, source_frames
+from coldcache.program.image import build_image
+from coldcache.program.source_lines import Frame, source_frames
 
 # No symbol here has a type or a size, but for `sized`.
 ASSEMBLY = """

@@ -7,9 +7,9 @@ import pytest
 from helpers import refusal
 from toolchains import elf_workload, link
 
+from coldcache.program.compiler import run_tool, zig_tool
 from coldcache.workload.catalog import load_workload
-from coldcache.workload.compiler import run_tool, zig_tool
-from coldcache.workload.image import load_image
+from coldcache.workload.loading import load_image
 
 PROGRAM = {"main.c": "int main(void) { return 0; }"}
 FIRST_SEGMENT_MEMORY_SIZE = 52 + 20

@@ -6,13 +6,12 @@ import numpy as np
 
 from coldcache.engines.measurements import EventKind, Events
 from coldcache.engines.simulate import stream_events
-from coldcache.experiments.experiment import EngineChoice, Experiment, experiment
+from coldcache.experiments.experiment import Experiment, on_default_engine
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.options import Options
 from coldcache.experiments.scenario import Scenario
 from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
-from coldcache.workload.spec import STANDARD_BUFFERS
-from coldcache.workload.symbols import Symbol
+from coldcache.program.symbols import Symbol
 
 _TRIALS = 8
 _WORD_BYTES = 4
@@ -29,9 +28,8 @@ class Footprint:
 
 def footprint(subject: Experiment, seed: int = DEFAULT_SEED) -> Footprint:
     """Always from the built-in engine, since it takes the addresses of a few runs."""
-    dropped = {*Scenario.model_fields, *EngineChoice.model_fields} - {"max_instructions"}
-    options: Options = dict.fromkeys(dropped)  # type: ignore[assignment]
-    plain = experiment(subject, **options)
+    options: Options = dict.fromkeys(Scenario.model_fields)  # type: ignore[assignment]
+    plain = on_default_engine(subject, **options)
     pcs: set[int] = set()
     addresses: set[int] = set()
 
@@ -42,7 +40,10 @@ def footprint(subject: Experiment, seed: int = DEFAULT_SEED) -> Footprint:
 
     guest = stream_events(plain, draw_trials(plain, _TRIALS, seed=seed), hear, jobs=1).guest
     code, data = _symbols(pcs, guest), _symbols(addresses, guest)
-    shared = {symbol.address for symbol in (guest.stack, *map(guest.resolve, STANDARD_BUFFERS))}
+    shared = {
+        symbol.address
+        for symbol in (guest.stack, *map(guest.resolve, dict(plain.operation.buffers)))
+    }
     data = {symbol for symbol in data - code if symbol.address not in shared}
     writable = {symbol for symbol in data if _is_writable(symbol, guest)}
     return Footprint(*(sum(s.size for s in part) for part in (code, data - writable, writable)))

@@ -11,13 +11,13 @@ from coldcache.analyses.document import header
 from coldcache.errors import InputError
 from coldcache.machine.load import DEFAULT_MACHINE, Overrides, load_machine
 from coldcache.machine.model import Machine
+from coldcache.program.image import Image, read_image
+from coldcache.program.segment import PAGE_BYTES
+from coldcache.program.symbols import Symbol
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.names import suggestion
 from coldcache.workload.draft import draft_workload
-from coldcache.workload.image import Image, read_image
-from coldcache.workload.segment import PAGE_BYTES
-from coldcache.workload.symbols import Symbol
 
 _SMALLEST_TABLE = 16  # A 4-bit S-box.
 _SMALLEST_ZEROED_TABLE = 256  # Smaller zeroed objects are nearly always variables.

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from coldcache.analyses.din import write_din
 from coldcache.analyses.document import header, versions
-from coldcache.analyses.observers import Observation, find_observer, observe
-from coldcache.analyses.observers.watching import Outline, outline
 from coldcache.engines.event_logs import TooManyEventsError
 from coldcache.engines.measurements import APART, CAUSES, Measurements
 from coldcache.engines.simulate import simulate
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED, Trials, draw_trials
+from coldcache.observers import Observation, find_observer, observe
+from coldcache.observers.watching import Outline, outline
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.progress import Progress

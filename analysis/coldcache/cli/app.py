@@ -15,14 +15,10 @@ from typer.core import TyperCommand
 
 from coldcache import __version__
 from coldcache.cli import commands
-from coldcache.cli.output import complain
+from coldcache.cli.output import EXIT_ERROR, complain
 from coldcache.cli.streams import ForgivingStream
 from coldcache.errors import ColdcacheError, InputError
 from coldcache.support.scope import Scope, within
-
-EXIT_FOUND = 1
-EXIT_ERROR = 2
-EXIT_INCONCLUSIVE = 3
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -17,7 +17,7 @@ Command = Callable[..., None]
 WorkloadArgument = Annotated[
     str, typer.Argument(help="A built-in workload (see `coldcache list`) or a workload file.")
 ]
-Seed = Annotated[int, typer.Option(help="Seeds the keys, inputs and every other chance.")]
+Seed = Annotated[int, typer.Option(help="Seeds the keys, inputs and every other random choice.")]
 Jobs = Annotated[int | None, typer.Option(help="Cores to use. Default: all.", show_default=False)]
 MaxBlocks = Annotated[
     int, typer.Option(help="Simulate every length up to this, and extrapolate past it.")

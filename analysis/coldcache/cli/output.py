@@ -18,6 +18,10 @@ from coldcache.errors import InputError
 from coldcache.support.progress import Progress
 from coldcache.support.text import printable
 
+EXIT_FOUND = 1
+EXIT_ERROR = 2
+EXIT_INCONCLUSIVE = 3
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -58,14 +62,14 @@ def print_table(
 def check_plot(path: Path | None) -> None:
     """Refuses a bad --plot before the work. Without one, Matplotlib is never imported."""
     if path is not None:
-        from coldcache.present.style import check_figure_path
+        from coldcache.support.style import check_figure_path
 
         check_figure_path(path)
 
 
 def save_plot(draw: Callable[[], "Figure"], path: Path | None) -> None:
     if path is not None:
-        from coldcache.present.style import save_figure
+        from coldcache.support.style import save_figure
 
         save_figure(draw(), path)
 

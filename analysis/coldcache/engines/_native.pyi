@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from enum import Enum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from coldcache.engines.job import Job
-from coldcache.machine.model import Machine
 
 COUNT_NAMES: list[str]
 MAX_TRACE_ACCESS_BYTES: int
@@ -35,14 +33,21 @@ class Fault:
     pc: int
     last_branch: int
 
-class Program:
-    def __init__(self, job: Job, switch_seed_step: int) -> None: ...
+class Method(Enum):
+    STEPPER = ...
+    BLOCKS = ...
+    HOST_CODE = ...
+
+def decode(word: int) -> dict[str, Any]: ...
+
+class Job:
+    def __init__(self, job: object, hierarchy: object, method: Method) -> None: ...
     def cancel(self) -> None: ...
 
 class Runner:
     def __init__(
         self,
-        program: Program,
+        job: Job,
         listener: Callable[[NDArray[np.void], NDArray[np.int64]], None] | None,
     ) -> None: ...
     def run(
@@ -71,7 +76,7 @@ class Replay:
     flushes: int
     icache: Tally
     dcache: Tally
-    def __init__(self, machine: Machine, seed: int) -> None: ...
+    def __init__(self, icache: object, dcache: object, seed: int) -> None: ...
 
 class TraceFormat(Enum):
     DIN = ...

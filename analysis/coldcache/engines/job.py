@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from coldcache.engines.measurements import Events, Measurements
-from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.experiment import EngineChoice
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.steps import Plan
 from coldcache.experiments.trials import Bytes, Words
+from coldcache.machine.model import Machine
 
 # Is given a trial's number, and a piece of the logs of that trial and the next ones. The first and
 # the last of them may be partial. One trial's pieces come in order, from any thread.
@@ -17,18 +19,36 @@ Listener = Callable[[int, Events], None]
 
 @dataclass(frozen=True)
 class Job:
-    experiment: Experiment
-    guest: Guest
+    machine: Machine
+    guest: Guest  # memory, and names for its addresses
     plan: Plan
     data: Bytes  # what `Feed` steps read, one trial a row
     seeds: Words
-    events: bool  # fill in Measurements.events
-    fills: bool  # fill in Measurements.fills, if the engine can
+    options: EngineChoice
+    events: bool = False  # fill in Measurements.events
+    fills: bool = False  # fill in Measurements.fills, if the engine can
     listener: Listener | None = None  # gets the events instead, as they come
 
 
+@dataclass(frozen=True)
+class Abilities:
+    """What an analysis may ask of an engine, in place of its name."""
+
+    name: str  # for messages
+    logs_events: bool
+    primes: bool  # it runs `Prime` and `Probe`
+    follows_machine: bool  # its timing is the machine file's, and no approximation of it
+    is_slow: bool  # so that defaults must ask for few trials
+    untimed_multiplies: str | None = None  # why a multiply's operands cannot show in the time
+
+
 class Engine(Protocol):
-    """A module that runs jobs. It refuses by name, with InputError, what it cannot do."""
+    """It refuses by name, with InputError, a job that it cannot do."""
+
+    def abilities(self, options: EngineChoice) -> Abilities: ...
+
+    def executable(self, options: EngineChoice) -> Path:
+        """The file that does the simulating. Stored results hold only for the same one."""
 
     def run(self, job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
         """Runs every trial on up to `jobs` cores, and tells `advance` of each batch that ends.

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.trials import Bytes
+from coldcache.machine.model import CacheId
 from coldcache.support.names import choose
 
 Log = NDArray[np.void]  # a run of `Events.log`
@@ -35,15 +36,6 @@ class EventKind(IntEnum):
     LOAD = 2  # `cycles` is the stall
     STORE = 3
     MULTIPLY = 4  # `cycles` is how long the multiplier ran; `address` is 0
-
-
-class CacheId(IntEnum):
-    """Which cache an event went to."""
-
-    NONE = 0
-    ICACHE = 1
-    DCACHE = 2
-    MINICACHE = 3
 
 
 @dataclass(frozen=True)
@@ -74,7 +66,7 @@ class Measurements:
     # is not measured. The other rows are the blocks, or one row for them all. A switch counts in
     # the row of the call that it interrupts or precedes.
     counts: NDArray[np.void]
-    outputs: Bytes  # (trials, blocks, block bytes)
+    outputs: Bytes  # (trials, blocks, block bytes) from `simulate`; an engine gives flat rows
     engine_version: str
     notes: tuple[str, ...]  # the guest's, and how the engine departs from the machine file
     events: Events | None = None

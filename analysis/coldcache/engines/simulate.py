@@ -1,19 +1,22 @@
 """The one way in to both engines."""
 
 from dataclasses import replace
-from importlib import import_module
-from typing import cast
 
-from coldcache.engines.job import Engine, Job, Listener
+from coldcache.engines import builtin, gem5
+from coldcache.engines.job import Abilities, Engine, Job, Listener
 from coldcache.engines.measurements import Measurements
-from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.guest import build_guest
 from coldcache.experiments.plan import make_plan
-from coldcache.experiments.trials import Trials
+from coldcache.experiments.trials import Trials, check_shapes, checked_outputs
 from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress, core_count, counter
-from coldcache.workload.reference import check_output
+
+ENGINES: dict[str, Engine] = {"builtin": builtin, "gem5": gem5}
+
+
+def abilities(experiment: Experiment) -> Abilities:
+    return ENGINES[experiment.engine.engine].abilities(experiment.engine)
 
 
 @entry_point
@@ -60,34 +63,13 @@ def _run(
     jobs: int | None,
     progress: Progress | None,
 ) -> Measurements:
-    _check_shapes(experiment, trials)
-    guest = build_guest(experiment)
+    check_shapes(experiment, trials)
+    guest, options = build_guest(experiment), experiment.engine
     plan, data = make_plan(experiment, guest, trials, per_block=per_block, prime=prime)
-    engine = cast(Engine, import_module(f"coldcache.engines.{experiment.engine.engine}"))
-    measured = engine.run(
-        Job(experiment, guest, plan, data, trials.seeds, events, fills, listener),
+    measured = ENGINES[options.engine].run(
+        Job(experiment.machine, guest, plan, data, trials.seeds, options, events, fills, listener),
         core_count(jobs),
         counter(progress, experiment.workload.name, len(trials)),
     )
-    key, block, output = trials.keys[0], trials.inputs[0, 0], measured.outputs[0, 0]
-    check_output(experiment.workload, experiment.op, bytes(key), bytes(block), bytes(output))
-    period = experiment.scenario.switch_every
-    if period is not None and trials.blocks <= period:
-        note = (
-            f"--switch-every {period} causes no switch: one falls only between blocks, and the "
-            f"message has {trials.blocks}. --quantum switches in mid-block."
-        )
-        return replace(measured, notes=(*measured.notes, note))
-    return measured
-
-
-def _check_shapes(experiment: Experiment, trials: Trials) -> None:
-    count, block_bytes = len(trials), experiment.workload.block_bytes
-    fits = trials.keys.shape == (count, experiment.key_bytes)
-    fits &= trials.inputs.shape == (count, trials.blocks, block_bytes)
-    if not (fits and count and trials.blocks):
-        raise InputError(
-            f"{experiment.workload.name} needs at least one trial of at least one block, with a "
-            f"seed each, keys shaped (trials, {experiment.key_bytes}) and inputs shaped (trials, "
-            f"blocks, {block_bytes})."
-        )
+    outputs = checked_outputs(experiment, trials, measured.outputs)
+    return replace(measured, outputs=outputs, notes=(*measured.notes, *plan.notes))

@@ -13,13 +13,15 @@ from coldcache.experiments.options import Options, as_flags
 from coldcache.experiments.scenario import Scenario
 from coldcache.machine.load import DEFAULT_MACHINE, load_machine, parse_overrides
 from coldcache.machine.model import Machine
+from coldcache.program.compiler import Compiler
+from coldcache.program.image import Image
 from coldcache.support.entry import checked, entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.names import choose
 from coldcache.support.schema import AnyCase, Integer, Schema
+from coldcache.workload.block_cipher import DIRECTIONS
 from coldcache.workload.catalog import load_workload
-from coldcache.workload.compiler import Compiler
-from coldcache.workload.image import Image, load_image
+from coldcache.workload.loading import load_image
 from coldcache.workload.spec import Operation, Workload
 
 DEFAULT_MAX_INSTRUCTIONS = 100_000_000
@@ -31,6 +33,10 @@ class EngineChoice(Schema):
     cpu: Annotated[Literal["minor", "timing"], AnyCase] = "minor"
     timeout: Annotated[float, Field(gt=0)] | None = None
     max_instructions: Annotated[Integer, Field(ge=1, le=1 << 60)] = DEFAULT_MAX_INSTRUCTIONS
+
+    @property
+    def is_default(self) -> bool:
+        return self.engine == EngineChoice().engine
 
     @model_validator(mode="after")
     def _gem5_options_need_gem5(self) -> Self:
@@ -55,7 +61,8 @@ class Experiment:
 
     @property
     def operation(self) -> Operation:
-        operation: Operation = getattr(self.workload, self.op)
+        operation = self.workload.find(self.op, self.key_bytes)
+        assert operation is not None
         return operation
 
     def arguments(self) -> list[str]:
@@ -63,7 +70,7 @@ class Experiment:
         return [self.workload.reference, *as_flags(self.options)]
 
     def to_dict(self) -> dict[str, Any]:
-        engine_fields = {"engine", "cpu"} if self.engine.engine == "gem5" else {"engine"}
+        engine_fields = {"engine"} if self.engine.is_default else {"engine", "cpu"}
         return {
             "workload": self.workload.reference,
             "op": self.op,
@@ -101,7 +108,7 @@ def experiment(workload: Subject, **options: Unpack[Options]) -> Experiment:
         workload=loaded,
         machine=machine,
         scenario=Scenario.parse(_pick(given, Scenario), "Bad option"),
-        op=choose("operation", given.get("op", "encrypt"), ("encrypt", "decrypt")),
+        op=choose("operation", given.get("op", "encrypt"), DIRECTIONS),
         key_bytes=_key_bytes(loaded, given.get("key_bits")),
         compiler=Compiler(given.get("cc"), given.get("cflags")),
         engine=EngineChoice.parse(_pick(given, EngineChoice), "Bad option"),
@@ -109,6 +116,12 @@ def experiment(workload: Subject, **options: Unpack[Options]) -> Experiment:
     )
     _check_workload_fits(result)
     return result
+
+
+def on_default_engine(subject: Experiment, **options: Unpack[Options]) -> Experiment:
+    """For a part of an analysis that not every engine can do."""
+    cleared: Options = {"engine": None, "gem5": None, "cpu": None, "timeout": None}
+    return experiment(subject, **(cleared | options))
 
 
 def _combine(earlier: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
@@ -145,8 +158,8 @@ def _key_bytes(workload: Workload, key_bits: int | None) -> int:
 
 def _check_workload_fits(result: Experiment) -> None:
     workload = result.workload
-    if getattr(workload, result.op) is None:
-        other = "decrypt" if result.op == "encrypt" else "encrypt"
+    if workload.find(result.op) is None:
+        other = workload.operations[0].name
         raise InputError(f"{workload.name} cannot {result.op}. Use --op {other}.")
     if result.scenario.phase == "setup" and result.operation.setup is None:
         raise InputError(f"{workload.name} has no setup call for --phase setup to measure.")

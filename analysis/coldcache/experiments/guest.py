@@ -9,15 +9,18 @@ from coldcache.experiments.harness import Preloader, add_polluter, add_preloader
 from coldcache.experiments.layout import Layout
 from coldcache.experiments.placement import Placement, place
 from coldcache.experiments.steps import Call
-from coldcache.workload.image import Image, start_up_notes
-from coldcache.workload.segment import Segment
-from coldcache.workload.symbols import Symbol, SymbolTable
+from coldcache.program.image import Image
+from coldcache.program.segment import Segment
+from coldcache.program.symbols import Symbol, SymbolTable
+from coldcache.workload.loading import start_up_notes
 
 STACK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
 class Guest:
+    name: str  # for messages
+    stubs: tuple[str, ...]
     image: Image
     segments: tuple[Segment, ...]  # the image's, then those added here
     symbols: SymbolTable  # the image's and those added here, for naming addresses
@@ -61,9 +64,8 @@ def build_guest(experiment: Experiment) -> Guest:
     image = image_of(experiment)
     layout = Layout(image.segments, machine.line_bytes)
     stack = layout.add("stack", STACK_BYTES)
-    sizes = {"key": experiment.key_bytes, "input": workload.block_bytes}
-    sizes |= {"output": workload.block_bytes, **dict(workload.buffers)}
-    buffers = {name: layout.add(name, size) for name, size in sizes.items()}
+    sizes = experiment.operation.buffers + workload.buffers
+    buffers = {name: layout.add(name, size) for name, size in sizes}
     nameable = image.symbols.with_symbols(buffers.values())
 
     def resolve_sized(name: str) -> Symbol:
@@ -83,6 +85,8 @@ def build_guest(experiment: Experiment) -> Guest:
     )
     symbols = image.symbols.with_symbols(layout.symbols)
     return Guest(
+        workload.reference,
+        workload.stubs,
         image,
         tuple(layout.segments),
         symbols,

@@ -4,16 +4,15 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
-from pathlib import Path
 
 from coldcache.experiments.layout import Layout
 from coldcache.experiments.scenario import MAX_POLLUTER_CODE, Scenario
 from coldcache.experiments.steps import Call
 from coldcache.machine.model import Machine
+from coldcache.program.image import build_image
+from coldcache.program.symbols import Symbol
+from coldcache.support.files import BUILTIN_FOLDER
 from coldcache.support.units import format_size
-from coldcache.workload.image import build_image
-from coldcache.workload.symbols import Symbol
 
 # As work for the engine. Nearly all of the polluter's cycles are stalls.
 POLLUTER_CYCLES_AN_INSTRUCTION = 8
@@ -98,6 +97,6 @@ def _add_routine(layout: Layout, name: str) -> int:
 
 @cache
 def _routine(name: str) -> bytes:
-    image = build_image([Path(str(files("coldcache.workloads"))) / "harness" / "harness.S"])
+    image = build_image([BUILTIN_FOLDER / "harness" / "harness.S"])
     symbol = image.symbols.resolve(name)
     return image.read(symbol.address, symbol.size)

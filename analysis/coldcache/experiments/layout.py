@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from coldcache.errors import InputError
-from coldcache.workload.segment import PAGE_BYTES, Segment, round_up
-from coldcache.workload.symbols import Symbol
+from coldcache.program.segment import PAGE_BYTES, Segment, round_up
+from coldcache.program.symbols import Symbol
 
 _AREA_BYTES = 0x1000_0000
 _AREAS = (0x7000_0000, 0x5000_0000, 0x9000_0000, 0x3000_0000, 0xB000_0000)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
 from coldcache.machine.model import MAX_CACHE_LINES, Cache, Machine, MainCache
-from coldcache.workload.segment import PAGE_BYTES
-from coldcache.workload.symbols import Symbol
+from coldcache.program.segment import PAGE_BYTES
+from coldcache.program.symbols import Symbol
 
 
 @dataclass(frozen=True)

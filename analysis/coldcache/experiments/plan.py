@@ -1,6 +1,7 @@
 """Lowering an experiment to steps. What each start state and phase means is written here only."""
 
 import struct
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -27,7 +28,8 @@ from coldcache.experiments.steps import (
     Touch,
 )
 from coldcache.experiments.trials import Bytes, Trials
-from coldcache.workload import spec
+from coldcache.machine.model import CacheId
+from coldcache.workload.calls import FunctionCall
 
 _REGISTER_ARGUMENTS = 4
 
@@ -42,13 +44,14 @@ def make_plan(
     writer = _Writer(experiment, guest, trials.blocks, per_block)
     prologue = [step for call in experiment.workload.init for step in writer.call(call)]
     early_setup = writer.call(experiment.operation.setup) if phase == "block" else []
-    key_address = guest.buffers["key"].address
+    operation = experiment.operation
+    secret = guest.buffers[operation.secret]
     data = trials.inputs.reshape(len(trials), -1)
     trial: list[Step] = []
     if (trials.keys == trials.keys[0]).all():
-        prologue += [Store(key_address, trials.keys[0].tobytes()), *early_setup]
+        prologue += [Store(secret.address, trials.keys[0].tobytes()), *early_setup]
     else:
-        trial += [Feed(key_address, experiment.key_bytes), *early_setup]
+        trial += [Feed(secret.address, secret.size), *early_setup]
         data = np.hstack([trials.keys, data])
 
     trial += writer.start_state()
@@ -61,14 +64,24 @@ def make_plan(
         switch=tuple(writer.switch()),
         quantum=experiment.scenario.quantum,
         rows=1 + (trials.blocks if per_block else 1),
-        output_bytes=trials.blocks * experiment.workload.block_bytes,
+        output_bytes=trials.blocks * operation.message_bytes,
+        notes=tuple(_switch_notes(experiment.scenario.switch_every, trials.blocks)),
     )
     return plan, np.ascontiguousarray(data)
+
+
+def _switch_notes(period: int | None, blocks: int) -> Iterator[str]:
+    if period is not None and blocks <= period:
+        yield (
+            f"--switch-every {period} causes no switch: one falls only between blocks, and the "
+            f"message has {blocks}. --quantum switches in mid-block."
+        )
 
 
 class _Writer:
     def __init__(self, experiment: Experiment, guest: Guest, blocks: int, per_block: bool) -> None:
         self._experiment = experiment
+        self._operation = experiment.operation
         self._scenario = experiment.scenario
         self._guest = guest
         self._blocks = blocks
@@ -104,24 +117,26 @@ class _Writer:
         if self._scenario.os != "linux":
             return polluter
         machine = self._experiment.machine
+        is_spared = machine.minicache.locked or not machine.linux.flushes_minicache
         flush = KernelFlush(
-            minicache=machine.linux.flushes_minicache and not machine.minicache.locked,
+            spared=(CacheId.MINICACHE,) if is_spared else (),
             cycles=machine.linux.flush_cycles,
             dirty_line_cycles=machine.linux.dirty_line_cycles,
         )
         return [flush, *polluter, flush]  # on the way to the other task, and on the way back
 
     def block(self, role: Literal["measured", "unmeasured"]) -> list[Step]:
-        feed = Feed(self._guest.buffers["input"].address, self._experiment.workload.block_bytes)
-        return [feed, *self.call(self._experiment.operation.block, role, preload=True)]
+        message = self._guest.buffers[self._operation.message]
+        feed = Feed(message.address, message.size)
+        return [feed, *self.call(self._operation.block, role, preload=True)]
 
     def collect(self) -> Collect:
-        result = self._guest.resolve(self._experiment.operation.result)
-        return Collect(result.address, self._experiment.workload.block_bytes)
+        result = self._guest.resolve(self._operation.result)
+        return Collect(result.address, self._operation.message_bytes)
 
     def call(
         self,
-        call: spec.Call | None,
+        call: FunctionCall | None,
         role: Literal["measured", "unmeasured"] = "unmeasured",
         *,
         preload: bool = False,
@@ -141,14 +156,10 @@ class _Writer:
     def _setup(self, role: Literal["measured", "unmeasured"]) -> list[Step]:
         if self._scenario.phase == "block":
             return []
-        return self.call(self._experiment.operation.setup, role, preload=True)
+        return self.call(self._operation.setup, role, preload=True)
 
     def _argument(self, argument: int | str) -> int:
         if isinstance(argument, int):
             return argument
-        sizes = {
-            "key_bytes": self._experiment.key_bytes,
-            "key_bits": 8 * self._experiment.key_bytes,
-            "block_bytes": self._experiment.workload.block_bytes,
-        }
-        return sizes[argument] if argument in sizes else self._guest.resolve(argument).entry
+        constants = dict(self._operation.constants)
+        return constants[argument] if argument in constants else self._guest.resolve(argument).entry

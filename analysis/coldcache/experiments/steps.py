@@ -1,4 +1,4 @@
-"""The steps of a plan. This is the whole contract between an experiment and an engine.
+"""The steps of a plan. With a machine and a guest, they are what an engine's job holds.
 
 Only `Call` and `KernelFlush` take simulated time. Data goes in and out of guest memory at no cost
 in cycles or cache state.
@@ -7,8 +7,7 @@ in cycles or cache state.
 from dataclasses import dataclass
 from typing import Literal
 
-# Added to a trial's seed for each earlier switch, to give the polluter its next seed.
-SWITCH_SEED_STEP = 0x9E3779B9
+from coldcache.machine.model import CacheId
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Call:
     `registers` starts at r0; the others, and the flags, are zero. A `measured` call adds to the
     current row of counts, and is the only kind that the timer interrupts or an observer sees. A
     `polluter` adds only to `polluter_cycles`, and gets in r0 the low 32 bits of the trial's seed
-    plus SWITCH_SEED_STEP for each earlier switch of the trial.
+    plus the plan's `switch_seed_step` for each earlier switch of the trial.
     """
 
     entry: int
@@ -85,9 +84,9 @@ class Switch:
 
 @dataclass(frozen=True)
 class KernelFlush:
-    """As `Reset`, but spares the mini-cache unless told, and adds to `kernel_cycles`."""
+    """As `Reset`, but spares some caches, and adds to `kernel_cycles`."""
 
-    minicache: bool
+    spared: tuple[CacheId, ...]
     cycles: int
     dirty_line_cycles: int
 
@@ -124,3 +123,5 @@ class Plan:
     quantum: int | None  # measured cycles between timer switches; the first falls at a seeded point
     rows: int  # of counts, for each trial
     output_bytes: int  # for each trial
+    notes: tuple[str, ...] = ()
+    switch_seed_step: int = 0x9E3779B9

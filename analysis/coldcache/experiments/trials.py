@@ -11,6 +11,7 @@ from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
 from coldcache.support.entry import entry_point
 from coldcache.support.units import parse_bytes
+from coldcache.workload.block_cipher import check_output
 
 DEFAULT_SEED = 2004
 MAX_SEED = (1 << 53) - 1  # the largest integer that every JSON reader keeps exactly
@@ -32,8 +33,8 @@ class Trials:
     """Row `i` of each array is trial `i`.
 
     `keys` is (trials, key bytes) and `inputs` is (trials, blocks, block bytes). A trial's seed
-    drives its polluter, timer and random replacement, so two trials with the same seed meet the
-    same chances. `coldcache run --seed` with a drawn trial's seed repeats that trial.
+    drives its polluter, timer and random replacement, so two trials with the same seed make the
+    same draws. `coldcache run --seed` with a drawn trial's seed repeats that trial.
     """
 
     keys: Bytes
@@ -105,6 +106,26 @@ def draw_trials(
     if input is not None:
         inputs[:, 0] = _fixed("input", input, block_bytes, "Give exactly one block.")
     return Trials(keys, inputs, seeds)
+
+
+def check_shapes(experiment: Experiment, trials: Trials) -> None:
+    count, block_bytes = len(trials), experiment.workload.block_bytes
+    fits = trials.keys.shape == (count, experiment.key_bytes)
+    fits &= trials.inputs.shape == (count, trials.blocks, block_bytes)
+    if not (fits and count and trials.blocks):
+        raise InputError(
+            f"{experiment.workload.name} needs at least one trial of at least one block, with a "
+            f"seed each, keys shaped (trials, {experiment.key_bytes}) and inputs shaped (trials, "
+            f"blocks, {block_bytes})."
+        )
+
+
+def checked_outputs(experiment: Experiment, trials: Trials, outputs: Bytes) -> Bytes:
+    """A row of bytes for each trial, shaped as its inputs. The first is checked, if it can be."""
+    outputs = outputs.reshape(trials.inputs.shape)
+    first = (trials.keys[0], trials.inputs[0, 0], outputs[0, 0])
+    check_output(experiment.workload, experiment.op, *map(bytes, first))
+    return outputs
 
 
 def check_seed(seed: int) -> None:

@@ -1,17 +1,30 @@
 """What a machine file holds. docs/machines.md describes each field."""
 
+from collections.abc import Iterable
+from enum import IntEnum
 from functools import partial
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from coldcache.engines._native import POLICIES
 from coldcache.support.names import choose
 from coldcache.support.schema import AnyCase, Integer, Schema, Size
 
 MAX_CACHE_BYTES = 64 << 20
 MAX_CACHE_LINES = 1 << 20
-CACHE_NAMES = ("icache", "dcache", "minicache")
+POLICIES = ("lru", "random", "round-robin")  # each is a file in engine/cache/policies
+
+
+class CacheId(IntEnum):
+    """The caches that a machine may have."""
+
+    NONE = 0
+    ICACHE = 1
+    DCACHE = 2
+    MINICACHE = 3
+
+
+CACHE_NAMES = tuple(cache.name.lower() for cache in CacheId if cache)
 
 Cycles = Annotated[Integer, Field(ge=1, le=255)]
 Delay = Annotated[Integer, Field(ge=0, le=255)]
@@ -130,6 +143,16 @@ class Machine(Schema):
     def lines(self, address: int, size: int) -> range:
         """The address of each line that `size` bytes at `address` cover."""
         return range(address - address % self.line_bytes, address + size, self.line_bytes)
+
+    def spans(self, lines: Iterable[int]) -> list[list[int]]:
+        """Each run of neighbouring lines, as its first address and the one after its last."""
+        spans: list[list[int]] = []
+        for line in lines:
+            if spans and spans[-1][1] == line:
+                spans[-1][1] += self.line_bytes
+            else:
+                spans.append([line, line + self.line_bytes])
+        return spans
 
     @model_validator(mode="after")
     def _possible_geometry(self) -> Self:

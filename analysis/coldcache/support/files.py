@@ -6,6 +6,7 @@ import tomllib
 import uuid
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from coldcache.errors import InputError
 from coldcache.support.scope import current_scope
 
 PathLike = str | os.PathLike[str]
+
+BUILTIN_FOLDER = Path(str(files("coldcache.workloads"))).resolve()
 
 _MAX_TEXT_BYTES = 16 << 20
 

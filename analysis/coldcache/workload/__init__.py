@@ -1,1 +1,1 @@
-"""Workloads: from a workload file to a loaded ARM image."""
+"""Workloads: a program, with named buffers and named calls."""

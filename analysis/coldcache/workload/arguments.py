@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from coldcache.workload.signatures import Parameter
+from coldcache.program.signatures import Parameter
 
 USUAL_SETUP = ("ctx", "key", "key_bytes")
 USUAL_BLOCK = ("ctx", "input", "output")

@@ -14,7 +14,7 @@ _NAME = re.compile(r"[\w.$@:+-]+")
 
 
 @dataclass(frozen=True)
-class Call:
+class FunctionCall:
     function: str
     arguments: tuple[int | str, ...]  # A 32-bit word, or the name of a buffer, symbol or size.
 
@@ -27,7 +27,7 @@ def is_name(text: str) -> bool:
     return bool(_NAME.fullmatch(text))
 
 
-def parse_call(text: str) -> Call:
+def parse_call(text: str) -> FunctionCall:
     if len(text) > MAX_CALL_CHARACTERS:
         raise InputError(f"The call is over the limit of {MAX_CALL_CHARACTERS} characters.")
     match = _CALL.fullmatch(text.strip())
@@ -36,7 +36,7 @@ def parse_call(text: str) -> Call:
     words = match[2].split(",") if match[2].strip() else []
     if len(words) > MAX_ARGUMENTS:
         raise InputError(f"The call has {len(words)} arguments; the limit is {MAX_ARGUMENTS}.")
-    return Call(match[1].strip(), tuple(_parse_argument(word) for word in words))
+    return FunctionCall(match[1].strip(), tuple(_parse_argument(word) for word in words))
 
 
 def _parse_argument(text: str) -> int | str:

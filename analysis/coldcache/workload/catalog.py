@@ -1,16 +1,13 @@
 """Finding a workload by its built-in name or by the path of its file."""
 
 import os
-from importlib.resources import files
 from pathlib import Path
 
 from coldcache.errors import InputError
-from coldcache.support.files import PathLike
+from coldcache.support.files import BUILTIN_FOLDER, PathLike
 from coldcache.support.names import suggestion
 from coldcache.workload.spec import Workload
 from coldcache.workload.workload_file import read_workload
-
-BUILTIN_FOLDER = Path(str(files("coldcache.workloads"))).resolve()
 
 _CODE_SUFFIXES = (".c", ".s")
 

@@ -5,6 +5,9 @@ import json
 import re
 from collections.abc import Sequence
 
+from coldcache.program.image import Image
+from coldcache.program.signatures import Parameter, parameters_of
+from coldcache.program.symbols import Symbol
 from coldcache.workload.arguments import (
     CONTEXT_BYTES,
     USUAL_BLOCK,
@@ -13,11 +16,7 @@ from coldcache.workload.arguments import (
     block_arguments,
     setup_arguments,
 )
-from coldcache.workload.calls import Call, is_name
-from coldcache.workload.image import Image
-from coldcache.workload.signatures import Parameter, parameters_of
-from coldcache.workload.spec import Operation
-from coldcache.workload.symbols import Symbol
+from coldcache.workload.calls import FunctionCall, is_name
 
 _SETUP = re.compile(r"init|setup|set_?key|key_?(sched|exp|set)|expand|schedule|_key$", re.I)
 _DIRECTIONS = {
@@ -44,7 +43,7 @@ def draft_workload(image: Image, functions: Sequence[Symbol], elf_path: str) -> 
         operations["encrypt"] = [
             "# No function's name says that it encrypts. Put yours here.",
             *_operation_lines(
-                Operation(Call("set_key", USUAL_SETUP), Call("encrypt", USUAL_BLOCK), "output")
+                FunctionCall("set_key", USUAL_SETUP), FunctionCall("encrypt", USUAL_BLOCK), "output"
             ),
         ]
         drafter.buffers["ctx"] = CONTEXT_BYTES
@@ -121,12 +120,12 @@ class _Drafter:
         block_call = self._call(block, block_arguments(signatures[block], op, bool(setup)))
         result = "output" if "output" in block_call.arguments else "input"
         remarks = [_remark(symbol, parameters) for symbol, parameters in signatures.items()]
-        return [*remarks, *_operation_lines(Operation(setup_call, block_call, result))]
+        return [*remarks, *_operation_lines(setup_call, block_call, result)]
 
-    def _call(self, function: Symbol, guess: Guess) -> Call:
+    def _call(self, function: Symbol, guess: Guess) -> FunctionCall:
         for name, size in guess.buffers.items():
             self.buffers[name] = max(self.buffers.get(name, 0), size)
-        return Call(self._image.symbols.spelling(function), tuple(guess.arguments))
+        return FunctionCall(self._image.symbols.spelling(function), tuple(guess.arguments))
 
 
 def _remark(function: Symbol, parameters: list[Parameter] | None) -> str:
@@ -136,9 +135,9 @@ def _remark(function: Symbol, parameters: list[Parameter] | None) -> str:
     return f"# {function.name} takes ({', '.join(names)})."
 
 
-def _operation_lines(operation: Operation) -> list[str]:
-    lines = [f"setup = {_quoted(str(operation.setup))}"] if operation.setup else []
-    return [*lines, f"block = {_quoted(str(operation.block))}", f'result = "{operation.result}"']
+def _operation_lines(setup: FunctionCall | None, block: FunctionCall, result: str) -> list[str]:
+    lines = [f"setup = {_quoted(str(setup))}"] if setup else []
+    return [*lines, f"block = {_quoted(str(block))}", f'result = "{result}"']
 
 
 def _quoted(text: str) -> str:

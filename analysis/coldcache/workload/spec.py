@@ -1,21 +1,34 @@
-"""What a workload is: some code, and the calls that set a key and process a block."""
+"""What a workload is: a program, named buffers, and named calls."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from coldcache.workload.calls import Call
+from coldcache.workload.calls import FunctionCall
 
-__all__ = ["Call", "Operation", "Workload"]
-
-STANDARD_BUFFERS = ("key", "input", "output")
-SIZE_ARGUMENTS = ("key_bytes", "key_bits", "block_bytes")
+Sizes = tuple[tuple[str, int], ...]  # names, each with a number of bytes
 
 
 @dataclass(frozen=True)
 class Operation:
-    setup: Call | None
-    block: Call
-    result: str  # The buffer that holds the block's result.
+    """A named call. A trial fills `secret` and runs `setup`. Then, for each piece of a message, it
+    fills `message`, runs `block`, and reads as many bytes back from `result`."""
+
+    name: str
+    buffers: Sizes  # beside the workload's own
+    constants: tuple[tuple[str, int], ...]  # names that may stand for numbers in its calls
+    secret: str
+    setup: FunctionCall | None
+    message: str
+    block: FunctionCall
+    result: str
+
+    @property
+    def secret_bytes(self) -> int:
+        return dict(self.buffers)[self.secret]
+
+    @property
+    def message_bytes(self) -> int:
+        return dict(self.buffers)[self.message]
 
 
 @dataclass(frozen=True)
@@ -28,12 +41,32 @@ class Workload:
     sources: tuple[Path, ...]
     cflags: tuple[str, ...]
     cipher: str | None
-    key_bytes: tuple[int, ...]  # The first is the default.
-    block_bytes: int
-    buffers: tuple[tuple[str, int], ...]  # The file's own, beside STANDARD_BUFFERS.
-    init: tuple[Call, ...]
+    buffers: Sizes
+    init: tuple[FunctionCall, ...]
     stubs: tuple[str, ...]  # Functions that are made to return 0 at once.
-    encrypt: Operation | None
-    decrypt: Operation | None
+    operations: tuple[Operation, ...]  # Those of one name differ in the size of their secret.
     route: tuple[str, ...]
     requires: tuple[str, ...]
+
+    def find(self, name: str, secret_bytes: int | None = None) -> Operation | None:
+        fitting = (each for each in self.operations if secret_bytes in (None, each.secret_bytes))
+        return next((each for each in fitting if each.name == name), None)
+
+    # The same in a block cipher's terms.
+
+    @property
+    def key_bytes(self) -> tuple[int, ...]:
+        """The first is the default."""
+        return tuple(dict.fromkeys(each.secret_bytes for each in self.operations))
+
+    @property
+    def block_bytes(self) -> int:
+        return self.operations[0].message_bytes
+
+    @property
+    def encrypt(self) -> Operation | None:
+        return self.find("encrypt")
+
+    @property
+    def decrypt(self) -> Operation | None:
+        return self.find("decrypt")

@@ -1,34 +1,48 @@
 """Reading and checking a workload file."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    field_validator,
+    model_validator,
+)
 
+from coldcache.ciphers import CIPHERS
 from coldcache.errors import InputError
+from coldcache.program.flags import anchor_paths, split_words
 from coldcache.support.files import read_toml
 from coldcache.support.names import choose
-from coldcache.support.schema import AnyCase, Schema, Size, without_format
-from coldcache.workload.calls import Call, parse_call
-from coldcache.workload.flags import anchor_paths, split_words
-from coldcache.workload.spec import SIZE_ARGUMENTS, STANDARD_BUFFERS, Operation, Workload
+from coldcache.support.schema import Schema, Size, without_format
+from coldcache.workload.block_cipher import (
+    DIRECTIONS,
+    SIZE_ARGUMENTS,
+    STANDARD_BUFFERS,
+    cipher_operation,
+)
+from coldcache.workload.calls import FunctionCall, parse_call
+from coldcache.workload.spec import Operation, Workload
 
 MAX_BUFFER_BYTES = 16 << 20
 MAX_KEY_BYTES = 4096
 MAX_BLOCK_BYTES = 64 << 10
 
-_AES_KEY_BYTES = (16, 24, 32)
 
-
-def _call(value: object) -> Call:
+def _call(value: object) -> FunctionCall:
     if not isinstance(value, str):
         raise ValueError('expected a call in quotes, like "encrypt(ctx, input, output)"')
     return parse_call(value)
 
 
-_Call = Annotated[Call, PlainValidator(_call)]
+_Call = Annotated[FunctionCall, PlainValidator(_call)]
 _KeySize = Annotated[Size, Field(gt=0, le=MAX_KEY_BYTES)]
 _OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 _Words = BeforeValidator(lambda value: split_words(value) if isinstance(value, str) else value)
@@ -45,7 +59,7 @@ class _WorkloadFile(Schema):
     elf: str | None = None
     sources: Annotated[tuple[str, ...], _OneOrMore] = ()
     cflags: Annotated[tuple[str, ...], _Words] = ()
-    cipher: Annotated[Literal["aes"], AnyCase] | None = None
+    cipher: Annotated[str, AfterValidator(partial(choose, "cipher", known=CIPHERS))] | None = None
     key_bytes: Annotated[tuple[_KeySize, ...], _OneOrMore] = (16,)
     block_bytes: Annotated[Size, Field(gt=0, le=MAX_BLOCK_BYTES)] = 16
     buffers: dict[str, Annotated[Size, Field(gt=0)]] = Field(default_factory=dict)
@@ -87,10 +101,8 @@ class _WorkloadFile(Schema):
             raise ValueError("add an [encrypt] or a [decrypt] table that gives the block call")
         if not self.key_bytes:
             raise ValueError("key_bytes is empty. Give at least one size")
-        if self.cipher == "aes" and not set(self.key_bytes) <= set(_AES_KEY_BYTES):
-            raise ValueError("key_bytes must be 16, 24 or 32 for AES")
-        if self.cipher == "aes" and self.block_bytes % 16:
-            raise ValueError("block_bytes must be a multiple of 16 for AES")
+        if self.cipher:
+            CIPHERS[self.cipher].check_sizes(self.key_bytes, self.block_bytes)
         return self
 
 
@@ -107,13 +119,10 @@ def read_workload(path: Path, *, name: str, reference: str) -> Workload:
             sources=tuple(_existing_file(folder, source) for source in file.sources),
             cflags=anchor_paths(file.cflags, folder),
             cipher=file.cipher,
-            key_bytes=tuple(dict.fromkeys(file.key_bytes)),
-            block_bytes=file.block_bytes,
             buffers=tuple(file.buffers.items()),
             init=tuple(_spell_buffers(call, file) for call in file.init),
             stubs=file.stubs,
-            encrypt=_operation(file.encrypt, file),
-            decrypt=_operation(file.decrypt, file),
+            operations=tuple(_operations(file)),
             route=file.route,
             requires=file.requires,
         )
@@ -131,17 +140,20 @@ def _existing_file(folder: Path, name: str) -> Path:
     raise InputError(f"there is no file {folder / name}. Paths are relative to the workload file.")
 
 
-def _operation(table: _OperationTable | None, file: _WorkloadFile) -> Operation | None:
-    if table is None:
-        return None
-    result = choose("result buffer", table.result, ["input", "output", *file.buffers])
-    if file.buffers.get(result, file.block_bytes) < file.block_bytes:
-        raise InputError(f"the result buffer '{result}' is smaller than a block. Enlarge it.")
-    setup = _spell_buffers(table.setup, file) if table.setup else None
-    return Operation(setup, _spell_buffers(table.block, file), result)
+def _operations(file: _WorkloadFile) -> Iterator[Operation]:
+    for name in DIRECTIONS:
+        if (table := getattr(file, name)) is None:
+            continue
+        result = choose("result buffer", table.result, ["input", "output", *file.buffers])
+        if file.buffers.get(result, file.block_bytes) < file.block_bytes:
+            raise InputError(f"the result buffer '{result}' is smaller than a block. Enlarge it.")
+        setup = _spell_buffers(table.setup, file) if table.setup else None
+        block = _spell_buffers(table.block, file)
+        for size in dict.fromkeys(file.key_bytes):
+            yield cipher_operation(name, setup, block, result, size, file.block_bytes)
 
 
-def _spell_buffers(call: Call, file: _WorkloadFile) -> Call:
+def _spell_buffers(call: FunctionCall, file: _WorkloadFile) -> FunctionCall:
     """Gives the file's own names their declared letter case. They hide the ELF's symbols."""
     names = (*STANDARD_BUFFERS, *SIZE_ARGUMENTS, *file.buffers)
     by_folded = {name.casefold(): name for name in names}

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
+from coldcache.analyses.breakeven.cost_gap import CostGap, Crossing, Side
 from coldcache.analyses.breakeven.pairing import share_options
-from coldcache.analyses.breakeven.race import Crossing, Entrant, Race
 from coldcache.analyses.breakeven.result import BreakEven
 from coldcache.analyses.breakeven.reuse import reuse_notes
 from coldcache.analyses.curve import (
@@ -16,6 +16,7 @@ from coldcache.analyses.curve import (
     trial_count,
 )
 from coldcache.analyses.predict import is_cold, predict
+from coldcache.engines.simulate import abilities
 from coldcache.errors import GuestError, InputError
 from coldcache.experiments.experiment import Subject
 from coldcache.experiments.options import Options
@@ -42,11 +43,11 @@ def breakeven(
     compare one workload in two settings.
     """
     subjects, notes = share_options([a, b], options)
-    count = min(trial_count(subject.engine.engine, max_blocks, trials) for subject in subjects)
-    if trials is None and any(subject.engine.engine == "gem5" for subject in subjects):
+    count = min(trial_count(subject, max_blocks, trials) for subject in subjects)
+    if trials is None and (slow := [each for each in map(abilities, subjects) if each.is_slow]):
         notes.append(
-            f"gem5 is slow, so the means are of {count} trials, where the built-in engine takes "
-            f"{DEFAULT_TRIALS['builtin']}. --trials changes that."
+            f"{slow[0].name} is slow, so the means are of {count} trials, where the built-in "
+            f"engine takes {DEFAULT_TRIALS}. --trials changes that."
         )
     message_bytes = max_blocks * min(subject.workload.block_bytes for subject in subjects)
     first, second = (
@@ -67,14 +68,14 @@ def compare_curves(
     a: Curve, b: Curve, max_blocks: int, seed: int, notes: Sequence[str] = ()
 ) -> BreakEven:
     """The break-even of two curves that were measured with the same seed and trials."""
-    race = Race(Entrant.of(a), Entrant.of(b))
-    found, earliest, latest = (race.overtaking(edge) for edge in (0, -1, 1))
+    cost_gap = CostGap(Side.of(a), Side.of(b))
+    found, earliest, latest = (cost_gap.overtaking(edge) for edge in (0, -1, 1))
     notes = [*notes, *a.notes, *b.notes, *_size_notes(a, b), *_doubts(earliest, latest, a, b)]
-    notes += reuse_notes(a, b, race, found.blocks if found else None, seed)
+    notes += reuse_notes(a, b, cost_gap, found.blocks if found else None, seed)
     return BreakEven(
         a=a,
         b=b,
-        race=race,
+        cost_gap=cost_gap,
         max_blocks=max_blocks,
         seed=seed,
         break_even=found.blocks if found else None,
@@ -119,6 +120,6 @@ def _with_prediction(result: BreakEven) -> BreakEven:
         a, b = (predict(subject, seed=result.seed, jobs=1) for subject in subjects)
     except (InputError, GuestError) as error:  # gem5 runs code that the built-in engine cannot
         return replace(result, notes=(*result.notes, f"There is no closed form here. {error}"))
-    race = Race(*(Entrant(p.series(), p.experiment.workload.block_bytes) for p in (a, b)))
+    cost_gap = CostGap(*(Side(p.series(), p.experiment.workload.block_bytes) for p in (a, b)))
     notes = tuple(dict.fromkeys([*result.notes, *a.notes, *b.notes]))
-    return replace(result, predictions=(a, b), predicted=race.overtaking(), notes=notes)
+    return replace(result, predictions=(a, b), predicted=cost_gap.overtaking(), notes=notes)

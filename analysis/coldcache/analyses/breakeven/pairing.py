@@ -6,7 +6,6 @@ from typing import Any, cast
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment, image_of
 from coldcache.experiments.options import Options
-from coldcache.workload.spec import STANDARD_BUFFERS
 
 
 def share_options(
@@ -64,7 +63,7 @@ def _share_symbols(subjects: list[Experiment], name: str, notes: list[str]) -> l
 
 def _absence(subject: Experiment, symbol: str) -> InputError | None:
     """The error, if the workload has no such symbol. An ambiguous one is still refused."""
-    if symbol in (*STANDARD_BUFFERS, *dict(subject.workload.buffers)):
+    if symbol in dict(subject.operation.buffers + subject.workload.buffers):
         return None
     symbols = image_of(subject).symbols
     try:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import inf
 
-from coldcache.analyses.breakeven.race import Race
+from coldcache.analyses.breakeven.cost_gap import CostGap
 from coldcache.analyses.curve import Curve
 from coldcache.engines.simulate import simulate
 from coldcache.experiments.experiment import Experiment
@@ -20,10 +20,12 @@ from coldcache.support.scope import once
 _UNDOING, _MOVING = 0.5, 0.1
 
 
-def reuse_notes(a: Curve, b: Curve, race: Race, break_even: int | None, seed: int) -> Iterator[str]:
-    (cost_a, from_a), (cost_b, from_b) = (_streaming(c, race.block_bytes, seed) for c in (a, b))
+def reuse_notes(
+    a: Curve, b: Curve, cost_gap: CostGap, break_even: int | None, seed: int
+) -> Iterator[str]:
+    (cost_a, from_a), (cost_b, from_b) = (_streaming(c, cost_gap.block_bytes, seed) for c in (a, b))
     evicts_early = break_even is not None and break_even > min(from_a, from_b)
-    if abs(cost_b - cost_a) > (_MOVING if evicts_early else _UNDOING) * abs(race.steady_gap()):
+    if abs(cost_b - cost_a) > (_MOVING if evicts_early else _UNDOING) * abs(cost_gap.steady_gap()):
         name = (a if cost_a > cost_b else b).experiment.workload.name
         yield (
             "Every block reuses one buffer, which stays in the cache. A message at new addresses, "

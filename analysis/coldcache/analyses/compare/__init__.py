@@ -6,11 +6,12 @@ from dataclasses import asdict, fields
 from itertools import pairwise
 from typing import Any, Unpack
 
+from coldcache.analyses.breakeven.cost_gap import CostGap, Side
 from coldcache.analyses.breakeven.pairing import share_options
-from coldcache.analyses.breakeven.race import Entrant, Race
 from coldcache.analyses.breakeven.reuse import reuse_notes
+from coldcache.analyses.compare.entry import Entry
 from coldcache.analyses.compare.ranges import LONGEST, MOST_RANGES, fastest_ranges, steady_cycles
-from coldcache.analyses.compare.result import Comparison, Entry
+from coldcache.analyses.compare.result import Comparison
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve, trial_count
 from coldcache.analyses.footprint import Footprint, footprint
 from coldcache.engines.simulate import simulate
@@ -44,7 +45,7 @@ def compare(
     subjects, notes = share_options(_flatten(workloads), options)
     names = _names(subjects)
     unit = min(subject.workload.block_bytes for subject in subjects)
-    count = min(trial_count(subject.engine.engine, max_blocks, trials) for subject in subjects)
+    count = min(trial_count(subject, max_blocks, trials) for subject in subjects)
     run: dict[str, Any] = {"seed": seed, "jobs": jobs, "progress": progress}
     curves = [
         cycle_curve(
@@ -147,14 +148,14 @@ def _verdicts(
 
 
 def _winner_notes(best: Entry, runner_up: Entry, seed: int) -> Iterator[str]:
-    race = Race(Entrant.of(runner_up.curve), Entrant.of(best.curve))
-    if race.is_undecided:
+    cost_gap = CostGap(Side.of(runner_up.curve), Side.of(best.curve))
+    if cost_gap.is_undecided:
         yield (
             f"Whether {best.name} or {runner_up.name} is faster for long messages is undecided. "
             "More --trials or --max-blocks may settle it."
         )
     leads_from = best.fastest[-1].first if best.fastest else None
-    yield from reuse_notes(runner_up.curve, best.curve, race, leads_from, seed)
+    yield from reuse_notes(runner_up.curve, best.curve, cost_gap, leads_from, seed)
 
 
 def _length_notes(entries: Sequence[Entry], unit: int, max_blocks: int) -> Iterator[str]:

@@ -8,8 +8,8 @@ from contextvars import copy_context
 from typing import Unpack
 
 from coldcache.analyses.crosscheck.cases import Case, aes_variants, like_gem5, make_cases
-from coldcache.analyses.crosscheck.checks import Comparison, run_checks
-from coldcache.analyses.crosscheck.figures import Figures, Race, make_races, measure
+from coldcache.analyses.crosscheck.checks import SideBySide, run_checks
+from coldcache.analyses.crosscheck.figures import BreakEvenCase, Figures, make_break_evens, measure
 from coldcache.analyses.crosscheck.recording import read_recording, write_recording
 from coldcache.analyses.crosscheck.result import Crosscheck
 from coldcache.engines.gem5.process import find_gem5, has_gem5
@@ -62,18 +62,18 @@ def crosscheck(
     names = [workloads] if isinstance(workloads, str | os.PathLike) else list(workloads)
     subjects, notes = _like_with_like(names, shared)
     cases = make_cases(subjects)
-    races = make_races(subjects) if "minor" in cpus else []
-    tasks: list[Case | Race] = [*races, *cases]  # the longest first
+    break_evens = make_break_evens(subjects) if "minor" in cpus else []
+    tasks: list[Case | BreakEvenCase] = [*break_evens, *cases]  # the longest first
     ours = [measure(task, seed) for task in tasks]
     if is_recorded:
         version, theirs = read_recording(tasks, seed)
     else:
         version, theirs = _run_gem5(tasks, cpus, engine, seed, cores, progress)
     rows = tuple(
-        Comparison(task, own.figures, {cpu: by_cpu[cpu] for cpu in _cpus_for(task, cpus)})
+        SideBySide(task, own.figures, {cpu: by_cpu[cpu] for cpu in _cpus_for(task, cpus)})
         for task, own, by_cpu in zip(tasks, ours, theirs, strict=True)
     )
-    race_rows, case_rows = rows[: len(races)], rows[len(races) :]
+    break_even_rows, case_rows = rows[: len(break_evens)], rows[len(break_evens) :]
     result = Crosscheck(
         subjects=tuple(subjects),
         seed=seed,
@@ -81,8 +81,8 @@ def crosscheck(
         is_recorded=is_recorded,
         gem5_version=version,
         cases=case_rows,
-        races=race_rows,
-        checks=tuple(run_checks(case_rows, race_rows, cpus)),
+        break_evens=break_even_rows,
+        checks=tuple(run_checks(case_rows, break_even_rows, cpus)),
         versions={**ours[-1].versions, "engine": f"{ours[-1].versions['engine']}; {version}"},
         notes=tuple(notes),
     )
@@ -131,12 +131,12 @@ def _like_with_like(
     return [experiment(subject, set=changes) for subject in subjects], notes
 
 
-def _cpus_for(task: Case | Race, cpus: Sequence[str]) -> Sequence[str]:
-    return ("minor",) if isinstance(task, Race) else cpus
+def _cpus_for(task: Case | BreakEvenCase, cpus: Sequence[str]) -> Sequence[str]:
+    return ("minor",) if isinstance(task, BreakEvenCase) else cpus
 
 
 def _run_gem5(
-    tasks: Sequence[Case | Race],
+    tasks: Sequence[Case | BreakEvenCase],
     cpus: Sequence[str],
     engine: Options,
     seed: int,

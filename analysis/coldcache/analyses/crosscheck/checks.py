@@ -6,7 +6,7 @@ from itertools import combinations
 from statistics import fmean
 
 from coldcache.analyses.crosscheck.cases import Case
-from coldcache.analyses.crosscheck.figures import Figures, Race
+from coldcache.analyses.crosscheck.figures import BreakEvenCase, Figures
 
 MISSES = ("icache_misses", "dcache_misses", "minicache_misses")
 
@@ -16,8 +16,8 @@ BREAK_EVEN_BLOCKS = 1
 
 
 @dataclass(frozen=True)
-class Comparison:
-    task: Case | Race
+class SideBySide:
+    task: Case | BreakEvenCase
     builtin: Figures
     gem5: dict[str, Figures]  # by CPU
 
@@ -36,7 +36,7 @@ class Check:
 
 
 def run_checks(
-    cases: Sequence[Comparison], races: Sequence[Comparison], cpus: Sequence[str]
+    cases: Sequence[SideBySide], break_evens: Sequence[SideBySide], cpus: Sequence[str]
 ) -> Iterator[Check]:
     yield _equal("ciphertexts", "output", cases, cpus)
     yield _equal("instructions", "instructions", cases, cpus)
@@ -47,12 +47,12 @@ def run_checks(
         yield _cycles(cases)
         if pairs := _comparable_pairs(cases):
             yield _ranking(pairs)
-        if races:
-            yield _break_even(races)
+        if break_evens:
+            yield _break_even(break_evens)
 
 
 def _differences(
-    rows: Sequence[Comparison],
+    rows: Sequence[SideBySide],
     cpus: Sequence[str],
     fields: Sequence[str],
     is_close: Callable[[int, int], bool] = lambda ours, theirs: False,
@@ -67,13 +67,13 @@ def _differences(
     )
 
 
-def _equal(name: str, field: str, cases: Sequence[Comparison], cpus: Sequence[str]) -> Check:
+def _equal(name: str, field: str, cases: Sequence[SideBySide], cpus: Sequence[str]) -> Check:
     wrong = _differences(cases, cpus, [field])
     runs = len(cases) * len(cpus)
     return Check(name, not wrong, f"equal in {runs - len(wrong)} of {runs} runs", wrong)
 
 
-def _misses(cases: Sequence[Comparison]) -> Check:
+def _misses(cases: Sequence[SideBySide]) -> Check:
     def is_close(ours: int, theirs: int) -> bool:
         return abs(ours - theirs) <= max(MISS_SLACK, MISS_SHARE * theirs)
 
@@ -86,7 +86,7 @@ def _misses(cases: Sequence[Comparison]) -> Check:
     return Check("misses", not wrong, summary, wrong or unequal)
 
 
-def _cycles(cases: Sequence[Comparison]) -> Check:
+def _cycles(cases: Sequence[SideBySide]) -> Check:
     gaps = [case.cycle_gap for case in cases]
     mean = fmean(map(abs, gaps))
     summary = (
@@ -96,10 +96,10 @@ def _cycles(cases: Sequence[Comparison]) -> Check:
     return Check("cycles", mean <= MEAN_CYCLE_GAP, summary)
 
 
-def _comparable_pairs(cases: Sequence[Comparison]) -> list[tuple[Comparison, Comparison]]:
+def _comparable_pairs(cases: Sequence[SideBySide]) -> list[tuple[SideBySide, SideBySide]]:
     """Two workloads in one setting, of which the built-in engine finds one faster."""
 
-    def setting(row: Comparison) -> object:
+    def setting(row: SideBySide) -> object:
         assert isinstance(row.task, Case)
         subject = row.task.experiment
         return subject.op, subject.machine, subject.scenario, subject.workload.block_bytes
@@ -111,7 +111,7 @@ def _comparable_pairs(cases: Sequence[Comparison]) -> list[tuple[Comparison, Com
     ]
 
 
-def _ranking(pairs: Sequence[tuple[Comparison, Comparison]]) -> Check:
+def _ranking(pairs: Sequence[tuple[SideBySide, SideBySide]]) -> Check:
     swapped = tuple(
         f"{a.task.label} takes {a.builtin['cycles']} cycles built in and "
         f"{a.gem5['minor']['cycles']} on minor, but {b.task.label} takes {b.builtin['cycles']} "
@@ -123,10 +123,11 @@ def _ranking(pairs: Sequence[tuple[Comparison, Comparison]]) -> Check:
     return Check("ranking", not swapped, summary, swapped)
 
 
-def _break_even(races: Sequence[Comparison]) -> Check:
+def _break_even(break_evens: Sequence[SideBySide]) -> Check:
     def is_close(ours: int | None, theirs: int | None) -> bool:
         return ours is not None and theirs is not None and abs(ours - theirs) <= BREAK_EVEN_BLOCKS
 
-    wrong = _differences(races, ["minor"], ["break_even"], is_close)
-    summary = f"within {BREAK_EVEN_BLOCKS} block in {len(races) - len(wrong)} of {len(races)} races"
+    wrong = _differences(break_evens, ["minor"], ["break_even"], is_close)
+    total = len(break_evens)
+    summary = f"within {BREAK_EVEN_BLOCKS} block in {total - len(wrong)} of {total} comparisons"
     return Check("break-even", not wrong, summary, wrong)

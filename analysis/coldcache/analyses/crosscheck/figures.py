@@ -1,4 +1,4 @@
-"""What one engine gives for each case, and for each race between the two rivals."""
+"""What one engine gives for each case, and for each break-even of the two rivals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from coldcache.experiments.trials import draw_trials
 
 Figures = dict[str, Any]
 
-_RACE_BLOCKS = 16
-_RACE_TRIALS = 8
+_BREAK_EVEN_BLOCKS = 16
+_BREAK_EVEN_TRIALS = 8
 
 
 @dataclass(frozen=True)
@@ -26,37 +26,39 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Race:
+class BreakEvenCase:
     """The break-even of the rivals, in one direction."""
 
     label: str
     cases: tuple[Case, Case]
-    group = "race"
+    group = "break-even"
 
     def fingerprint(self, seed: int) -> str:
         return "".join(case.fingerprint(seed)[:8] for case in self.cases)
 
 
-def make_races(subjects: Sequence[Experiment]) -> list[Race]:
+def make_break_evens(subjects: Sequence[Experiment]) -> list[BreakEvenCase]:
     by_name = {subject.workload.reference: subject for subject in subjects}
     if not set(RIVALS) <= set(by_name):
         return []
 
     def case(name: str, op: str) -> Case:
-        return Case("race", name, experiment(by_name[name], op=op), _RACE_BLOCKS)
+        return Case("break-even", name, experiment(by_name[name], op=op), _BREAK_EVEN_BLOCKS)
 
     a, b = RIVALS
     return [
-        Race(f"{a} {b} --op {op}", (case(a, op), case(b, op)))
+        BreakEvenCase(f"{a} {b} --op {op}", (case(a, op), case(b, op)))
         for op in operations(by_name[a].workload)
     ]
 
 
-def measure(task: Case | Race, seed: int, **engine: Unpack[Options]) -> Outcome:
+def measure(task: Case | BreakEvenCase, seed: int, **engine: Unpack[Options]) -> Outcome:
     """On one core, since tasks run side by side."""
-    if isinstance(task, Race):
+    if isinstance(task, BreakEvenCase):
         a, b = (experiment(case.experiment, **engine) for case in task.cases)
-        found = breakeven(a, b, max_blocks=_RACE_BLOCKS, trials=_RACE_TRIALS, seed=seed, jobs=1)
+        found = breakeven(
+            a, b, max_blocks=_BREAK_EVEN_BLOCKS, trials=_BREAK_EVEN_TRIALS, seed=seed, jobs=1
+        )
         crossing = None if found.crossing is None else round(found.crossing, 2)
         return Outcome({"break_even": found.break_even, "crossing": crossing}, {**found.a.versions})
     subject = experiment(task.experiment, **engine)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from coldcache.analyses.crosscheck.cases import Case
-from coldcache.analyses.crosscheck.figures import Figures, Race
+from coldcache.analyses.crosscheck.figures import BreakEvenCase, Figures
 from coldcache.analyses.document import FORMAT
 from coldcache.engines.gem5.process import CONFIGS
 from coldcache.errors import InputError
@@ -24,12 +24,14 @@ def write_recording(result: "Crosscheck", path: PathLike, command: str) -> None:
     runs = ",\n".join(
         f"{json.dumps(row.task.label)}: "
         + json.dumps({"hash": row.task.fingerprint(result.seed), **row.gem5})
-        for row in (*result.cases, *result.races)
+        for row in (*result.cases, *result.break_evens)
     )
     write_text(path, f'{json.dumps(head)[:-1]}, "runs": {{\n{runs}\n}}}}\n')
 
 
-def read_recording(tasks: Sequence[Case | Race], seed: int) -> tuple[str, list[dict[str, Figures]]]:
+def read_recording(
+    tasks: Sequence[Case | BreakEvenCase], seed: int
+) -> tuple[str, list[dict[str, Figures]]]:
     """gem5's version, and each task's figures by CPU."""
     recording = json.loads(read_text(RECORDING))
     if recording["format"] > FORMAT:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from coldcache.analyses.crosscheck.cases import Case
-from coldcache.analyses.crosscheck.checks import Check, Comparison
+from coldcache.analyses.crosscheck.checks import Check, SideBySide
 from coldcache.analyses.document import header
 from coldcache.experiments.experiment import Experiment
 
@@ -21,11 +21,16 @@ class Crosscheck:
     cpus: tuple[str, ...]
     is_recorded: bool
     gem5_version: str
-    cases: tuple[Comparison, ...]
-    races: tuple[Comparison, ...]
+    cases: tuple[SideBySide, ...]
+    break_evens: tuple[SideBySide, ...]
     checks: tuple[Check, ...]
     versions: Mapping[str, str]
     notes: tuple[str, ...]
+
+    @property
+    def races(self) -> tuple[SideBySide, ...]:
+        """An earlier name for `break_evens`."""
+        return self.break_evens
 
     @property
     def agrees(self) -> bool:
@@ -48,9 +53,9 @@ class Crosscheck:
         )
 
     def plot(self) -> "Figure":
-        from coldcache.present.crosscheck import plot_crosscheck
+        from coldcache.analyses.crosscheck.plots import plot_crosscheck
 
-        return plot_crosscheck(self)
+        return plot_crosscheck(self.cases, self.cpus, self.provenance)
 
     def to_dict(self) -> dict[str, Any]:
         experiments = [subject.to_dict() for subject in self.subjects]
@@ -61,12 +66,13 @@ class Crosscheck:
             "checks": [asdict(check) for check in self.checks],
             "cases": [{**_describe(row), "builtin": row.builtin, **row.gem5} for row in self.cases],
             "break_even": [
-                {"race": row.task.label, "builtin": row.builtin, **row.gem5} for row in self.races
+                {"race": row.task.label, "builtin": row.builtin, **row.gem5}
+                for row in self.break_evens
             ],
         }
 
 
-def _describe(row: Comparison) -> dict[str, str]:
+def _describe(row: SideBySide) -> dict[str, str]:
     assert isinstance(row.task, Case)
     subject = row.task.experiment
     return {"case": row.task.label, "group": row.task.group, "workload": subject.workload.name}

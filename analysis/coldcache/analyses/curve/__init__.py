@@ -10,17 +10,18 @@ from coldcache.analyses.curve.extend import any_length
 from coldcache.analyses.curve.runs import FIELDS, MAX_SIMULATED_BLOCKS, Runner
 from coldcache.analyses.curve.series import Floats, Series
 from coldcache.analyses.document import versions
+from coldcache.engines.simulate import abilities
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.program.image import Image
 from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
-from coldcache.workload.image import Image
 
 DEFAULT_MAX_BLOCKS = 64
 MAX_BLOCKS = 100_000
-DEFAULT_TRIALS = {"builtin": 200, "gem5": 8}
+DEFAULT_TRIALS, SLOW_ENGINE_TRIALS = 200, 8
 
 _FEWEST_DEFAULT_TRIALS = 4
 _LONG_MESSAGE = 512  # blocks; past it, the default trials shrink so that the work stays the same
@@ -89,7 +90,7 @@ def cycle_curve(
 ) -> Curve:
     """Simulates every length to `max_blocks`, and further until the cost is steady."""
     subject = experiment(workload, **options)
-    count = trial_count(subject.engine.engine, max_blocks, trials)
+    count = trial_count(subject, max_blocks, trials)
     runner = Runner(max_blocks, count, seed, jobs, progress)
     series, run, rate_error = any_length(runner, subject)
     notes = runner.notes
@@ -111,7 +112,7 @@ def cycle_curve(
     )
 
 
-def trial_count(engine: str, max_blocks: int, trials: int | None) -> int:
+def trial_count(subject: Experiment, max_blocks: int, trials: int | None) -> int:
     """`trials`, checked, or else the default for this engine and length."""
     if not 1 <= max_blocks <= MAX_BLOCKS:
         raise InputError(
@@ -120,7 +121,8 @@ def trial_count(engine: str, max_blocks: int, trials: int | None) -> int:
         )
     if trials is None:
         share = min(1, _LONG_MESSAGE / max_blocks)
-        return max(_FEWEST_DEFAULT_TRIALS, int(DEFAULT_TRIALS[engine] * share))
+        usual = SLOW_ENGINE_TRIALS if abilities(subject).is_slow else DEFAULT_TRIALS
+        return max(_FEWEST_DEFAULT_TRIALS, int(usual * share))
     if trials < 2:
         raise InputError(f"--trials must be at least 2 for a confidence interval, not {trials}.")
     if trials * max(max_blocks, DEFAULT_MAX_BLOCKS) > MAX_SIMULATED_BLOCKS:

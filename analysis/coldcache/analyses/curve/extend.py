@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coldcache.analyses.curve.confidence import is_clear_of_zero
-from coldcache.analyses.curve.runs import FEWEST_PERIODS, FIELDS, NEVER, Run, Runner, starts_warm
+from coldcache.analyses.curve.runs import FEWEST_PERIODS, FIELDS, NEVER, Runner, Totals, starts_warm
 from coldcache.analyses.curve.series import Floats, Series
 from coldcache.experiments.experiment import Experiment, experiment
 
@@ -20,8 +20,8 @@ _UNKNOWN_TICKS = 0.5  # fitted: see docs/breakeven.md
 
 
 class Extension(NamedTuple):
-    series: Series  # with the rows of a `Run`
-    run: Run  # the longest of the experiment just as it is
+    series: Series  # with the rows of a `Totals`
+    run: Totals  # the longest of the experiment just as it is
     rate_error: float = 0.0  # the most cycles that each block past that run may be off by
 
 
@@ -117,7 +117,7 @@ def _with_switches(runner: Runner, subject: Experiment, at_least: int = 0) -> Ex
     return Extension(Series(lengths, totals[:, distinct], periods // 2 * period), run)
 
 
-def _with_own_warm_ups(runner: Runner, subject: Experiment, longest: Run) -> Floats:
+def _with_own_warm_ups(runner: Runner, subject: Experiment, longest: Totals) -> Floats:
     """A message is its own warm-up, so a short one need not cost what a long one's start does.
 
     Wherever the two differ, a length between them is simulated too. If they still differ after

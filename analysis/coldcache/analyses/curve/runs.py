@@ -7,7 +7,7 @@ import numpy as np
 from coldcache.analyses.curve.confidence import is_clear_of_zero
 from coldcache.analyses.curve.series import Floats, Series
 from coldcache.engines.measurements import APART, COUNTS, Measurements
-from coldcache.engines.simulate import simulate
+from coldcache.engines.simulate import abilities, simulate
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.guest import supplied_notes
 from coldcache.experiments.harness import POLLUTER_CYCLES_AN_INSTRUCTION, polluter_footprint
@@ -23,12 +23,10 @@ FEWEST_PERIODS = 4  # so that each quarter of a run holds a switch
 _RANDOM_PASSES = 7  # after which a random polluter has reached 99.9% of its data
 _DRIFT = 0.002  # a change in cost between the last two quarters that still counts as steady
 _BATCH_BLOCKS = 1 << 17
-# A run is not made longer to look for a steady cost once it would pass about a quarter of a minute.
-_MAX_INSTRUCTIONS = {"builtin": 2e9, "gem5": 1e7}
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Totals:
     """Totals after 0, 1, 2, ... blocks: a row for each mean in FIELDS, then each trial's cycles."""
 
     totals: Floats
@@ -60,7 +58,7 @@ class Runner:
         self.is_steady = True
         self.latest: Measurements
         self._trials, self._seed, self._jobs, self._progress = trials, seed, jobs, progress
-        self._runs: dict[tuple[Experiment, int], Run] = {}
+        self._runs: dict[tuple[Experiment, int], Totals] = {}
         self._notes: list[tuple[str, ...]] = []
         self._supplied: set[str] = set()
 
@@ -70,15 +68,15 @@ class Runner:
         shared = [note for note in self._notes[0] if all(note in notes for notes in self._notes)]
         return list(dict.fromkeys([*shared, *supplied_notes(sorted(self._supplied))]))
 
-    def run(self, subject: Experiment, blocks: int) -> Run:
+    def run(self, subject: Experiment, blocks: int) -> Totals:
         if (subject, blocks) not in self._runs:
             self._runs[subject, blocks] = self._simulate(subject, blocks)
         return self._runs[subject, blocks]
 
-    def first_run(self, subject: Experiment) -> Run:
+    def first_run(self, subject: Experiment) -> Totals:
         return self.run(subject, _run_length(subject, max(self.max_blocks, _SHORTEST_RUN)))
 
-    def steady_run(self, subject: Experiment, at_least: int = 0) -> Run:
+    def steady_run(self, subject: Experiment, at_least: int = 0) -> Totals:
         """The first run, in doubling lengths, whose second half has a steady cost."""
         blocks = max(self.max_blocks, _SHORTEST_RUN, at_least)
         if starts_warm(subject):
@@ -95,25 +93,25 @@ class Runner:
                 self.is_steady = False
                 return run
 
-    def blocks_for(self, like: Run, work: float) -> int:
+    def blocks_for(self, like: Totals, work: float) -> int:
         """How long a run such as `like` can be, for this many instructions in all its trials."""
         polluting = like.mean("polluter_cycles")[-1] / POLLUTER_CYCLES_AN_INSTRUCTION
         return int(work * like.blocks / (like.mean("instructions")[-1] + polluting) / self._trials)
 
-    def longest_affordable(self, subject: Experiment, like: Run, wanted: int) -> int:
+    def longest_affordable(self, subject: Experiment, like: Totals, wanted: int) -> int:
         """The length of a run, of `wanted` blocks or more if the work allows."""
-        most = self.blocks_for(like, _MAX_INSTRUCTIONS[subject.engine.engine])
+        most = self.blocks_for(like, _max_instructions(subject))
         blocks = like.blocks
         while blocks < wanted and 2 * blocks <= min(most, MAX_SIMULATED_BLOCKS // self._trials):
             blocks *= 2
         return blocks
 
-    def can_afford(self, subject: Experiment, like: Run, blocks: int) -> bool:
+    def can_afford(self, subject: Experiment, like: Totals, blocks: int) -> bool:
         instructions = like.mean("instructions")[-1] / like.blocks * blocks * self._trials
-        is_quick = instructions <= _MAX_INSTRUCTIONS[subject.engine.engine]
+        is_quick = instructions <= _max_instructions(subject)
         return bool(is_quick) and blocks * self._trials <= MAX_SIMULATED_BLOCKS
 
-    def _simulate(self, subject: Experiment, blocks: int) -> Run:
+    def _simulate(self, subject: Experiment, blocks: int) -> Totals:
         rows = np.zeros((len(FIELDS) + self._trials, blocks + 1))
         batch = max(1, _BATCH_BLOCKS // blocks)
         for first in range(0, self._trials, batch):
@@ -129,7 +127,12 @@ class Runner:
         self.latest = measured
         totals = rows.cumsum(axis=1)
         totals[: len(FIELDS)] /= self._trials
-        return Run(totals)
+        return Totals(totals)
+
+
+def _max_instructions(subject: Experiment) -> float:
+    """A run is not made longer to look for a steady cost, past about a quarter of a minute."""
+    return 1e7 if abilities(subject).is_slow else 2e9
 
 
 def starts_warm(subject: Experiment) -> bool:
@@ -145,7 +148,7 @@ def _run_length(subject: Experiment, at_least: int) -> int:
     return period * max(FEWEST_PERIODS, 1 << (-(-at_least // period) - 1).bit_length())
 
 
-def _has_warmed(subject: Experiment, run: Run) -> bool:
+def _has_warmed(subject: Experiment, run: Totals) -> bool:
     """Whether each cache has stopped missing by mid-run, or has been filled or flushed.
 
     A large table that is seldom read warms too slowly for any drift to show.
@@ -165,12 +168,12 @@ def _has_warmed(subject: Experiment, run: Run) -> bool:
     return True
 
 
-def _has_seen_timer(subject: Experiment, run: Run) -> bool:
+def _has_seen_timer(subject: Experiment, run: Totals) -> bool:
     quantum = subject.scenario.quantum or NEVER
     return quantum == NEVER or bool(run.mean("cycles")[-1] >= FEWEST_PERIODS * quantum)
 
 
-def _drifts(run: Run) -> bool:
+def _drifts(run: Totals) -> bool:
     half, three_quarters, whole = run.trial_cycles[:, run.blocks // 2 :: run.blocks // 4].T
     change = (whole - three_quarters) - (three_quarters - half)
     is_large = abs(change.mean()) > _DRIFT * (whole - three_quarters).mean()

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.analyses.dataflow.operations import PC, Operation, operations
+from coldcache.analyses.dataflow.operations import UnitOperation, operations
 from coldcache.analyses.dataflow.schedule import Node
 from coldcache.analyses.dataflow.units import Kind
+from coldcache.engines.decoded import PC, instruction_at
 from coldcache.engines.measurements import EventKind
 from coldcache.errors import InputError
 from coldcache.experiments.guest import Guest
-from coldcache.workload.segment import read_memory
+from coldcache.program.disassembly import disassemble
 
 _WORD_BYTES = 4
 
@@ -22,7 +23,7 @@ Origin = frozenset[int]
 def build_graph(log: NDArray[np.void], guest: Guest) -> list[Node]:
     """One node for each operation of one call, which needs only the values that it reads."""
     graph = _Graph()
-    decoded: dict[int, tuple[Operation, ...]] = {}
+    decoded: dict[int, tuple[UnitOperation, ...]] = {}
     for pc, accesses in _executed(log):
         if pc not in decoded:
             decoded[pc] = _decode(guest, pc)
@@ -43,17 +44,16 @@ def _executed(log: NDArray[np.void]) -> Iterator[tuple[int, list[range]]]:
         yield events[start][1], accesses
 
 
-def _decode(guest: Guest, pc: int) -> tuple[Operation, ...]:
+def _decode(guest: Guest, pc: int) -> tuple[UnitOperation, ...]:
     function = guest.symbols.at(pc)
     where = guest.symbols.describe(pc)
     if function is not None and function.is_thumb:
         raise InputError(f"The dataflow bound needs ARM code, and {where} is Thumb. Use -marm.")
-    word = int.from_bytes(read_memory(guest.segments, pc, _WORD_BYTES), "little")
-    found = operations(word)
+    found = operations(instruction_at(guest.segments, pc))
     if found is None:
         raise InputError(
-            f"The ideal machine has no unit for the instruction {word:#010x} at {where}, so this "
-            "call has no dataflow bound."
+            f"The ideal machine has no unit for `{disassemble(guest.image, pc)}` at {where}, so "
+            "this call has no dataflow bound."
         )
     return found
 
@@ -66,7 +66,7 @@ class _Graph:
         # The bytes last written by a spill: a store that a machine with more registers would omit.
         self._spilled: set[int] = set()
 
-    def add_instruction(self, parts: Sequence[Operation], accesses: Sequence[range]) -> None:
+    def add_instruction(self, parts: Sequence[UnitOperation], accesses: Sequence[range]) -> None:
         remaining = iter(accesses)
         written: dict[int, Origin] = {}
         for operation in parts:
@@ -81,13 +81,13 @@ class _Graph:
         written.pop(PC, None)  # the path is known in advance
         self._registers |= written
 
-    def _load(self, operation: Operation, needs: Origin, span: range) -> Origin:
+    def _load(self, operation: UnitOperation, needs: Origin, span: range) -> Origin:
         stored = _origin(self._bytes, span)
         if _is_whole_slot(operation, span) and self._spilled.issuperset(span):
             return stored
         return self._add(Kind.LOAD, needs | stored)
 
-    def _store(self, operation: Operation, needs: Origin, span: range) -> Origin:
+    def _store(self, operation: UnitOperation, needs: Origin, span: range) -> Origin:
         if _is_whole_slot(operation, span):
             result = _origin(self._registers, operation.reads[:1])
             self._spilled.update(span)
@@ -102,7 +102,7 @@ class _Graph:
         return frozenset([len(self.nodes) - 1])
 
 
-def _is_whole_slot(operation: Operation, span: range) -> bool:
+def _is_whole_slot(operation: UnitOperation, span: range) -> bool:
     return operation.is_stack_slot and len(span) >= _WORD_BYTES
 
 

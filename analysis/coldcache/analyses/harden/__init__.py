@@ -4,27 +4,27 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Unpack
 
 from coldcache.analyses.document import versions
-from coldcache.analyses.harden.judge import Judge, Test
-from coldcache.analyses.harden.result import (
+from coldcache.analyses.harden.countermeasure import (
     AS_GIVEN,
     LEAK_ON_SWITCH,
     Countermeasure,
-    Hardening,
     mark_best,
 )
+from coldcache.analyses.harden.judge import Judge, Test
+from coldcache.analyses.harden.result import Hardening
 from coldcache.analyses.harden.variants import tables_to_protect, variants
 from coldcache.analyses.leak import checked_trials
-from coldcache.analyses.leak.bench import SECRETS, Bench
 from coldcache.analyses.leak.blame import lay_blame
 from coldcache.analyses.leak.exact import VERDICTS
 from coldcache.analyses.leak.notes import blame_notes, scope_notes
+from coldcache.analyses.leak.sampler import SECRETS, Sampler
 from coldcache.analyses.leak.tables import Table
-from coldcache.analyses.observers import OBSERVERS, sees_inside
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.scenario import SWITCH_FIELDS
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.observers import OBSERVERS, can_run_all
 from coldcache.support.entry import entry_point
 from coldcache.support.names import choose
 from coldcache.support.progress import Progress
@@ -52,8 +52,8 @@ def harden(
     subject, at_switch = _split_switch_options(workload, options)
     _check(subject, blocks)
     secret = choose("secret", secret, SECRETS)
-    bench = Bench(subject, secret, seed, jobs, progress)
-    judge = Judge(bench, at_switch, blocks, None if trials is None else checked_trials(trials))
+    sampler = Sampler(subject, secret, seed, jobs, progress)
+    judge = Judge(sampler, at_switch, blocks, None if trials is None else checked_trials(trials))
 
     calm, switched = judge.test(subject)
     tables = tables_to_protect(
@@ -72,7 +72,7 @@ def harden(
         blocks=blocks,
         secret=secret,
         seed=seed,
-        versions=versions([calm.bench.pilot]),
+        versions=versions([calm.sampler.pilot]),
         notes=tuple(dict.fromkeys([*untried, *_notes(rows, tables, calm, switched)])),
     )
 
@@ -88,7 +88,7 @@ def _split_switch_options(workload: Subject, options: Options) -> tuple[Experime
 
 
 def _check(subject: Experiment, blocks: int) -> None:
-    if not sees_inside(subject):
+    if not can_run_all(subject):
         raise InputError("harden needs the built-in engine to find the tables. Leave out --engine.")
     if not 1 <= blocks <= MAX_BLOCKS:
         raise InputError(f"--blocks must be from 1 to {MAX_BLOCKS:,}, not {blocks:,}.")
@@ -104,8 +104,8 @@ def _notes(
     mildest = {
         name: max((row.verdicts[name] for row in rows), key=VERDICTS.index) for name in OBSERVERS
     }
-    yield from scope_notes(calm.bench, mildest)
-    yield from blame_notes(calm.bench, calm.verdicts, tables)
+    yield from scope_notes(calm.sampler, mildest)
+    yield from blame_notes(calm.sampler, calm.verdicts, tables)
     if not tables:
         yield "No table is to blame, so there is nothing to preload, route or lock."
     if any(row.outcomes["misses"] == LEAK_ON_SWITCH for row in rows):
@@ -113,5 +113,5 @@ def _notes(
             "state probes only after the call. A process that primes the cache again at the switch "
             "could see the fills that misses sees there."
         )
-    if switched.bench.experiment.scenario.os == "none":
+    if switched.sampler.experiment.scenario.os == "none":
         yield "At the switch no kernel flushes the caches. Compare --os linux."

@@ -6,20 +6,20 @@ from typing import Any, NamedTuple
 
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve
 from coldcache.analyses.footprint import footprint
-from coldcache.analyses.harden.result import Countermeasure
+from coldcache.analyses.harden.countermeasure import Countermeasure
 from coldcache.analyses.leak import with_default_phase
-from coldcache.analyses.leak.bench import FEWEST_DEFAULT_TRIALS, Bench
 from coldcache.analyses.leak.exact import NONE_SEEN, Evidence, exact_test
 from coldcache.analyses.leak.multiplies import multiply_caveat
-from coldcache.analyses.observers import OBSERVERS
+from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS, Sampler
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.scenario import SWITCH_FIELDS
+from coldcache.observers import OBSERVERS
 
 _FEWER_THAN_LEAK = 4  # times the trials, since there are a dozen tests to run
 
 
 class Test(NamedTuple):
-    bench: Bench
+    sampler: Sampler
     evidence: dict[str, Evidence]
 
     @property
@@ -29,7 +29,7 @@ class Test(NamedTuple):
 
 @dataclass(frozen=True)
 class Judge:
-    bench: Bench  # of the workload as given
+    sampler: Sampler  # of the workload as given
     at_switch: Mapping[str, Any]  # the options that say what happens at a switch
     blocks: int
     trials: int | None
@@ -41,51 +41,53 @@ class Judge:
             dropped |= dict.fromkeys(SWITCH_FIELDS)
         calm = self._test(with_default_phase(experiment(subject, **dropped)))
         # The timer's first tick falls anywhere in its quantum, so this one falls within the call.
-        cycles = int(calm.bench.pilot.total()[0])
+        cycles = int(calm.sampler.pilot.total()[0])
         quantum = min(subject.scenario.quantum or cycles, cycles)
         return calm, self._test(
-            experiment(calm.bench.experiment, **self.at_switch, quantum=quantum)
+            experiment(calm.sampler.experiment, **self.at_switch, quantum=quantum)
         )
 
     def row(self, name: str, subject: Experiment, calm: Test, switched: Test) -> Countermeasure:
-        size = footprint(subject, self.bench.seed)
+        size = footprint(subject, self.sampler.seed)
         cycles, notes = self._cycles(subject)
         evidence = [*calm.evidence.values(), *switched.evidence.values()]
         trials = min(found.random.pairs for found in evidence)
         is_clean = calm.verdicts["time"] == NONE_SEEN
-        caveat = multiply_caveat(calm.bench, trials) if is_clean else None
+        caveat = multiply_caveat(calm.sampler, trials) if is_clean else None
         return Countermeasure(
             name=name,
             arguments=tuple(subject.arguments()),
-            switch_arguments=tuple(switched.bench.experiment.arguments()),
+            switch_arguments=tuple(switched.sampler.experiment.arguments()),
             cycles=cycles,
             bytes=size.code_bytes + size.table_bytes + size.ram_bytes,
             verdicts=calm.verdicts,
             verdicts_with_switch=switched.verdicts,
             trials=trials,
             notes=tuple(
-                dict.fromkeys([*notes, *switched.bench.watched.notes, *filter(None, [caveat])])
+                dict.fromkeys([*notes, *switched.sampler.watched.notes, *filter(None, [caveat])])
             ),
         )
 
     def _test(self, subject: Experiment) -> Test:
-        bench = replace(self.bench, experiment=subject)
+        sampler = replace(self.sampler, experiment=subject)
         trials = self.trials or max(
-            bench.default_trials() // _FEWER_THAN_LEAK, FEWEST_DEFAULT_TRIALS
+            sampler.default_trials() // _FEWER_THAN_LEAK, FEWEST_DEFAULT_TRIALS
         )
-        return Test(bench, exact_test(bench, list(OBSERVERS.values()), trials))
+        return Test(sampler, exact_test(sampler, list(OBSERVERS.values()), trials))
 
     def _cycles(self, subject: Experiment) -> tuple[float, Sequence[str]]:
-        bench = self.bench
+        sampler = self.sampler
         # Another workload may have shorter blocks.
-        blocks = self.blocks * bench.experiment.workload.block_bytes // subject.workload.block_bytes
+        blocks = (
+            self.blocks * sampler.experiment.workload.block_bytes // subject.workload.block_bytes
+        )
         if subject.scenario.phase == "setup":
             subject, blocks = experiment(subject, phase="all"), 0
         curve = cycle_curve(
             subject,
             max_blocks=min(max(blocks, 1), DEFAULT_MAX_BLOCKS),
-            seed=bench.seed,
-            jobs=bench.jobs,
-            progress=bench.progress,
+            seed=sampler.seed,
+            jobs=sampler.jobs,
+            progress=sampler.progress,
         )
         return round(float(curve.mean(blocks)[0]), 1), curve.notes

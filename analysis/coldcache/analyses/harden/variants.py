@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from coldcache.analyses.leak.tables import Table
+from coldcache.ciphers import CIPHERS
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.guest import build_guest
+from coldcache.workload.catalog import load_workload
 
 _PLACEMENTS = ("preload", "route", "lock")
-_OTHER_AES = ("aes-compact", "aes-bitsliced")
-_DEFAULT_KEY_BYTES = 16
 
 Variant = tuple[str, Experiment | str]  # a name, and its experiment or why there is none
 
@@ -25,16 +25,16 @@ def variants(subject: Experiment, tables: Sequence[Table]) -> Iterator[Variant]:
     if references := [table.reference for table in tables]:
         for placement in _PLACEMENTS:
             yield f"{placement} {', '.join(references)}", _place(subject, placement, references)
-    if subject.workload.cipher == "aes":
-        for name in _OTHER_AES:
+    if subject.workload.cipher:
+        for name in CIPHERS[subject.workload.cipher].alternatives:
             if name != subject.workload.reference:
-                yield _other_aes(name, subject)
+                yield _alternative(name, subject)
 
 
-def _other_aes(name: str, subject: Experiment) -> Variant:
+def _alternative(name: str, subject: Experiment) -> Variant:
     """In the same scenario, with its S-boxes kept resident if the machine can do that."""
     options: dict[str, Any] = {**subject.options, **dict.fromkeys([*_PLACEMENTS, "no_route"])}
-    if subject.key_bytes != _DEFAULT_KEY_BYTES:
+    if subject.key_bytes != load_workload(name).key_bytes[0]:
         options["key_bits"] = 8 * subject.key_bytes
     other = experiment(name, **options)
     machine, sboxes = other.machine, other.workload.route

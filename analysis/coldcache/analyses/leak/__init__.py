@@ -1,7 +1,7 @@
 """Who can see a secret, how much of it, and through which source lines.
 
 The verdicts come from exact.py alone. blame.py follows its pairs to the source, and noisy.py,
-amount.py and aes/ measure what it found.
+amount.py and a cipher's own attacks measure what it found.
 """
 
 import math
@@ -9,22 +9,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
-from coldcache.analyses.leak.aes import key_curves
 from coldcache.analyses.leak.amount import information
-from coldcache.analyses.leak.bench import MAX_TRIALS, SECRETS, Bench
 from coldcache.analyses.leak.blame import lay_blame
 from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN, Evidence, exact_test
+from coldcache.analyses.leak.figures import Exposure
 from coldcache.analyses.leak.multiplies import multiply_caveat
 from coldcache.analyses.leak.noisy import noisy_tests
 from coldcache.analyses.leak.notes import blame_notes, measure_notes, scope_notes
-from coldcache.analyses.leak.result import Exposure, Leakage
+from coldcache.analyses.leak.result import Leakage
+from coldcache.analyses.leak.sampler import MAX_TRIALS, SECRETS, Sampler
+from coldcache.analyses.leak.victim import SimulatedVictim
 from coldcache.analyses.leak.witness import witness
-from coldcache.analyses.observers import OBSERVERS, find_observer, is_available, sees_inside
-from coldcache.analyses.observers.base import Observer
+from coldcache.ciphers import CIPHERS
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.observers import OBSERVERS, find_observer, is_available
+from coldcache.observers.base import Observer
 from coldcache.support.entry import entry_point
 from coldcache.support.names import choose
 from coldcache.support.progress import Progress
@@ -61,28 +63,28 @@ def leak(
     chosen = _choose_observers(observers, subject)
     _check_noise(noise, chosen, verdicts_only)
     secret = choose("secret", secret, SECRETS)
-    bench = Bench(subject, secret, seed, jobs, progress, blocks, float(noise), key, input)
+    sampler = Sampler(subject, secret, seed, jobs, progress, blocks, float(noise), key, input)
     if trials is None:
-        trials = bench.default_trials()
-        traces = trials * (_DEFAULT_TRACES_A_TRIAL if sees_inside(subject) else 1)
+        trials = sampler.default_trials()
+        traces = trials * (_DEFAULT_TRACES_A_TRIAL if not sampler.engine.is_slow else 1)
     else:
         trials = traces = checked_trials(trials)
 
-    evidence = exact_test(bench, chosen, trials)
-    exposures = {each.name: _exposure(bench, each, evidence[each.name]) for each in chosen}
+    evidence = exact_test(sampler, chosen, trials)
+    exposures = {each.name: _exposure(sampler, each, evidence[each.name]) for each in chosen}
     verdicts = {name: exposure.verdict for name, exposure in exposures.items()}
     if verdicts.get("time") == NONE_SEEN:
-        exposures["time"] = replace(exposures["time"], caveat=multiply_caveat(bench, trials))
+        exposures["time"] = replace(exposures["time"], caveat=multiply_caveat(sampler, trials))
     caveats = [each.caveat for each in exposures.values() if each.caveat]
-    notes = (*bench.watched.notes, *caveats, *scope_notes(bench, verdicts))
-    quiet_bench = bench.reporting_to(None)  # the result outlives a progress bar
+    notes = (*sampler.watched.notes, *caveats, *scope_notes(sampler, verdicts))
+    quiet_sampler = sampler.reporting_to(None)  # the result outlives a progress bar
     if verdicts_only:
-        return Leakage(exposures, (), (), trials, notes, quiet_bench)
+        return Leakage(exposures, (), (), trials, notes, quiet_sampler)
 
-    findings, tables = lay_blame(bench, evidence) if bench.can_log else ((), ())
-    exposures = _measure(bench, exposures, evidence, trials, traces)
-    notes += (*blame_notes(bench, verdicts, tables), *measure_notes(bench, exposures))
-    return Leakage(exposures, findings, tables, trials, notes, quiet_bench)
+    findings, tables = lay_blame(sampler, evidence) if sampler.engine.logs_events else ((), ())
+    exposures = _measure(sampler, exposures, evidence, trials, traces)
+    notes += (*blame_notes(sampler, verdicts, tables), *measure_notes(sampler, exposures))
+    return Leakage(exposures, findings, tables, trials, notes, quiet_sampler)
 
 
 def with_default_phase(subject: Experiment) -> Experiment:
@@ -113,7 +115,7 @@ def _check_noise(noise: float, observers: Sequence[Observer], verdicts_only: boo
         raise InputError("Noise changes the statistics and no verdict. Leave out verdicts_only.")
 
 
-def _exposure(bench: Bench, observer: Observer, evidence: Evidence) -> Exposure:
+def _exposure(sampler: Sampler, observer: Observer, evidence: Evidence) -> Exposure:
     return Exposure(
         name=observer.name,
         verdict=evidence.verdict,
@@ -121,26 +123,30 @@ def _exposure(bench: Bench, observer: Observer, evidence: Evidence) -> Exposure:
         differing=evidence.random.differing,
         edge_trials=evidence.edge.pairs,
         edge_differing=evidence.edge.differing,
-        witness=witness(bench, observer, evidence.best_pair) if evidence.verdict == LEAK else None,
+        witness=witness(sampler, observer, evidence.best_pair)
+        if evidence.verdict == LEAK
+        else None,
     )
 
 
 def _measure(
-    bench: Bench,
+    sampler: Sampler,
     exposures: dict[str, Exposure],
     evidence: dict[str, Evidence],
     trials: int,
     traces: int,
 ) -> dict[str, Exposure]:
-    subject = bench.experiment
-    tests = noisy_tests(bench, [OBSERVERS[name] for name in exposures], trials)
-    has_rounds = subject.workload.cipher == "aes" and subject.scenario.phase != "setup"
-    curves = key_curves(bench, list(exposures), traces) if has_rounds else {}
+    subject = sampler.experiment
+    tests = noisy_tests(sampler, [OBSERVERS[name] for name in exposures], trials)
+    curves = {}
+    if subject.workload.cipher and subject.scenario.phase != "setup":
+        cipher = CIPHERS[subject.workload.cipher]
+        curves = cipher.key_curves(SimulatedVictim(sampler), list(exposures), traces)
     measured = {}
     for name, exposure in exposures.items():
         exposure = replace(exposure, welch=tests.get(name), key_curves=tuple(curves.get(name, ())))
         if exposure.verdict == LEAK:
-            amount = information(bench, OBSERVERS[name], evidence[name].best_pair, trials)
+            amount = information(sampler, OBSERVERS[name], evidence[name].best_pair, trials)
             exposure = replace(exposure, information=amount)
         elif exposure.verdict == NONE_SEEN and exposure.welch and exposure.welch.detected:
             exposure = replace(exposure, verdict=INCONCLUSIVE)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.analyses.leak.bench import Bench, Stream
-from coldcache.analyses.observers.base import Observer
+from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.analyses.statistics.information import Information, mutual_information
 from coldcache.experiments.trials import Trials
+from coldcache.observers.base import Observer
 
 _FEWEST_SECRETS, _MOST_SECRETS = 8, 64
 _WORK = 1 << 28  # instructions, in one run of each secret
@@ -16,28 +16,30 @@ _FEWEST_REPEATS, _MOST_REPEATS = 8, 64
 _BINS = 16
 
 
-def information(bench: Bench, observer: Observer, public: Trials, trials: int) -> Information:
-    """Random secrets, each run several times with fresh chances, on the first trial of `public`."""
-    count = min(max(_WORK // bench.instructions, _FEWEST_SECRETS), _MOST_SECRETS)
+def information(sampler: Sampler, observer: Observer, public: Trials, trials: int) -> Information:
+    """Random secrets, each run several times with fresh seeds, on the first trial of `public`."""
+    count = min(max(_WORK // sampler.instructions, _FEWEST_SECRETS), _MOST_SECRETS)
     repeats = min(max(trials // count, _FEWEST_REPEATS), _MOST_REPEATS)
-    secrets = bench.draw(Stream.SAMPLED_SECRETS, range(count))
-    fixed = bench.with_secrets(public[np.zeros(count, np.intp)], secrets)
-    is_noisy = bench.noise_of(observer) > 0 or (bench.has_chance and observer.unit is not None)
-    runs = repeats if is_noisy else 1  # with nothing left to chance, every repeat is the first
-    rng, digests, totals = bench.rng(Stream.REPEATS), [], []
-    for span in bench.batches("information", count * runs, events=observer.needs_events):
-        base, chances = fixed[np.array(span) // runs], bench.draw(Stream.REPEATS, span)
-        repeated = Trials(base.keys, base.inputs, chances.seeds)
-        views = bench.watch([observer], repeated)[observer.name]
+    secrets = sampler.draw(Stream.SAMPLED_SECRETS, range(count))
+    fixed = sampler.with_secrets(public[np.zeros(count, np.intp)], secrets)
+    is_noisy = sampler.noise_of(observer) > 0 or (
+        sampler.is_randomised and observer.unit is not None
+    )
+    runs = repeats if is_noisy else 1  # with no randomness, every repeat is the first
+    rng, digests, totals = sampler.rng(Stream.REPEATS), [], []
+    for span in sampler.batches("information", count * runs, events=observer.needs_events):
+        base, reseeded = fixed[np.array(span) // runs], sampler.draw(Stream.REPEATS, span)
+        repeated = Trials(base.keys, base.inputs, reseeded.seeds)
+        views = sampler.watch([observer], repeated)[observer.name]
         digests += [views.digest(trial) for trial in range(len(views))]
-        totals.append(bench.blurred(observer, views, rng))
+        totals.append(sampler.blurred(observer, views, rng))
 
     def estimate(labels: NDArray[np.intp]) -> Information:
         by_secret = np.broadcast_to(labels.reshape(count, runs), (count, repeats))
         return mutual_information(by_secret, rng)
 
     kinds = np.unique(digests, return_inverse=True)[1]
-    if not bench.noise_of(observer) and kinds.max() < count:
+    if not sampler.noise_of(observer) and kinds.max() < count:
         return estimate(kinds)
     # Too many kinds of view to count. Binned totals can only tell less than the views do.
     read = np.concatenate(totals)

@@ -8,7 +8,6 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.analyses.leak.bench import Bench
 from coldcache.analyses.leak.call_stacks import CallChains
 from coldcache.analyses.leak.causes import BRANCH, Causes, Site
 from coldcache.analyses.leak.control_flow import ControlFlow, line_up
@@ -17,12 +16,13 @@ from coldcache.analyses.leak.findings import Finding, describe
 from coldcache.analyses.leak.instructions import decision
 from coldcache.analyses.leak.pairs import join, select
 from coldcache.analyses.leak.pieces import Piece, pieces_of
+from coldcache.analyses.leak.sampler import Sampler
 from coldcache.analyses.leak.tables import Regions, Table
-from coldcache.analyses.observers import OBSERVERS
-from coldcache.analyses.observers.base import Observer
 from coldcache.engines.replay import replay
 from coldcache.engines.simulate import simulate
 from coldcache.experiments.trials import Trials
+from coldcache.observers import OBSERVERS
+from coldcache.observers.base import Observer
 from coldcache.support.progress import counter
 
 # Instructions to follow in all. The pairs at the head of each list may take more, and the first
@@ -39,9 +39,9 @@ Run = Callable[[], Iterator[Piece]]  # gives it from its start, as often as it i
 
 
 def lay_blame(
-    bench: Bench, evidence: Mapping[str, Evidence]
+    sampler: Sampler, evidence: Mapping[str, Evidence]
 ) -> tuple[tuple[Finding, ...], tuple[Table, ...]]:
-    tracer = _Tracer(bench)
+    tracer = _Tracer(sampler)
     for primes in (False, True):
         leaking = [
             OBSERVERS[name]
@@ -49,8 +49,8 @@ def lay_blame(
             if found.examples and OBSERVERS[name].primes == primes
         ]
         if leaking:
-            tracer.follow(_examples(bench, [evidence[each.name] for each in leaking]), leaking)
-    guest = bench.pilot.guest
+            tracer.follow(_examples(sampler, [evidence[each.name] for each in leaking]), leaking)
+    guest = sampler.pilot.guest
     blamed = {
         name: {s._replace(pc=decision(guest.image, s.pc)) if s.kind == BRANCH else s for s in sites}
         for name, sites in tracer.blamed.items()
@@ -58,7 +58,7 @@ def lay_blame(
     return describe(blamed, tracer.chains.calls, tracer.regions, guest)
 
 
-def _examples(bench: Bench, evidence: Sequence[Evidence]) -> Trials:
+def _examples(sampler: Sampler, evidence: Sequence[Evidence]) -> Trials:
     """The head of each observer's pairs, of both sorts, without repeats."""
     lists = [
         join(tally.examples)
@@ -68,38 +68,38 @@ def _examples(bench: Bench, evidence: Sequence[Evidence]) -> Trials:
     ]
     heads = []
     for trials in lists:
-        spent = _call_ends(bench, trials)[:, -1].cumsum()[1::2] * len(lists)
+        spent = _call_ends(sampler, trials)[:, -1].cumsum()[1::2] * len(lists)
         head, most = (int((spent <= limit).sum()) for limit in (_HEAD_FOLLOWED, _FOLLOWED))
         heads.append(trials[: 2 * max(1, min(head, _HEAD), most)])
     pairs = join(heads)
     return select(pairs, np.sort(np.unique(pairs.seeds[::2], return_index=True)[1]))
 
 
-def _call_ends(bench: Bench, trials: Trials) -> NDArray[np.int64]:
+def _call_ends(sampler: Sampler, trials: Trials) -> NDArray[np.int64]:
     """For each trial, the instructions that it has run at the end of each measured call."""
-    counts = simulate(bench.experiment, trials, per_block=True, jobs=bench.jobs).counts
+    counts = simulate(sampler.experiment, trials, per_block=True, jobs=sampler.jobs).counts
     return np.asarray(counts["instructions"].cumsum(axis=1))
 
 
 class _Tracer:
-    def __init__(self, bench: Bench) -> None:
-        guest = bench.pilot.guest
+    def __init__(self, sampler: Sampler) -> None:
+        guest = sampler.pilot.guest
         self.chains = CallChains(guest.image)
-        self.regions = Regions(guest, bench.experiment.machine)
+        self.regions = Regions(guest, sampler.experiment.machine)
         self.blamed: dict[str, set[Site]] = defaultdict(set)
-        self._bench = bench
+        self._bench = sampler
         self._flow = ControlFlow()
         self._forks = 0
         self._first_forks: Counter[int] = Counter()  # pairs, by the branch
 
     def follow(self, pairs: Trials, observers: Sequence[Observer]) -> None:
-        bench, ends = self._bench, _call_ends(self._bench, pairs)
-        label = f"{bench.experiment.workload.name}: finding the lines"
-        advance = counter(bench.progress, label, len(pairs) // 2)
+        sampler, ends = self._bench, _call_ends(self._bench, pairs)
+        label = f"{sampler.experiment.workload.name}: finding the lines"
+        advance = counter(sampler.progress, label, len(pairs) // 2)
         self._forks, self._first_forks = 0, Counter()
         for batch in _batches(ends[:, -1].reshape(-1, 2).sum(axis=1).tolist()):
             rows = slice(2 * batch.start, 2 * batch.stop)
-            seen = bench.watch(observers, pairs[rows])
+            seen = sampler.watch(observers, pairs[rows])
             differs = {each: seen[each.name].pairs_differ() for each in observers}
             runs = self._runs(pairs[rows], ends[rows], observers[0].primes)
             # The graph learns a whole batch, or an edge that it lacks would misplace a meeting.

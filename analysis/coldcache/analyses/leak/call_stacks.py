@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from coldcache.analyses.leak.instructions import is_branch, is_call
 from coldcache.experiments.guest import STACK_BYTES
-from coldcache.workload.image import Image
+from coldcache.program.image import Image
 
 Path = NDArray[np.uint32]  # the pc of each instruction of a run
 Calls = tuple[int, ...]  # the address of each call, the outermost first

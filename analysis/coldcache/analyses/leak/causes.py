@@ -15,9 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 from coldcache.analyses.leak.control_flow import Stretch
 from coldcache.analyses.leak.pieces import Piece
 from coldcache.analyses.leak.tables import Regions
-from coldcache.analyses.observers.base import Observer
 from coldcache.engines.measurements import EventKind, Log
 from coldcache.machine.model import Machine
+from coldcache.observers.base import Observer
 
 ADDRESS, BRANCH, MULTIPLY = "address", "branch", "multiply"
 

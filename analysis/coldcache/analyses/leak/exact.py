@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from coldcache.analyses.leak.bench import Bench
 from coldcache.analyses.leak.pairs import edge_pairs, random_pairs, select
-from coldcache.analyses.observers.base import Observer, needs_events
-from coldcache.analyses.observers.digests import Seen
+from coldcache.analyses.leak.sampler import Sampler
 from coldcache.errors import GuestError
 from coldcache.experiments.trials import Trials
+from coldcache.observers.base import Observer, needs_events
+from coldcache.observers.digests import Seen
 
 LEAK, INCONCLUSIVE, NONE_SEEN = VERDICTS = ("leak", "inconclusive", "none-seen")  # worst first
 CONFIDENCE = 0.95
@@ -82,36 +82,36 @@ class Evidence:
         return self.random.plainest or self.edge.plainest or self.examples[0][:2]
 
 
-def exact_test(bench: Bench, observers: Sequence[Observer], trials: int) -> dict[str, Evidence]:
+def exact_test(sampler: Sampler, observers: Sequence[Observer], trials: int) -> dict[str, Evidence]:
     evidence = {observer.name: Evidence() for observer in observers}
     if count := min(trials // _TRIALS_TO_AN_EDGE, _MOST_EDGES):
         tallies = {each: evidence[each.name].edge for each in observers}
-        edges = partial(select, edge_pairs(bench, count))
+        edges = partial(select, edge_pairs(sampler, count))
         try:
-            _tally(bench, "edge cases", count, edges, tallies)
+            _tally(sampler, "edge cases", count, edges, tallies)
         except GuestError as error:
             raise GuestError(
                 f"{error} It happened on an edge case, such as an all-zero key or input."
             ) from None
     tallies = {each: evidence[each.name].random for each in observers}
-    _tally(bench, "random pairs", trials, partial(random_pairs, bench), tallies)
+    _tally(sampler, "random pairs", trials, partial(random_pairs, sampler), tallies)
     return evidence
 
 
 def _tally(
-    bench: Bench,
+    sampler: Sampler,
     label: str,
     count: int,
     draw: Callable[[range], Trials],
     tallies: Mapping[Observer, Tally],
 ) -> None:
-    before = bench.watched.instructions
-    for span in bench.batches(label, count, runs=2, events=needs_events(tallies)):
-        spent = bench.watched.instructions - before
+    before = sampler.watched.instructions
+    for span in sampler.batches(label, count, runs=2, events=needs_events(tallies)):
+        spent = sampler.watched.instructions - before
         unsettled = [each for each in tallies if not tallies[each].is_settled(spent)]
         if not unsettled:
             break
         pairs = draw(span)
-        seen = bench.watch(unsettled, pairs)
+        seen = sampler.watch(unsettled, pairs)
         for each in unsettled:
             tallies[each].add(pairs, seen[each.name])

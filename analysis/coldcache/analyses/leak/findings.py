@@ -8,11 +8,11 @@ from functools import cache, partial
 from coldcache.analyses.leak.call_stacks import Calls
 from coldcache.analyses.leak.causes import Site
 from coldcache.analyses.leak.tables import Regions, Table
-from coldcache.analyses.observers import OBSERVERS
 from coldcache.experiments.guest import Guest
-from coldcache.workload.disassembly import disassemble
-from coldcache.workload.ownership import Place, own_place, places
-from coldcache.workload.source_lines import Frame
+from coldcache.observers import OBSERVERS
+from coldcache.program.disassembly import disassemble
+from coldcache.program.ownership import Place, own_place, places
+from coldcache.program.source_lines import Frame
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What an observer finds who cannot hold chance still: Welch tests of fixed against random secrets.
+"""What an observer finds who cannot fix the seed: Welch tests of fixed against random secrets.
 
 Both classes have the same public input. Were it random in both, a cipher that mixes it with the
 key would look alike on average under every key. A fixed value may happen to look average too, so
@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coldcache.analyses.leak.bench import Bench, Stream
 from coldcache.analyses.leak.pairs import join
-from coldcache.analyses.observers.base import Observer, needs_events
-from coldcache.analyses.observers.digests import Seen
+from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.analyses.statistics.welch import Moments, samples_needed, welch
 from coldcache.experiments.trials import Trials
+from coldcache.observers.base import Observer, needs_events
+from coldcache.observers.digests import Seen
 
 FIXED_VALUES = 8
 LEVEL = 1e-4  # the chance of a false alarm from one observer's tests together
@@ -63,46 +63,55 @@ def judge(read: Classes, exact: Classes, noise: float, level: float = LEVEL) -> 
     )
 
 
-def noisy_tests(bench: Bench, observers: Sequence[Observer], trials: int) -> dict[str, NoisyTest]:
-    """For each observer that the timer's noise or the scenario's chances blur."""
-    noisy = [each for each in observers if bench.noise_of(each) or (each.unit and bench.has_chance)]
+def noisy_tests(
+    sampler: Sampler, observers: Sequence[Observer], trials: int
+) -> dict[str, NoisyTest]:
+    """For each observer that the timer's noise or the scenario's randomness blurs."""
+    noisy = [
+        each
+        for each in observers
+        if sampler.noise_of(each) or (each.unit and sampler.is_randomised)
+    ]
     if not noisy:
         return {}
-    rng, groups = bench.rng(Stream.FIXED_CLASS), 2 * FIXED_VALUES
+    rng, groups = sampler.rng(Stream.FIXED_CLASS), 2 * FIXED_VALUES
     read = {each.name: [Moments()] * groups for each in noisy}
     exact = {each.name: [Moments()] * groups for each in noisy}
-    for seen in watch_classes(bench, noisy, FIXED_VALUES, max(2, trials // FIXED_VALUES)):
+    for seen in watch_classes(sampler, noisy, FIXED_VALUES, max(2, trials // FIXED_VALUES)):
         for each in noisy:
             views = seen[each.name]
-            for sums, totals in ((read, bench.blurred(each, views, rng)), (exact, views.totals())):
+            for sums, totals in (
+                (read, sampler.blurred(each, views, rng)),
+                (exact, views.totals()),
+            ):
                 parts = map(Moments.of, totals.reshape(groups, -1))
                 sums[each.name] = [
                     old + new for old, new in zip(sums[each.name], parts, strict=True)
                 ]
     return {
         each.name: judge(
-            _by_value(read[each.name]), _by_value(exact[each.name]), bench.noise_of(each)
+            _by_value(read[each.name]), _by_value(exact[each.name]), sampler.noise_of(each)
         )
         for each in noisy
     }
 
 
 def watch_classes(
-    bench: Bench, observers: Sequence[Observer], values: int, size: int
+    sampler: Sampler, observers: Sequence[Observer], values: int, size: int
 ) -> Iterator[dict[str, Seen]]:
     """Batches of views: every value's fixed class, then every value's random class."""
-    fixed = bench.draw_pinned(Stream.FIXED_VALUES, range(values))
+    fixed = sampler.draw_pinned(Stream.FIXED_VALUES, range(values))
     events = needs_events(observers)
-    for span in bench.batches("fixed against random", size, runs=2 * values, events=events):
+    for span in sampler.batches("fixed against random", size, runs=2 * values, events=events):
         base = fixed[np.repeat(np.arange(values), len(span))]
         rows = range(values * span.start, values * span.stop)
-        chances, secrets = (
-            bench.draw(Stream.FIXED_CLASS, rows),
-            bench.draw(Stream.RANDOM_CLASS, rows),
+        reseeded, secrets = (
+            sampler.draw(Stream.FIXED_CLASS, rows),
+            sampler.draw(Stream.RANDOM_CLASS, rows),
         )
-        fixed_class = Trials(base.keys, base.inputs, chances.seeds)
-        random_class = bench.with_secrets(Trials(base.keys, base.inputs, secrets.seeds), secrets)
-        yield bench.watch(observers, join([fixed_class, random_class]))
+        fixed_class = Trials(base.keys, base.inputs, reseeded.seeds)
+        random_class = sampler.with_secrets(Trials(base.keys, base.inputs, secrets.seeds), secrets)
+        yield sampler.watch(observers, join([fixed_class, random_class]))
 
 
 def _by_value(groups: Sequence[Moments]) -> Classes:

@@ -2,42 +2,46 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from coldcache.analyses.leak.bench import Bench
 from coldcache.analyses.leak.exact import FEWEST_TRIALS, INCONCLUSIVE, LEAK, NONE_SEEN
+from coldcache.analyses.leak.figures import Exposure
 from coldcache.analyses.leak.pairs import random_pairs
-from coldcache.analyses.leak.result import Exposure
+from coldcache.analyses.leak.sampler import Sampler
 from coldcache.analyses.leak.tables import Table
-from coldcache.analyses.observers import OBSERVERS, is_available, sees_inside
 from coldcache.engines.simulate import simulate
+from coldcache.observers import OBSERVERS, is_available
 
 
-def scope_notes(bench: Bench, verdicts: Mapping[str, str]) -> Iterator[str]:
-    subject = bench.experiment
+def scope_notes(sampler: Sampler, verdicts: Mapping[str, str]) -> Iterator[str]:
+    subject = sampler.experiment
     machine, scenario = subject.machine, subject.scenario
     unseen = {name for name, verdict in verdicts.items() if verdict == NONE_SEEN}
     if absent := [name for name, each in OBSERVERS.items() if not is_available(each, subject)]:
-        yield f"{subject.engine.engine} gives counts only, so {', '.join(absent)} are left out."
+        yield f"{sampler.engine.name} gives counts only, so {', '.join(absent)} are left out."
     if INCONCLUSIVE in verdicts.values():
         yield f"Too few trials to say none-seen. Raise --trials to at least {FEWEST_TRIALS}."
-    if LEAK not in verdicts.values() and not _secret_reaches_output(bench):
+    if LEAK not in verdicts.values() and not _secret_reaches_output(sampler):
         yield (
             "Changing the secret did not change the result. Check that the workload's calls are "
             "given `key` and `input`, or there was nothing to leak."
         )
-    if unseen and scenario.phase == "block" and subject.operation.setup and bench.secret != "input":
+    if (
+        unseen
+        and scenario.phase == "block"
+        and subject.operation.setup
+        and sampler.secret != "input"
+    ):
         yield "Only the block was tested. --phase setup tests the key schedule."
-    other = "decrypt" if subject.op == "encrypt" else "encrypt"
-    if unseen and getattr(subject.workload, other):
+    for other in {each.name for each in subject.workload.operations if unseen} - {subject.op}:
         yield f"Only the {subject.op} operation was tested. --op {other} tests the other."
-    if scenario.phase == "setup" and bench.secret != "key":
+    if scenario.phase == "setup" and sampler.secret != "key":
         yield "The key schedule never sees the input, so --phase setup cannot show it leaking."
-    if bench.blocks > 1 and bench.secret != "key":
+    if sampler.blocks > 1 and sampler.secret != "key":
         yield "The two runs of a pair differ in the first block of the input, and share the rest."
-    if bench.input is not None and bench.secret == "key":
+    if sampler.input is not None and sampler.secret == "key":
         yield "The verdicts hold for the one --input that was given."
-    if bench.key is not None and bench.secret == "input":
+    if sampler.key is not None and sampler.secret == "input":
         yield "The verdicts hold for the one --key that was given."
-    if "time" in unseen and machine.caches and sees_inside(subject):
+    if "time" in unseen and machine.caches and sampler.engine.follows_machine:
         yield (
             "A line fill is one flat stall here. Real fills overlap with execution, so on hardware "
             "the order of misses may show in the time."
@@ -49,24 +53,24 @@ def scope_notes(bench: Bench, verdicts: Mapping[str, str]) -> Iterator[str]:
         )
     if "state" in unseen and not (machine.icache.size or machine.dcache.size):
         yield f"{machine.name} has no cache to prime, so state has nothing to see."
-    elif "state" in unseen and (scenario.quantum or scenario.switch_every or bench.blocks > 1):
+    elif "state" in unseen and (scenario.quantum or scenario.switch_every or sampler.blocks > 1):
         yield (
             "state probes once, at the end, and other blocks or a polluter can cover the tracks. "
             "Test one block with no switch too."
         )
 
 
-def _secret_reaches_output(bench: Bench) -> bool:
-    outputs = simulate(bench.experiment, random_pairs(bench, range(4)), jobs=1).outputs
+def _secret_reaches_output(sampler: Sampler) -> bool:
+    outputs = simulate(sampler.experiment, random_pairs(sampler, range(4)), jobs=1).outputs
     return bool((outputs[::2] != outputs[1::2]).any())
 
 
 def blame_notes(
-    bench: Bench, verdicts: Mapping[str, str], tables: Sequence[Table]
+    sampler: Sampler, verdicts: Mapping[str, str], tables: Sequence[Table]
 ) -> Iterator[str]:
-    if LEAK in verdicts.values() and not bench.can_log:
+    if LEAK in verdicts.values() and not sampler.engine.logs_events:
         yield "No line is blamed: that takes the built-in engine."
-    line_bytes = bench.experiment.machine.line_bytes
+    line_bytes = sampler.experiment.machine.line_bytes
     for table in tables:
         if not table.aligned:
             yield (
@@ -76,9 +80,9 @@ def blame_notes(
             )
 
 
-def measure_notes(bench: Bench, exposures: Mapping[str, Exposure]) -> Iterator[str]:
-    subject = bench.experiment
-    if subject.workload.cipher == "aes" and subject.scenario.phase == "setup":
+def measure_notes(sampler: Sampler, exposures: Mapping[str, Exposure]) -> Iterator[str]:
+    subject = sampler.experiment
+    if subject.workload.cipher and subject.scenario.phase == "setup":
         yield "The key-bit analyses need a block, so --phase setup has none."
     for name, exposure in exposures.items():
         if exposure.welch and exposure.welch.detected and exposure.verdict != LEAK:

@@ -5,36 +5,38 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.analyses.leak.bench import Bench, Stream
+from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.engines.measurements import EventKind, Events
 from coldcache.engines.simulate import stream_events
 from coldcache.experiments.trials import Bytes, Trials
 
 _EDGE_WORDS = (0, 1, 0x7FFF_FFFF, 0x8000_0000, 0xFFFF_FFFF)
-_LITERAL_REACH = 4096 + 8  # of a pc-relative load
+_LITERAL_RANGE = 4096 + 8  # of a pc-relative load
 
 
-def random_pairs(bench: Bench, span: range) -> Trials:
-    """Each pair has a public input, chances and two secrets of its own."""
-    firsts = bench.draw_pinned(Stream.PAIRS, span)
-    return _interleave(firsts, bench.with_secrets(firsts, bench.draw(Stream.OTHER_SECRETS, span)))
+def random_pairs(sampler: Sampler, span: range) -> Trials:
+    """Each pair has a public input, a seed and two secrets of its own."""
+    firsts = sampler.draw_pinned(Stream.PAIRS, span)
+    return _interleave(
+        firsts, sampler.with_secrets(firsts, sampler.draw(Stream.OTHER_SECRETS, span))
+    )
 
 
-def edge_pairs(bench: Bench, count: int) -> Trials:
-    """Pairs whose first run has values that chance never draws, but that code treats specially."""
-    rng, constants = bench.rng(Stream.EDGES), _constants(bench)
-    firsts = bench.draw_pinned(Stream.EDGES, range(count))
-    given = ((firsts.keys, bench.key), (firsts.inputs[:, 0], bench.input))
+def edge_pairs(sampler: Sampler, count: int) -> Trials:
+    """Pairs whose first run has values too rare to draw, which code treats specially."""
+    rng, constants = sampler.rng(Stream.EDGES), _constants(sampler)
+    firsts = sampler.draw_pinned(Stream.EDGES, range(count))
+    given = ((firsts.keys, sampler.key), (firsts.inputs[:, 0], sampler.input))
     for values, pinned in given:
         if pinned is None:
             values[:] = _edge_values(values, constants, rng)
     # A comparison that ends early shows most when it runs to the end.
-    (target, pinned), (source, _) = given if bench.key is None else given[::-1]
+    (target, pinned), (source, _) = given if sampler.key is None else given[::-1]
     if pinned is None:
         shared = min(target.shape[1], source.shape[1])
         target[::8, :shared] = source[::8, :shared]
-    others = bench.draw(Stream.EDGES, range(count, 2 * count))
-    return _interleave(firsts, bench.with_secrets(firsts, others))
+    others = sampler.draw(Stream.EDGES, range(count, 2 * count))
+    return _interleave(firsts, sampler.with_secrets(firsts, others))
 
 
 def select(pairs: Trials, chosen: NDArray[np.intp] | range) -> Trials:
@@ -80,16 +82,18 @@ def _edge_values(drawn: Bytes, constants: Sequence[int], rng: np.random.Generato
     return chosen
 
 
-def _constants(bench: Bench) -> list[int]:
+def _constants(sampler: Sampler) -> list[int]:
     """The words that the code loads from its literal pools, and so may compare with."""
-    if not bench.can_log:
+    if not sampler.engine.logs_events:
         return []
     addresses: set[int] = set()
 
     def hear(_: int, events: Events) -> None:
         loads = events.log.compress(events.log["kind"] == EventKind.LOAD.value)
-        is_near = np.abs(loads["address"].astype(np.int64) - loads["pc"]) < _LITERAL_REACH
+        is_near = np.abs(loads["address"].astype(np.int64) - loads["pc"]) < _LITERAL_RANGE
         addresses.update(np.unique(loads["address"][is_near & (loads["size"] == 4)]).tolist())
 
-    image = stream_events(bench.experiment, bench.draw(Stream.PAIRS, range(1)), hear).guest.image
+    image = stream_events(
+        sampler.experiment, sampler.draw(Stream.PAIRS, range(1)), hear
+    ).guest.image
     return sorted({int.from_bytes(image.read(at, 4), "little") for at in addresses})

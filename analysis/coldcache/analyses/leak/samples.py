@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.document import FORMAT
-from coldcache.analyses.leak.bench import Bench, Stream
 from coldcache.analyses.leak.noisy import watch_classes
 from coldcache.analyses.leak.pairs import join, random_pairs
+from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.analyses.leak.tables import Table
-from coldcache.analyses.observers import OBSERVERS
-from coldcache.analyses.observers.base import SequenceObserver, Views, needs_events
-from coldcache.analyses.observers.watching import watch
 from coldcache.engines.measurements import EventKind, Events, Log, starts_instruction
 from coldcache.engines.simulate import stream_events
 from coldcache.errors import InputError
+from coldcache.observers import OBSERVERS
+from coldcache.observers.base import SequenceObserver, Views, needs_events
+from coldcache.observers.watching import watch
 from coldcache.support.units import format_size
 
 MAX_SAVED_BYTES = 1 << 30
@@ -24,12 +24,12 @@ MAX_SAVED_BYTES = 1 << 30
 _MOST_DRAWN = 100_000
 
 
-def observations(bench: Bench, names: Sequence[str], trials: int) -> dict[str, NDArray[Any]]:
+def observations(sampler: Sampler, names: Sequence[str], trials: int) -> dict[str, NDArray[Any]]:
     observers = [OBSERVERS[name] for name in names]
     pairs, outputs, seen = [], [], []
-    for span in bench.batches("observations", trials, runs=2, events=needs_events(observers)):
-        pairs.append(random_pairs(bench, span))
-        views, measured = watch(bench.experiment, observers, pairs[-1], bench.jobs)
+    for span in sampler.batches("observations", trials, runs=2, events=needs_events(observers)):
+        pairs.append(random_pairs(sampler, span))
+        views, measured = watch(sampler.experiment, observers, pairs[-1], sampler.jobs)
         outputs.append(measured.outputs)
         seen.append(views)
         parts = [
@@ -52,19 +52,21 @@ def observations(bench: Bench, names: Sequence[str], trials: int) -> dict[str, N
             arrays |= {name: whole.values, f"{name}_offsets": whole.offsets}
         else:
             arrays[name] = whole.rows()
-        if bench.noise_of(observer):
-            arrays[f"noisy_{name}"] = bench.blurred(observer, whole, bench.rng(Stream.PAIRS))
+        if sampler.noise_of(observer):
+            arrays[f"noisy_{name}"] = sampler.blurred(observer, whole, sampler.rng(Stream.PAIRS))
     return arrays
 
 
-def timings(bench: Bench, count: int) -> NDArray[np.float64]:
+def timings(sampler: Sampler, count: int) -> NDArray[np.float64]:
     """Two rows of cycles, for one public input: under a fixed secret, and under random ones."""
-    time, rng = OBSERVERS["time"], bench.rng(Stream.FIXED_CLASS)
-    batches = watch_classes(bench, [time], 1, count)
-    return np.hstack([bench.blurred(time, seen[time.name], rng).reshape(2, -1) for seen in batches])
+    time, rng = OBSERVERS["time"], sampler.rng(Stream.FIXED_CLASS)
+    batches = watch_classes(sampler, [time], 1, count)
+    return np.hstack(
+        [sampler.blurred(time, seen[time.name], rng).reshape(2, -1) for seen in batches]
+    )
 
 
-def table_accesses(bench: Bench, tables: Sequence[Table]) -> tuple[Log, NDArray[np.int64]]:
+def table_accesses(sampler: Sampler, tables: Sequence[Table]) -> tuple[Log, NDArray[np.int64]]:
     """One run's loads and stores in these tables, and the cycle at which each instruction began.
 
     Past the most that can be drawn, only the first access to each line is kept.
@@ -82,7 +84,7 @@ def table_accesses(bench: Bench, tables: Sequence[Table]) -> tuple[Log, NDArray[
         for table in tables:
             inside |= log["address"] - np.uint32(table.address) < table.size
         kept = np.flatnonzero(inside & np.isin(log["kind"], (EventKind.LOAD, EventKind.STORE)))
-        lines = log["address"][kept] // bench.experiment.machine.line_bytes
+        lines = log["address"][kept] // sampler.experiment.machine.line_bytes
         lines, firsts = np.unique(lines, return_index=True)
         room = max(0, _MOST_DRAWN - sum(map(len, logs)))
         kept = np.union1d(kept[:room], kept[firsts[~np.isin(lines, touched)]])
@@ -90,5 +92,5 @@ def table_accesses(bench: Bench, tables: Sequence[Table]) -> tuple[Log, NDArray[
         logs.append(log[kept])
         times.append(began[np.cumsum(starts)[kept] - 1])
 
-    stream_events(bench.experiment, bench.draw_pinned(Stream.PAIRS, range(1)), hear, jobs=1)
+    stream_events(sampler.experiment, sampler.draw_pinned(Stream.PAIRS, range(1)), hear, jobs=1)
     return np.concatenate(logs), np.concatenate(times)

@@ -3,11 +3,11 @@
 import shlex
 from dataclasses import dataclass
 
-from coldcache.analyses.leak.bench import Bench
-from coldcache.analyses.observers.base import Observer
-from coldcache.analyses.observers.watching import outline
+from coldcache.analyses.leak.sampler import Sampler
 from coldcache.errors import EngineError
 from coldcache.experiments.trials import Trials, draw_trials
+from coldcache.observers.base import Observer
+from coldcache.observers.watching import outline
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class WitnessRun:
     digest: str
 
 
-def witness(bench: Bench, observer: Observer, pair: Trials) -> tuple[WitnessRun, WitnessRun]:
+def witness(sampler: Sampler, observer: Observer, pair: Trials) -> tuple[WitnessRun, WitnessRun]:
     """Repeats each run alone, from just what its command says, and checks that they differ."""
-    first, second = (_run(bench, observer, pair[side : side + 1]) for side in (0, 1))
+    first, second = (_run(sampler, observer, pair[side : side + 1]) for side in (0, 1))
     if first.digest == second.digest:
         raise EngineError(
             "Two runs looked different in a batch but alike on their own, so the engine does not "
@@ -31,16 +31,18 @@ def witness(bench: Bench, observer: Observer, pair: Trials) -> tuple[WitnessRun,
     return first, second
 
 
-def _run(bench: Bench, observer: Observer, trial: Trials) -> WitnessRun:
+def _run(sampler: Sampler, observer: Observer, trial: Trials) -> WitnessRun:
     key, block, seed = (
         bytes(trial.keys[0]).hex(),
         bytes(trial.inputs[0, 0]).hex(),
         int(trial.seeds[0]),
     )
-    again = draw_trials(bench.experiment, 1, blocks=bench.blocks, seed=seed, key=key, input=block)
-    seen = outline(bench.experiment, observer, again)
-    command = ["coldcache", "run", *bench.experiment.arguments(), "--observer", observer.name]
-    if bench.blocks > 1:
-        command += ["--blocks", str(bench.blocks)]
+    again = draw_trials(
+        sampler.experiment, 1, blocks=sampler.blocks, seed=seed, key=key, input=block
+    )
+    seen = outline(sampler.experiment, observer, again)
+    command = ["coldcache", "run", *sampler.experiment.arguments(), "--observer", observer.name]
+    if sampler.blocks > 1:
+        command += ["--blocks", str(sampler.blocks)]
     command += ["--seed", str(seed), "--key", key, "--input", block]
     return WitnessRun(shlex.join(command), key, block, seed, seen.summary, seen.digest)

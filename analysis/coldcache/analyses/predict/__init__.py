@@ -16,10 +16,10 @@ from numpy.typing import ArrayLike
 
 from coldcache.analyses.curve.series import Floats, Series
 from coldcache.analyses.document import header, versions
-from coldcache.analyses.predict.census import Table, take_census
-from coldcache.engines.simulate import simulate
+from coldcache.analyses.predict.census import LookupTable, take_census
+from coldcache.engines.simulate import abilities, simulate
 from coldcache.errors import InputError
-from coldcache.experiments.experiment import Experiment, Subject, experiment
+from coldcache.experiments.experiment import Experiment, Subject, experiment, on_default_engine
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
 from coldcache.machine.model import CACHE_NAMES
@@ -39,7 +39,7 @@ class Prediction:
     block_cycles: float  # warm
     setup_lines: int  # lines of code and data that the set-up fetches, whatever the key
     block_lines: int  # those that the first block adds
-    tables: tuple[Table, ...]
+    tables: tuple[LookupTable, ...]
     seed: int
     versions: Mapping[str, str]
     notes: tuple[str, ...]
@@ -104,15 +104,7 @@ def predict(
     if not is_cold(subject):
         raise InputError("The closed form is for a cold or flushed start with no context switch.")
     limit = min(subject.engine.max_instructions, _MAX_INSTRUCTIONS)
-    warm = experiment(
-        subject,
-        start="warm",
-        engine=None,
-        gem5=None,
-        cpu=None,
-        timeout=None,
-        max_instructions=limit,
-    )
+    warm = on_default_engine(subject, start="warm", max_instructions=limit)
     trials = draw_trials(warm, _TRIALS, seed=seed)
     measured = simulate(warm, trials, events=True, jobs=jobs, progress=progress)
     census = take_census(subject, measured)
@@ -121,8 +113,10 @@ def predict(
     cycles = measured.counts["cycles"] - subject.machine.memory.line_fill_cycles * misses
     setup_cycles, block_cycles = cycles.mean(axis=0)
     notes = []
-    if subject.engine.engine != "builtin":
-        notes.append("The closed form counts its terms on the built-in engine, not on gem5.")
+    if not (engine := abilities(subject)).logs_events:
+        notes.append(
+            f"The closed form counts its terms on the built-in engine, not on {engine.name}."
+        )
     return Prediction(
         subject,
         float(setup_cycles),

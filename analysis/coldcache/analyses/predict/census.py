@@ -7,17 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.curve.series import Floats
-from coldcache.engines.measurements import CacheId, EventKind, Log, Measurements, starts_instruction
+from coldcache.engines.measurements import EventKind, Log, Measurements, starts_instruction
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.guest import Guest
-from coldcache.workload.symbols import Symbol
+from coldcache.machine.model import CacheId
+from coldcache.program.symbols import Symbol
 
 Line = tuple[int, int]  # a CacheId and an address
 
 
 @dataclass(frozen=True)
-class Table:
+class LookupTable:
     name: str
     shares: tuple[float, ...]  # of its bytes, in each line that only a lookup would fetch
     setup_lookups: float
@@ -35,7 +36,7 @@ class Table:
 class Census:
     setup_lines: int
     block_lines: int
-    tables: tuple[Table, ...]
+    tables: tuple[LookupTable, ...]
 
 
 def take_census(subject: Experiment, measured: Measurements) -> Census:
@@ -62,7 +63,7 @@ def take_census(subject: Experiment, measured: Measurements) -> Census:
         needed |= shares.keys()
         if cold := [shares[line] for line in sorted(shares.keys() - fixed - resident)]:
             counts = (int((chosen & part).sum()) / trials for part in (~in_block, in_block))
-            tables.append(Table(symbol.name, tuple(cold), *counts))
+            tables.append(LookupTable(symbol.name, tuple(cold), *counts))
     _check_fit(subject, needed | resident)
     return Census(setup_lines, len(fixed) - setup_lines, tuple(tables))
 

@@ -41,12 +41,12 @@ def mutual_information(labels: NDArray[np.intp], rng: np.random.Generator) -> In
     p = (1 + np.count_nonzero(shuffled >= _estimate(counts) - 1e-9)) / (1 + PERMUTATIONS)
     baseline = max(0.0, float(shuffled.mean()))
 
-    centre, reach = _jackknife(counts)
+    centre, margin = _jackknife(counts)
     # Repeats that vary leave a bias of up to the baseline. Repeats that agree leave none.
     bias = baseline if (labels != labels[:, :1]).any() else 0.0
     low, bits, high = (
         min(max(value, 0.0), math.log2(secrets))
-        for value in (centre - reach - bias, centre, centre + reach)
+        for value in (centre - margin - bias, centre, centre + margin)
     )
     interval: tuple[float, float | None] = (low, high)
     warning = None

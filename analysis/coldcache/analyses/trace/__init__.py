@@ -9,8 +9,10 @@ from coldcache.analyses.trace.messages import FORMAT_NAMES, bad_line_error, no_a
 from coldcache.analyses.trace.pieces import read_pieces
 from coldcache.analyses.trace.result import CacheMisses, TraceResult
 from coldcache.engines import _native
+from coldcache.engines.builtin.hierarchy import level
 from coldcache.experiments.trials import DEFAULT_SEED, check_seed
 from coldcache.machine.load import DEFAULT_MACHINE, Overrides, load_machine
+from coldcache.machine.model import CacheId
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.progress import Progress, core_count
@@ -35,7 +37,8 @@ def trace(
     model = load_machine(machine, set=set)
     is_path = isinstance(source, str | os.PathLike)
     name = str(source if is_path else getattr(source, "name", "<stream>"))
-    reader, replay = _native.TraceReader(), _native.Replay(model, seed)
+    reader = _native.TraceReader()
+    replay = _native.Replay(level(model, CacheId.ICACHE), level(model, CacheId.DCACHE), seed)
 
     def use(piece: str) -> None:
         if bad_line := reader.read(piece, replay):

@@ -5,7 +5,7 @@ import typer
 
 from coldcache.analyses.breakeven import breakeven
 from coldcache.analyses.breakeven.result import BreakEven
-from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, DEFAULT_TRIALS
+from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, DEFAULT_TRIALS, SLOW_ENGINE_TRIALS
 from coldcache.cli.options import AsJson, Jobs, MaxBlocks, Seed, WorkloadArgument, with_options
 from coldcache.cli.output import (
     check_plot,
@@ -39,7 +39,7 @@ def command(
         int | None,
         typer.Option(
             help="Random keys and messages to average over. "
-            f"Default: {DEFAULT_TRIALS['builtin']}; {DEFAULT_TRIALS['gem5']} on gem5.",
+            f"Default: {DEFAULT_TRIALS}; {SLOW_ENGINE_TRIALS} on gem5.",
             show_default=False,
         ),
     ] = None,

@@ -4,11 +4,11 @@ from typing import Annotated
 import typer
 
 from coldcache.analyses.crosscheck import OPEN_OPTIONS, crosscheck
-from coldcache.analyses.crosscheck.checks import MISSES, Comparison
+from coldcache.analyses.crosscheck.checks import MISSES, SideBySide
 from coldcache.analyses.crosscheck.result import Crosscheck
-from coldcache.cli.app import EXIT_FOUND
 from coldcache.cli.options import AsJson, Jobs, Seed, with_options
 from coldcache.cli.output import (
+    EXIT_FOUND,
     check_plot,
     print_json,
     print_notes,
@@ -82,16 +82,16 @@ def _print_cases(result: Crosscheck) -> None:
         for cells, row in zip(rows, result.cases, strict=True):
             cells += [_pair(row, "cycles", "minor"), f"{row.cycle_gap:+.1%}"]
     print_table(["case", *headings], rows)
-    if result.races:
+    if result.break_evens:
         say()
-        races = [
+        break_evens = [
             (row.task.label, _pair(row, "break_even", "minor"), _pair(row, "crossing", "minor"))
-            for row in result.races
+            for row in result.break_evens
         ]
-        print_table(["race", "break-even", "crossing"], races)
+        print_table(["comparison", "break-even", "crossing"], break_evens)
 
 
-def _pair(row: Comparison, field: str, cpu: str) -> str:
+def _pair(row: SideBySide, field: str, cpu: str) -> str:
     figures = dict.fromkeys([row.builtin[field], row.gem5[cpu][field]])
     return " / ".join("never" if figure is None else f"{figure:,}" for figure in figures)
 

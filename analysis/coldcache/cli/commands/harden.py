@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from coldcache.analyses.harden import harden
-from coldcache.analyses.harden.result import LEAK_ON_SWITCH, Hardening
+from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH
+from coldcache.analyses.harden.result import Hardening
 from coldcache.analyses.leak.exact import probability_ruled_out
 from coldcache.cli.options import (
     AsJson,

@@ -7,12 +7,11 @@ import typer
 
 from coldcache.analyses.leak import leak
 from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK
+from coldcache.analyses.leak.figures import Exposure
 from coldcache.analyses.leak.findings import Finding
 from coldcache.analyses.leak.noisy import NoisyTest
-from coldcache.analyses.leak.result import Exposure, Leakage
-from coldcache.analyses.observers import OBSERVERS
+from coldcache.analyses.leak.result import Leakage
 from coldcache.analyses.statistics.information import Information
-from coldcache.cli.app import EXIT_FOUND, EXIT_INCONCLUSIVE
 from coldcache.cli.options import (
     AsJson,
     Jobs,
@@ -24,6 +23,8 @@ from coldcache.cli.options import (
     with_options,
 )
 from coldcache.cli.output import (
+    EXIT_FOUND,
+    EXIT_INCONCLUSIVE,
     check_plot,
     print_json,
     print_notes,
@@ -34,6 +35,7 @@ from coldcache.cli.output import (
 )
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.observers import OBSERVERS
 from coldcache.support.files import check_writable, write_text
 
 
@@ -98,7 +100,7 @@ def _print_result(result: Leakage) -> None:
     subject, scenario = result.experiment, result.experiment.scenario
     say(
         f"{subject.workload.name} on {subject.machine.name}: {subject.op}, {scenario.start} start, "
-        f"phase {scenario.phase}, secret {result.bench.secret}",
+        f"phase {scenario.phase}, secret {result.sampler.secret}",
         bold=True,
     )
     say()

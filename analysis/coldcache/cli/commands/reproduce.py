@@ -3,13 +3,13 @@ from typing import Annotated
 
 import typer
 
-from coldcache.analyses.reproduce import PAPERS, reproduce
-from coldcache.analyses.reproduce.bench import OPEN_OPTIONS
-from coldcache.analyses.reproduce.result import Cell, Reproduction, Table
 from coldcache.cli.options import AsJson, Jobs, Seed, with_options
 from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.papers import PAPERS, reproduce
+from coldcache.papers.experiments import OPEN_OPTIONS
+from coldcache.papers.result import Cell, Reproduction, Table
 
 _SMALL_FIGURE = 20  # below this, a fraction is worth showing
 

@@ -4,12 +4,12 @@ from typing import Annotated
 import typer
 
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
-from coldcache.analyses.study import DEFAULT_PAIR, DEFAULT_TRIALS, study
 from coldcache.cli.options import AsJson, Jobs, MaxBlocks, Seed, with_options
 from coldcache.cli.output import print_json, print_notes, progress_bar, say
 from coldcache.errors import InputError
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.study import DEFAULT_PAIR, DEFAULT_TRIALS, study
 from coldcache.support.files import check_writable
 
 DEFAULT_REPORT = Path("coldcache-report.html")

@@ -3,13 +3,13 @@ from typing import Annotated
 
 import typer
 
-from coldcache.analyses.sweep import run_study
-from coldcache.analyses.sweep.grid import example_studies, load_study
-from coldcache.analyses.sweep.result import Sweep, check_table_path
 from coldcache.cli.options import AsJson, Jobs, with_options
 from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
 from coldcache.errors import InputError
 from coldcache.experiments.options import Options
+from coldcache.sweep import run_study
+from coldcache.sweep.grid import example_studies, load_study
+from coldcache.sweep.result import Sweep, check_table_path
 
 _MOST_ROWS = 60
 
@@ -58,8 +58,8 @@ def command(
     for path in out or ():
         check_table_path(path)
     if plot is not None:
-        from coldcache.present import style
-        from coldcache.present.sweep import choose_layout
+        from coldcache.support import style
+        from coldcache.sweep.plots import choose_layout
 
         style.check_figure_path(plot)
         choose_layout(loaded, plot_value or "break_even", plot_kind)
@@ -84,23 +84,25 @@ def _print_rows(result: Sweep, is_saved: bool) -> None:
     table, axes = result.table(), list(result.study.axes)
     if result.study.description:
         say(result.study.description, bold=True)
-    titles = {"crossing": "Crossing", "a_block_cycles": "A a block", "b_block_cycles": "B a block"}
-    if table["predicted_crossing"].notna().any():
-        titles = {"crossing": "Crossing", "predicted_crossing": "Closed form", **titles}
-    if table["a_block_minicache_misses"].any():
-        titles["a_block_minicache_misses"] = "A's mini-cache misses a block"
+    shown = result.study.analysis.shown
+    first, *others = shown
+    others = [name for name in others if table[name].any()]
     rows = [
         [
             *("" if row[name] is None else row[name] for name in axes),
-            "undecided" if row["undecided"] else row["break_even"] or row["status"],
-            *("" if row[name] is None else f"{row[name]:,.2f}" for name in titles),
+            "undecided" if row.get("undecided") else _cell(row[first]) or row["status"],
+            *(_cell(row[name]) for name in others),
         ]
         for row in table.head(_MOST_ROWS).to_dict("records")
     ]
-    print_table([*axes, "Break-even", *titles.values()], rows, text_columns=len(axes))
+    print_table([*axes, *(shown[name] for name in (first, *others))], rows, text_columns=len(axes))
     if len(table) > _MOST_ROWS:
         hint = "" if is_saved else " --out FILE writes them all."
         say(f"... and {len(table) - _MOST_ROWS:,} more rows.{hint}")
     say(f"{len(table):,} points: {result.reused:,} from the store, {len(result.errors):,} failed.")
     if noted := int(table["notes"].notna().sum()):
         say(f"{noted:,} have notes, in the `notes` column of --out and --json.")
+
+
+def _cell(value: float | None) -> str:
+    return "" if value is None else f"{value:,.2f}" if isinstance(value, float) else f"{value:,}"

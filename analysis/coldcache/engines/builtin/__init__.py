@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +12,20 @@ from numpy.typing import NDArray
 from coldcache import __version__
 from coldcache.engines import _native
 from coldcache.engines.builtin.faults import explain
+from coldcache.engines.builtin.hierarchy import hierarchy
 from coldcache.engines.event_logs import Collector
-from coldcache.engines.job import Job
-from coldcache.engines.measurements import CacheId, Events, Log, Measurements
+from coldcache.engines.job import Abilities, Job
+from coldcache.engines.measurements import Events, Log, Measurements
+from coldcache.experiments.experiment import EngineChoice
 from coldcache.experiments.guest import supplied_notes
-from coldcache.experiments.steps import SWITCH_SEED_STEP, Probe
+from coldcache.experiments.steps import Probe
+from coldcache.machine.model import CacheId
+
+METHOD = _native.Method.HOST_CODE  # tests and benchmarks set the slower ones
 
 _COUNTS = np.dtype([(name, np.int64) for name in _native.COUNT_NAMES])
 _BATCHES_FOR_EACH_CORE = 8
-_MOST_BLOCKS_IN_A_BATCH = 4096
+_MOST_OUTPUT_IN_A_BATCH = 1 << 16  # bytes
 
 _UNALIGNED_NOTE = (
     "The code loaded or stored a word at an unaligned address. Before ARMv6 that rotates the "
@@ -27,10 +33,18 @@ _UNALIGNED_NOTE = (
 )
 
 
+def abilities(options: EngineChoice) -> Abilities:
+    return Abilities("builtin", logs_events=True, primes=True, follows_machine=True, is_slow=False)
+
+
+def executable(options: EngineChoice) -> Path:
+    return Path(_native.__file__)
+
+
 def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
     work = _Work(job)
-    trials, blocks = work.outputs.shape[:2]
-    size = max(1, min(trials // (jobs * _BATCHES_FOR_EACH_CORE), _MOST_BLOCKS_IN_A_BATCH // blocks))
+    trials, most = len(job.seeds), _MOST_OUTPUT_IN_A_BATCH // max(1, job.plan.output_bytes)
+    size = max(1, min(trials // (jobs * _BATCHES_FOR_EACH_CORE), most))
     batches = [slice(first, min(first + size, trials)) for first in range(0, trials, size)]
     # Even one core gets a thread, so that this one stays free to take a Ctrl-C.
     pool = ThreadPoolExecutor(jobs)
@@ -38,7 +52,7 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
         for batch, _ in zip(batches, pool.map(work.run, batches), strict=True):
             advance(batch.stop - batch.start)
     finally:
-        work.program.cancel()
+        work.native.cancel()
         pool.shutdown(cancel_futures=True)
         runners = work.release_runners()
     return work.measurements(runners)
@@ -48,15 +62,13 @@ class _Work:
     """The arrays that the batches fill in, and a runner for each thread."""
 
     def __init__(self, job: Job) -> None:
-        machine, trials = job.experiment.machine, len(job.seeds)
-        block_bytes = job.experiment.workload.block_bytes
+        machine, trials = job.machine, len(job.seeds)
         self.job = job
         self.is_probed = Probe() in job.plan.trial
         sets = machine.sets(machine.icache) + machine.sets(machine.dcache) if self.is_probed else 0
-        self.program = _native.Program(job, SWITCH_SEED_STEP)
+        self.native = _native.Job(job, hierarchy(machine, job.guest.placement), METHOD)
         self.runners: dict[int, _native.Runner] = {}
-        blocks = job.plan.output_bytes // block_bytes
-        self.outputs = np.zeros((trials, blocks, block_bytes), np.uint8)
+        self.outputs = np.zeros((trials, job.plan.output_bytes), np.uint8)
         self.counts = np.zeros((trials, job.plan.rows), _COUNTS)
         self.lost_lines = np.zeros((trials, sets), np.uint32)
         self.collector = Collector(trials) if job.events and not job.listener else None
@@ -66,7 +78,7 @@ class _Work:
         thread = threading.get_ident()
         if thread not in self.runners:
             self.runners[thread] = _native.Runner(
-                self.program, self.hear if self.job.events else None
+                self.native, self.hear if self.job.events else None
             )
         self.under_way[thread] = batch.start
         fault = self.runners[thread].run(
@@ -101,7 +113,7 @@ class _Work:
         for runner in runners:
             fills.update({(CacheId(cache), at): n for (cache, at), n in runner.fills().items()})
         visited = (job.guest.symbols.at(pc) for runner in runners for pc in runner.visited())
-        stubs = job.experiment.workload.stubs
+        stubs = job.guest.stubs
         supplied = tuple(sorted({s.name for s in visited if s and s.name not in stubs}))
         is_unaligned = any(runner.saw_unaligned_word() for runner in runners)
         return Measurements(

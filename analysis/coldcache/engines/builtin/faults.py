@@ -3,9 +3,9 @@
 from coldcache.engines._native import Cause, Fault
 from coldcache.engines.job import Job
 from coldcache.errors import ColdcacheError, GuestError
+from coldcache.program.disassembly import disassemble
+from coldcache.program.segment import PAGE_BYTES
 from coldcache.support.units import format_size
-from coldcache.workload.disassembly import disassemble
-from coldcache.workload.segment import PAGE_BYTES
 
 _CHECK_THE_CALL = "Check the call's arguments, the buffer sizes, and `init` in the workload file."
 _USE_GEM5 = "use --engine gem5"
@@ -13,11 +13,11 @@ _USE_ARMV5 = "Use --machine xscale, or --set core.isa=armv5te"
 
 
 def explain(fault: Fault, job: Job) -> ColdcacheError:
-    return GuestError(f"{job.experiment.workload.reference}: {_describe(fault, job)}")
+    return GuestError(f"{job.guest.name}: {_describe(fault, job)}")
 
 
 def _describe(fault: Fault, job: Job) -> str:
-    machine = job.experiment.machine
+    machine = job.machine
     culprit = _instruction(fault.pc, job)
     target = _place(fault.address, job)
     lacks = f"but {machine.name} is {machine.core.isa}"
@@ -56,7 +56,7 @@ def _describe(fault: Fault, job: Job) -> str:
             )
         case Cause.RUNAWAY:
             return (
-                f"a call ran {job.experiment.engine.max_instructions:,} instructions without "
+                f"a call ran {job.options.max_instructions:,} instructions without "
                 f"returning, and was stopped at {culprit}. If it is no runaway loop, raise "
                 "--max-instructions."
             )

@@ -12,21 +12,40 @@ from coldcache.engines.gem5.failure import explain
 from coldcache.engines.gem5.job_file import write_job
 from coldcache.engines.gem5.limits import departures, refuse_impossible, version_notes
 from coldcache.engines.gem5.process import Failure, find_gem5, run_job
-from coldcache.engines.job import Job
+from coldcache.engines.job import Abilities, Job
 from coldcache.engines.measurements import ACCESSES, APART, COUNTS, Measurements
+from coldcache.experiments.experiment import EngineChoice
 
 _FIELDS = (*COUNTS, *ACCESSES, *APART)
 
 
+def abilities(options: EngineChoice) -> Abilities:
+    untimed = (
+        "gem5's TimingSimpleCPU does not model multiply timing. Use --cpu minor, or the built-in "
+        "engine."
+    )
+    return Abilities(
+        "gem5",
+        logs_events=False,
+        primes=False,
+        follows_machine=False,
+        is_slow=True,
+        untimed_multiplies=untimed if options.cpu == "timing" else None,
+    )
+
+
+def executable(options: EngineChoice) -> Path:
+    return find_gem5(options.gem5)
+
+
 def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
     refuse_impossible(job)
-    choice = job.experiment.engine
-    gem5 = find_gem5(choice.gem5)
+    gem5 = executable(job.options)
     with tempfile.TemporaryDirectory(prefix="coldcache-gem5-") as scratch:
         folder = Path(scratch)
         write_job(job, jobs, folder)
         try:
-            results = run_job(gem5, folder, len(job.seeds), choice.timeout, advance)
+            results = run_job(gem5, folder, len(job.seeds), job.options.timeout, advance)
         except Failure as failure:
             notes = version_notes(_about(folder).get("version"))
             raise explain(failure, job, gem5, notes) from None
@@ -40,7 +59,7 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
     return Measurements(
         guest=job.guest,
         counts=counts,
-        outputs=outputs.reshape(len(results), -1, job.experiment.workload.block_bytes),
+        outputs=outputs,
         engine_version=f"gem5 {about['version']}",
         notes=(
             *job.guest.notes,

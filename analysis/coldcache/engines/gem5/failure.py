@@ -10,7 +10,7 @@ from coldcache.engines.gem5.job_file import build_driver, write_job
 from coldcache.engines.gem5.process import Failure, run_job
 from coldcache.engines.job import Job
 from coldcache.errors import ColdcacheError, EngineError, GuestError
-from coldcache.workload.disassembly import disassemble
+from coldcache.program.disassembly import disassemble
 
 _LOG_LINES, _CAUSE_LINES = 12, 3
 _CAUSE = r"^[\w.]*(Error|Exception)\b|\b(fatal|panic):"
@@ -48,7 +48,7 @@ def explain(failure: Failure, job: Job, gem5: Path, notes: Iterable[str]) -> Col
         if found := re.search(pattern, failure.log):
             place = _locate(job, gem5, failure.log) if "{place}" in meaning else ""
             deed = meaning.format(*found.groups(), place=place)
-            return GuestError(f"On gem5, {job.experiment.workload.name} {deed}")
+            return GuestError(f"On gem5, {job.guest.name} {deed}")
     what = failure.what
     if re.search(_NO_ARM, failure.log):
         what = "was built without ARM. Use a build that has it, such as build/ARM/gem5.opt"

@@ -11,10 +11,11 @@ from coldcache.engines.job import Job
 from coldcache.experiments.experiment import EngineChoice
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.layout import Layout
-from coldcache.experiments.steps import SWITCH_SEED_STEP, Repeat, Step, Store, Touch
-from coldcache.workload.catalog import BUILTIN_FOLDER
-from coldcache.workload.image import Image, build_image
-from coldcache.workload.segment import PAGE_BYTES
+from coldcache.experiments.steps import KernelFlush, Repeat, Step, Store, Touch
+from coldcache.machine.model import Machine
+from coldcache.program.image import Image, build_image
+from coldcache.program.segment import PAGE_BYTES
+from coldcache.support.files import BUILTIN_FOLDER
 
 # gem5 would take many minutes to reach the built-in engine's default.
 DEFAULT_MAX_INSTRUCTIONS = 5_000_000
@@ -23,7 +24,7 @@ _ELF_ENTRY_OFFSET = 24
 
 
 def write_job(job: Job, jobs: int, folder: Path) -> None:
-    machine, guest = job.experiment.machine, job.guest
+    machine, guest = job.machine, job.guest
     driver = build_driver(guest)
     program = bytearray(driver.content)
     struct.pack_into("<I", program, _ELF_ENTRY_OFFSET, driver.symbols.resolve("serve").address)
@@ -34,20 +35,20 @@ def write_job(job: Job, jobs: int, folder: Path) -> None:
     variables = [s for s in guest.segments if s.writable and s.address != guest.stack.address]
     document = {
         "machine": machine.model_dump(mode="json"),
-        "cpu": job.experiment.engine.cpu,
+        "cpu": job.options.cpu,
         "jobs": jobs,
-        "max_instructions": _max_instructions(job.experiment.engine),
+        "max_instructions": _max_instructions(job.options),
         "driver": "driver.elf",
         "routines": {symbol.name: symbol.address for symbol in driver.symbols},
         "thread_pointer": guest.image.thread_pointer,
         "memory": [(segment.address, segment.end) for segment in guest.segments],
         "variables": [(segment.address, segment.end) for segment in variables],
         "constants": [(s.address, s.data.hex()) for s in guest.image.segments if not s.writable],
-        "routed": _spans(guest.placement.routed_lines, machine.line_bytes),
-        "prologue": _encode((*load, *job.plan.prologue), machine.line_bytes),
-        "trial": _encode(job.plan.trial, machine.line_bytes),
-        "switch": _encode(job.plan.switch, machine.line_bytes),
-        "switch_seed_step": SWITCH_SEED_STEP,
+        "routed": machine.spans(guest.placement.routed_lines),
+        "prologue": _encode((*load, *job.plan.prologue), machine),
+        "trial": _encode(job.plan.trial, machine),
+        "switch": _encode(job.plan.switch, machine),
+        "switch_seed_step": job.plan.switch_seed_step,
         "trials": [
             (int(seed), data.tobytes().hex())
             for seed, data in zip(job.seeds, job.data, strict=True)
@@ -67,7 +68,7 @@ def _max_instructions(choice: EngineChoice) -> int:
     return choice.max_instructions if is_chosen else DEFAULT_MAX_INSTRUCTIONS
 
 
-def _encode(steps: Iterable[Step], line_bytes: int) -> list[tuple[str, dict[str, Any]]]:
+def _encode(steps: Iterable[Step], machine: Machine) -> list[tuple[str, dict[str, Any]]]:
     """Each step as the name of the interpreter's method, and its arguments."""
     encoded = []
     for step in steps:
@@ -76,19 +77,10 @@ def _encode(steps: Iterable[Step], line_bytes: int) -> list[tuple[str, dict[str,
             case Store():
                 fields["data"] = step.data.hex()
             case Touch():
-                fields["lines"] = _spans(step.lines, line_bytes)
+                fields["lines"] = machine.spans(step.lines)
+            case KernelFlush():
+                fields["spared"] = [cache.name.lower() for cache in step.spared]
             case Repeat():
-                fields["steps"] = _encode(step.steps, line_bytes)
+                fields["steps"] = _encode(step.steps, machine)
         encoded.append((re.sub(r"(?<=.)(?=[A-Z])", "_", type(step).__name__).lower(), fields))
     return encoded
-
-
-def _spans(lines: Iterable[int], line_bytes: int) -> list[list[int]]:
-    """Each run of neighbouring lines, as its first address and the one after its last."""
-    spans: list[list[int]] = []
-    for line in lines:
-        if spans and spans[-1][1] == line:
-            spans[-1][1] += line_bytes
-        else:
-            spans.append([line, line + line_bytes])
-    return spans

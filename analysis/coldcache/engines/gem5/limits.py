@@ -2,18 +2,19 @@
 
 import numpy as np
 
+from coldcache.engines.decoded import decode
 from coldcache.engines.job import Job
 from coldcache.errors import InputError
 from coldcache.experiments.guest import supplied_notes
-from coldcache.experiments.steps import Prime
+from coldcache.experiments.steps import KernelFlush, Prime
 from coldcache.machine.model import Machine
-from coldcache.workload.image import Image
-from coldcache.workload.symbols import SUPPLIED
+from coldcache.program.image import Image
+from coldcache.program.symbols import SUPPLIED
 
 TESTED_VERSIONS = ("24.0.0.1", "24.1.0.0")
 
 _SMALLEST_LINE = 16  # gem5's largest access must span no more than two lines
-_SWP_MASK, _SWP = 0x0FB0_0FF0, 0x0100_0090
+_POLICIES = ("lru", "random", "round-robin")  # those that configs/gem5/system.py has
 
 _CPU_NOTES = {
     "minor": (
@@ -28,11 +29,11 @@ _CPU_NOTES = {
 
 
 def refuse_impossible(job: Job) -> None:
-    machine, scenario = job.experiment.machine, job.experiment.scenario
+    machine = job.machine
     lacking = {
         "run the custom AES instructions (core.aes_instructions)": machine.core.aes_instructions,
-        "lock lines in a cache (--lock)": scenario.lock,
-        "switch by timer (--quantum), only between blocks (--switch-every)": scenario.quantum,
+        "lock lines in a cache (--lock)": job.guest.placement.locked,
+        "switch by timer (--quantum), only between blocks (--switch-every)": job.plan.quantum,
         "run Prime+Probe, which the state observer needs": Prime() in job.plan.trial,
         "log each access, which traces and the misses and address observers need": job.events,
         **dict.fromkeys(_impossible_memory(machine), True),
@@ -48,6 +49,8 @@ def _impossible_memory(machine: Machine) -> list[str]:
         for name, cache in machine.caches.items()
         if machine.sets(cache).bit_count() != 1
     ]
+    unknown = {cache.policy for cache in machine.caches.values()} - set(_POLICIES)
+    reasons += [f"model the replacement policy {policy}" for policy in sorted(unknown)]
     if machine.line_bytes < _SMALLEST_LINE:
         reasons.append(f"model line_bytes below {_SMALLEST_LINE}")
     is_partly_cached = machine.caches and not (machine.icache.size and machine.dcache.size)
@@ -67,8 +70,7 @@ def version_notes(version: str | None) -> list[str]:
 
 def departures(job: Job, has_tracing: bool) -> list[str]:
     """Notes on how the system that gem5 ran differs from the machine file."""
-    experiment, machine = job.experiment, job.experiment.machine
-    notes = [_CPU_NOTES[experiment.engine.cpu]]
+    machine, notes = job.machine, [_CPU_NOTES[job.options.cpu]]
     data_caches = {name: cache for name, cache in machine.caches.items() if name != "icache"}
     if bypassed := [name for name, cache in data_caches.items() if not cache.write_allocate]:
         fields = " and ".join(f"{name}.write_allocate" for name in bypassed)
@@ -83,7 +85,7 @@ def departures(job: Job, has_tracing: bool) -> list[str]:
         )
     if any(cache.policy == "random" for cache in machine.caches.values()):
         notes.append("Random replacement draws from gem5's generator, so its victims differ.")
-    if experiment.scenario.os == "linux" and not has_tracing:
+    if any(isinstance(step, KernelFlush) for step in job.plan.switch) and not has_tracing:
         notes.append("gem5.fast cannot count dirty lines, so kernel_cycles leaves them out.")
     # gem5 does not say which code ran, so these are all that were linked.
     symbols = job.guest.image.symbols
@@ -102,6 +104,7 @@ def _functions_with_swp(image: Image) -> list[str]:
     for symbol in image.symbols:
         if symbol.is_function and not symbol.is_thumb:
             code = image.read(symbol.address, symbol.size)
-            if (np.frombuffer(code, "<u4", len(code) // 4) & _SWP_MASK == _SWP).any():
+            words = np.unique(np.frombuffer(code, "<u4", len(code) // 4)).tolist()
+            if any(decode(word).operation == "swap" for word in words):
                 names.append(symbol.name)
     return names

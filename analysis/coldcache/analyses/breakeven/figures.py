@@ -1,0 +1,85 @@
+"""What `breakeven` finds, as numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from coldcache.analyses.breakeven.cost_gap import CostGap, Crossing
+from coldcache.analyses.curve import Curve
+from coldcache.analyses.curve.series import Floats, as_lengths
+from coldcache.analyses.predict import Prediction
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BreakEvenFigures:
+    """Lengths are in blocks of `block_bytes`, the smaller of the two workloads' blocks."""
+
+    a: Curve
+    b: Curve
+    cost_gap: CostGap
+    max_blocks: int
+    seed: int
+    break_even: int | None  # None: never
+    crossing: float | None
+    interval: tuple[float | None, float | None]  # of `crossing`; None: never
+    predictions: tuple[Prediction, Prediction] | None
+    predicted: Crossing | None
+    notes: tuple[str, ...]
+
+    @property
+    def block_bytes(self) -> int:
+        return self.cost_gap.block_bytes
+
+    @property
+    def extrapolated(self) -> bool:
+        return self.break_even is not None and self.break_even > self.max_blocks
+
+    @property
+    def undecided(self) -> bool:
+        """Whether either may be the faster for long messages. `break_even` is then only a guess."""
+        return self.cost_gap.is_undecided
+
+    @cached_property
+    def crossings(self) -> tuple[Crossing, ...]:
+        return tuple(self.cost_gap.crossings())
+
+    @property
+    def names(self) -> tuple[str, str]:
+        a, b = self.a.experiment.workload, self.b.experiment.workload
+        if a.name != b.name:
+            return a.name, b.name
+        return f"{a.name} (A)", f"{b.name} (B)"
+
+    @property
+    def versions(self) -> dict[str, str]:
+        both = (self.a.versions, self.b.versions)
+        return {key: "; ".join(dict.fromkeys(side[key] for side in both)) for key in both[0]}
+
+    def cycles(self, blocks: ArrayLike) -> tuple[Floats, Floats]:
+        """A's and B's mean cycles for messages of these lengths."""
+        lengths = as_lengths(blocks)
+        return self.a.mean(self.cost_gap.calls(0, lengths)), self.b.mean(
+            self.cost_gap.calls(1, lengths)
+        )
+
+    def per_block(self, field: str = "cycles") -> tuple[float, float]:
+        """A's and B's steady count for `block_bytes` of a long message."""
+        a, b = (
+            curve.steady(field) * self.block_bytes / curve.experiment.workload.block_bytes
+            for curve in (self.a, self.b)
+        )
+        return a, b
+
+    def columns(self, blocks: ArrayLike) -> dict[str, Any]:
+        lengths = as_lengths(blocks)
+        a, b = self.cycles(lengths)
+        columns = {"blocks": lengths, "a_cycles": a, "b_cycles": b}
+        for name, edge in (("difference", 0), ("difference_low", -1), ("difference_high", 1)):
+            columns[name] = self.cost_gap.gap(lengths, edge)
+        for side, prediction in enumerate(self.predictions or ()):
+            columns[f"{'ab'[side]}_predicted"] = prediction.cycles(
+                self.cost_gap.calls(side, lengths)
+            )
+        return columns

@@ -1,0 +1,77 @@
+"""What `leak` finds."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from coldcache.analyses.leak.exact import CONFIDENCE, LEAK, probability_ruled_out, worst
+from coldcache.analyses.leak.findings import Finding
+from coldcache.analyses.leak.noisy import NoisyTest
+from coldcache.analyses.leak.sampler import Sampler
+from coldcache.analyses.leak.tables import Table
+from coldcache.analyses.leak.witness import WitnessRun
+from coldcache.analyses.statistics.information import Information
+from coldcache.ciphers.key_curve import KeyCurve
+from coldcache.experiments.experiment import Experiment
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """What one observer learns. A trial is a pair of runs that differ only in the secret."""
+
+    name: str
+    verdict: str
+    trials: int
+    differing: int
+    edge_trials: int
+    edge_differing: int
+    witness: tuple[WitnessRun, WitnessRun] | None = None
+    information: Information | None = None
+    welch: NoisyTest | None = None
+    key_curves: tuple[KeyCurve, ...] = ()
+    caveat: str | None = None  # what a none-seen verdict rests on, and may not hold
+
+    @property
+    def probability_ruled_out(self) -> float | None:
+        """The share of random pairs that a leak, if there is one, stays under."""
+        return None if self.verdict == LEAK else probability_ruled_out(self.trials)
+
+    @property
+    def first_round_key_bits(self) -> float | None:
+        has_curve = self.name == "address" and self.key_curves
+        return self.key_curves[0].recovered_bits if has_curve else None
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = asdict(self)
+        del fields["name"]
+        for entry, curve in zip(fields["key_curves"], self.key_curves, strict=True):
+            entry |= {"recovered_bits": curve.recovered_bits, "reading": curve.reading}
+        if self.first_round_key_bits is not None:
+            fields["first_round_key_bits"] = self.first_round_key_bits
+        return fields | {
+            "probability_ruled_out": self.probability_ruled_out,
+            "confidence": CONFIDENCE,
+        }
+
+
+@dataclass(frozen=True)
+class LeakFigures:
+    observers: Mapping[str, Exposure]
+    findings: tuple[Finding, ...]
+    tables: tuple[Table, ...]  # those that the findings read or write
+    trials: int
+    notes: tuple[str, ...]
+    sampler: Sampler = field(repr=False)
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.sampler.experiment
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return {name: exposure.verdict for name, exposure in self.observers.items()}
+
+    @property
+    def verdict(self) -> str:
+        """The worst of them."""
+        return worst(self.verdicts.values())

@@ -1,0 +1,129 @@
+"""Plots of a leak: timing distributions, key entropy against traces, and lookups over one run."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from coldcache.analyses.leak import samples
+from coldcache.analyses.leak.figures import LeakFigures
+from coldcache.ciphers.key_curve import ROUND_KEY_BITS
+from coldcache.errors import InputError
+from coldcache.support import style
+
+_MOST_TIMINGS = 4096
+_MOST_BINS = 120
+_MOST_SHADED_LINES = 512
+_PANEL_INCHES = 3.1
+
+
+def plot_leakage(result: LeakFigures) -> Figure:
+    panels = [draw_timing]
+    if any(exposure.key_curves for exposure in result.observers.values()):
+        panels.append(draw_key_entropy)
+    if result.tables:
+        panels.append(draw_lookups)
+    return _figure(result, panels)
+
+
+def plot_timing(result: LeakFigures) -> Figure:
+    return _figure(result, [draw_timing])
+
+
+def plot_key_entropy(result: LeakFigures) -> Figure:
+    if not any(exposure.key_curves for exposure in result.observers.values()):
+        raise InputError('There are no key curves: they need cipher = "aes", and a block measured.')
+    return _figure(result, [draw_key_entropy])
+
+
+def plot_lookups(result: LeakFigures) -> Figure:
+    if not result.tables:
+        raise InputError("No table was blamed, so there are no lookups to draw.")
+    return _figure(result, [draw_lookups])
+
+
+def _figure(result: LeakFigures, panels: Sequence[Callable[[Axes, LeakFigures], None]]) -> Figure:
+    figure, all_axes = style.new_figure(len(panels), size=(7.4, 0.4 + _PANEL_INCHES * len(panels)))
+    for draw, axes in zip(panels, all_axes, strict=True):
+        draw(axes, result)
+    subject = result.experiment
+    style.headline(
+        figure, f"{subject.workload.name} on {subject.machine.name}, {subject.scenario.start} start"
+    )
+    return figure
+
+
+def draw_timing(axes: Axes, result: LeakFigures) -> None:
+    classes = samples.timings(result.sampler, min(result.trials, _MOST_TIMINGS))
+    low, high = np.floor(classes.min()), np.ceil(classes.max())
+    width = np.ceil((high - low + 1) / _MOST_BINS)  # whole cycles, so that no bin catches more
+    margin = max(5, (high - low) // width // 10) * width
+    edges = np.arange(low - margin, high + margin + 2 * width, width) - 0.5
+    fixed, random = (100 * np.histogram(times, edges)[0] / len(times) for times in classes)
+    secret = "key and input" if result.sampler.secret == "both" else result.sampler.secret
+    axes.stairs(random, edges, fill=True, color=style.VERMILION, label=f"random {secret}")
+    axes.stairs(fixed, edges, color=style.BLUE, linewidth=1.4, label=f"fixed {secret}")
+    axes.set_ylim(0, 1.25 * max(fixed.max(), random.max()))
+    axes.set_yticks([tick for tick in axes.get_yticks() if tick <= min(100, axes.get_ylim()[1])])
+    axes.legend(loc="upper left", ncols=2, frameon=False, fontsize=style.FONT_POINTS)
+    public = {"key": ", for one input", "input": ", for one key", "both": ""}[result.sampler.secret]
+    style.label_axes(axes, x="time (cycles)", y="share of runs (%)", title=f"Time{public}")
+    style.count_ticks(axes.xaxis)
+
+
+def draw_key_entropy(axes: Axes, result: LeakFigures) -> None:
+    curves = [(name, curve) for name, each in result.observers.items() for curve in each.key_curves]
+    labels = []
+    for index, (name, curve) in enumerate(curves):
+        line = style.series_style(index)
+        size = 2 * (len(curves) - index) + 1  # flat curves coincide, and each must still show
+        axes.plot(curve.traces, curve.remaining_bits, marker="o", markersize=size, **line)
+        gain = f"{curve.recovered_bits:g} bits" if curve.recovered_bits else "nothing"
+        text = f"{name}, {curve.round} round: {gain}"
+        labels.append(style.EndLabel(text, curve.remaining_bits[-1], line["color"]))
+    axes.set_xscale("log")
+    axes.set(ylim=(-4, ROUND_KEY_BITS + 12), yticks=range(0, ROUND_KEY_BITS + 1, 32))
+    style.count_ticks(axes.xaxis)
+    style.label_axes(
+        axes, x="traces", y="key left unknown (bits)", title="What each analysis recovered"
+    )
+    style.label_ends(axes, labels)
+
+
+def draw_lookups(axes: Axes, result: LeakFigures) -> None:
+    """The tables lie one above another, a row for each line. Unused lines are grey."""
+    accesses, cycles = samples.table_accesses(result.sampler, result.tables)
+    line_bytes, base, labels = result.experiment.machine.line_bytes, 0, []
+    offsets = accesses["address"].astype(np.int64)
+    rows = np.full(len(accesses), -1)
+    for table in result.tables:
+        inside = (offsets >= table.address) & (offsets < table.address + table.size)
+        rows[inside] = base + offsets[inside] // line_bytes - table.address // line_bytes
+        untouched = sorted(set(range(base, base + table.lines)) - set(rows[inside].tolist()))
+        for row in untouched if table.lines <= _MOST_SHADED_LINES else ():
+            axes.axhspan(row - 0.5, row + 0.5, color=style.PALE, linewidth=0)
+        text = f"{table.symbol}: {len(untouched)} of {table.lines} unused"
+        labels.append(style.EndLabel(text, base + table.lines / 2, style.INK))
+        base += table.lines
+        axes.axhline(base - 0.5, color=style.GREY, linewidth=0.8)
+    missed = accesses["miss"]
+    for name, chosen, colour, marker in (
+        ("hit", ~missed, style.BLUE, "."),
+        ("miss", missed, style.VERMILION, "x"),
+    ):
+        shown = chosen & (rows >= 0)
+        axes.scatter(cycles[shown], rows[shown], s=22, color=colour, marker=marker, label=name)
+    axes.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 0.98),
+        ncols=2,
+        frameon=False,
+        fontsize=style.FONT_POINTS,
+    )
+    axes.set(xlim=(0, None), ylim=(-0.8, base - 0.2))
+    axes.grid(False)
+    style.count_ticks(axes.xaxis)
+    style.count_ticks(axes.yaxis)
+    style.label_axes(axes, x="time (cycles)", y="table line", title="Lookups in one run")
+    style.label_ends(axes, labels)

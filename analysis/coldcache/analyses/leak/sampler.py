@@ -1,0 +1,180 @@
+"""The question that `leak` asks, and the drawing and batching that its tests share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from coldcache.engines.job import Abilities
+from coldcache.engines.measurements import Measurements
+from coldcache.engines.simulate import abilities, simulate
+from coldcache.experiments.experiment import Experiment, experiment
+from coldcache.experiments.harness import POLLUTER_CYCLES_AN_INSTRUCTION
+from coldcache.experiments.trials import Trials, draw_trials
+from coldcache.observers.base import Observer, View
+from coldcache.observers.digests import Seen
+from coldcache.observers.watching import watch_digests
+from coldcache.support.progress import Progress, counter
+
+SECRETS = ("key", "input", "both")
+FEWEST_DEFAULT_TRIALS = 300  # these rule out a leak in 1% of pairs
+MAX_TRIALS = 1 << 36
+
+_MOST_DEFAULT_TRIALS = 1 << 13
+_DEFAULT_WORK = 16_000_000  # instructions, on one side of all the pairs
+_LOGGING_WEIGHT = 2  # a logged instruction costs this many more
+_SAMPLED_RUNS, _SAMPLED_WORK = 256, 1 << 24  # to find what a trial costs
+_BATCH_RUNS = 1 << 15
+_BATCH_WORK = 1 << 27  # instructions, so that progress shows
+_BATCH_LOGGED = 1 << 21  # instructions
+_BATCH_VALUES = 1 << 23  # counts and cache sets
+
+
+class Stream(IntEnum):
+    """Each use of random numbers has a stretch of the seed's series of trials to itself."""
+
+    PAIRS = 0
+    OTHER_SECRETS = 1
+    EDGES = 2
+    FIXED_VALUES = 3
+    FIXED_CLASS = 4
+    RANDOM_CLASS = 5
+    SAMPLED_SECRETS = 6
+    REPEATS = 7
+    PROFILE = 8
+    TRACES = 9
+
+
+@dataclass
+class Watched:
+    """Of all the runs so far. One that takes a rare path may have a note that the pilot lacks."""
+
+    notes: dict[str, None] = field(default_factory=dict)
+    instructions: int = 0
+
+
+@dataclass(frozen=True)
+class Sampler:
+    experiment: Experiment
+    secret: str
+    seed: int
+    jobs: int | None
+    progress: Progress | None
+    blocks: int = 1
+    noise: float = 0.0
+    key: bytes | str | None = None  # pinned by the user, as is `input`
+    input: bytes | str | None = None
+    watched: Watched = field(default_factory=Watched, init=False, compare=False)
+
+    @cached_property
+    def pilot(self) -> Measurements:
+        """One run, which shows that the workload works and what a trial costs."""
+        return simulate(self.experiment, self.draw_pinned(Stream.PAIRS, range(1)), jobs=1)
+
+    def reporting_to(self, progress: Progress | None) -> "Sampler":
+        """A copy that need not run the pilot again."""
+        copy = replace(self, progress=progress)
+        vars(copy).update(pilot=self.pilot, instructions=self.instructions)
+        return copy
+
+    @cached_property
+    def instructions(self) -> int:
+        """In the measured calls of a trial, on average. Only some secrets may make it long."""
+        first = int(self.pilot.total("instructions")[0])
+        runs = min(_SAMPLED_RUNS, _SAMPLED_WORK // (first + self._polluter_work + 1))
+        if self.engine.is_slow or not runs:
+            return max(1, first)
+        sample = self.draw(Stream.PAIRS, range(runs))
+        sample = self.with_secrets(self.draw_pinned(Stream.PAIRS, range(runs)), sample)
+        measured = simulate(self.experiment, sample, jobs=self.jobs)
+        return max(1, int(measured.total("instructions").mean()))
+
+    @property
+    def _polluter_work(self) -> int:
+        return int(self.pilot.total("polluter_cycles")[0]) // POLLUTER_CYCLES_AN_INSTRUCTION
+
+    @property
+    def engine(self) -> Abilities:
+        return abilities(self.experiment)
+
+    @property
+    def is_randomised(self) -> bool:
+        """Whether more than the key and the input may move what an observer sees."""
+        caches = self.experiment.machine.caches.values()
+        return self.experiment.scenario.has_switches or any(c.policy == "random" for c in caches)
+
+    def default_trials(self) -> int:
+        """As many as take a few seconds. It goes by instructions, so every machine agrees."""
+        if self.engine.is_slow:
+            return FEWEST_DEFAULT_TRIALS
+        whole = experiment(self.experiment, phase="all")
+        measured = simulate(whole, self.draw(Stream.PAIRS, range(1)), jobs=1)
+        passes = 2 if whole.scenario.start in ("warm", "polluted") else 1
+        once = max(measured.total("instructions")[0], self.instructions)
+        work = passes * once + _LOGGING_WEIGHT * self.instructions
+        fitting = 1 << int(_DEFAULT_WORK // (work + self._polluter_work)).bit_length()
+        return min(max(fitting, FEWEST_DEFAULT_TRIALS), _MOST_DEFAULT_TRIALS)
+
+    def draw(
+        self,
+        stream: Stream,
+        span: range,
+        key: bytes | str | None = None,
+        input: bytes | str | None = None,
+    ) -> Trials:
+        first = (stream << 40) + span.start
+        return draw_trials(
+            self.experiment,
+            len(span),
+            blocks=self.blocks,
+            seed=self.seed,
+            first=first,
+            key=key,
+            input=input,
+        )
+
+    def draw_pinned(self, stream: Stream, span: range) -> Trials:
+        """With the key and the input that the user chose, if any."""
+        return self.draw(stream, span, self.key, self.input)
+
+    def rng(self, stream: Stream) -> np.random.Generator:
+        return np.random.default_rng([self.seed, stream])
+
+    def with_secrets(self, trials: Trials, source: Trials) -> Trials:
+        """`trials` with the secrets of `source`. Only the first block can be given to `run`."""
+        inputs = trials.inputs.copy()
+        if self.secret != "key":
+            inputs[:, 0] = source.inputs[:, 0]
+        return Trials(trials.keys if self.secret == "input" else source.keys, inputs, trials.seeds)
+
+    def watch(self, observers: Sequence[Observer], trials: Trials) -> dict[str, Seen]:
+        seen, runs = watch_digests(self.experiment, observers, trials, self.jobs)
+        self.watched.notes.update(dict.fromkeys(note for run in runs for note in run.notes))
+        self.watched.instructions += int(runs[0].counts["instructions"].sum())
+        return seen
+
+    def blurred(self, observer: Observer, views: Seen, rng: np.random.Generator) -> View:
+        """The total of each view, as the observer's instrument reads it."""
+        noise = self.noise_of(observer)
+        return views.totals() + (rng.normal(0, noise, len(views)) if noise else 0.0)
+
+    def noise_of(self, observer: Observer) -> float:
+        return self.noise if observer.unit == "cycles" else 0.0
+
+    def batches(self, label: str, total: int, *, runs: int = 1, events: bool) -> Iterator[range]:
+        """`total` items of `runs` runs each, in spans that fit in memory. Reports progress."""
+        machine = self.experiment.machine
+        values = len(self.pilot.counts[0, 0]) * (self.blocks + 1)
+        values += machine.sets(machine.icache) + machine.sets(machine.dcache)
+        limits = [_BATCH_RUNS, _BATCH_VALUES // values]
+        limits.append(_BATCH_WORK // (self.instructions + self._polluter_work))
+        if events:
+            limits.append(_BATCH_LOGGED // self.instructions)
+        size = max(1, min(limits) // runs)
+        advance = counter(self.progress, f"{self.experiment.workload.name}: {label}", total)
+        for start in range(0, total, size):
+            span = range(start, min(start + size, total))
+            yield span
+            advance(len(span))

@@ -1,0 +1,88 @@
+"""A workload as the `Victim` that a cipher's key recovery attacks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from coldcache.analyses.leak.sampler import Sampler, Stream
+from coldcache.ciphers.cipher import ABSENT, Lines, Traces
+from coldcache.engines.measurements import EventKind, Events, Log
+from coldcache.engines.simulate import stream_events
+from coldcache.experiments.trials import Bytes, Trials
+from coldcache.machine.model import CacheId
+from coldcache.observers import OBSERVERS
+from coldcache.observers.state import places
+from coldcache.observers.watching import watch
+
+_MOST_LOADS = 1 << 15
+
+
+class SimulatedVictim:
+    def __init__(self, sampler: Sampler) -> None:
+        self._sampler = replace(sampler, blocks=1) if sampler.blocks > 1 else sampler
+        self.op = sampler.experiment.op
+        self.key = self._sampler.draw_pinned(Stream.PAIRS, range(1)).keys
+        self.input_bytes = sampler.experiment.operation.message_bytes
+        self.data_sets = places(sampler.experiment.machine, CacheId.DCACHE)
+
+    def rng(self, *, profiling: bool) -> np.random.Generator:
+        return self._sampler.rng(Stream.PROFILE if profiling else Stream.TRACES)
+
+    def profiling_keys(self, count: int) -> Bytes:
+        return self._draw(range(count), profiling=True).keys
+
+    def loads(self, inputs: Bytes, wanted: Lines | None, *, profiling: bool) -> tuple[Lines, Lines]:
+        trials, rows = self._draw(range(len(inputs)), profiling=profiling), []
+        trials.inputs[:, 0] = inputs
+        for span in self._sampler.batches("first-round lookups", len(trials), events=True):
+            for log in self._first_loads(trials[span.start : span.stop]):
+                accesses, addresses = _accesses(log)
+                wanted = accesses if wanted is None else wanted
+                found = np.searchsorted(accesses, wanted).clip(max=len(accesses) - 1)
+                lines = addresses[found] // self._sampler.experiment.machine.line_bytes
+                rows.append(np.where(accesses[found] == wanted, lines, ABSENT).astype(np.int32))
+        assert wanted is not None
+        return wanted, np.array(rows)
+
+    def traces(self, observer: str, stops: Sequence[int]) -> Iterator[tuple[Traces, bool]]:
+        sampler, chosen, rng = self._sampler, OBSERVERS[observer], self.rng(profiling=False)
+        for span in sampler.batches(f"key bits by {observer}", stops[-1], events=False):
+            trials = self._draw(span, profiling=False)
+            views, measured = watch(sampler.experiment, [chosen], trials, sampler.jobs)
+            rows = views[observer].rows().astype(np.float64)
+            if noise := sampler.noise_of(chosen):
+                rows[:, -1] += rng.normal(0, noise, len(rows))
+            cuts = {0, len(span), *(stop - span.start for stop in stops if stop in span)}
+            for start, end in pairwise(sorted(cuts)):
+                part = slice(start, end)
+                traces = Traces(trials.inputs[part, 0], measured.outputs[part, 0], rows[part])
+                yield traces, span.start + end in stops
+
+    def _draw(self, span: range, *, profiling: bool) -> Trials:
+        if profiling:
+            return self._sampler.draw(Stream.PROFILE, span)
+        return self._sampler.draw(Stream.TRACES, span, bytes(self.key[0]))
+
+    def _first_loads(self, trials: Trials) -> list[Log]:
+        """Among them are those of a cipher's first round."""
+        parts: list[list[Log]] = [[] for _ in range(len(trials))]
+
+        def hear(first: int, events: Events) -> None:
+            for index in range(len(events)):
+                log, kept = events[index], parts[first + index]
+                if room := _MOST_LOADS - sum(map(len, kept)):
+                    loads = np.flatnonzero(log["kind"] == EventKind.LOAD.value)
+                    kept.append(log.take(loads[:room]))
+
+        stream_events(self._sampler.experiment, trials, hear, jobs=self._sampler.jobs)
+        return [kept[0] if len(kept) == 1 else np.concatenate(kept) for kept in parts]
+
+
+def _accesses(loads: Log) -> tuple[Lines, Lines]:
+    """Names each load by its pc and its turn there, which a branch elsewhere does not upset."""
+    pcs, addresses = (loads[field].astype(np.int64) for field in ("pc", "address"))
+    order = np.argsort(pcs, kind="stable")
+    turns = np.arange(len(pcs)) - np.searchsorted(pcs[order], pcs[order])
+    return pcs[order] << 31 | turns, addresses[order]

@@ -1,0 +1,101 @@
+"""First-round analysis: each lookup there is indexed by an input byte XOR a key byte.
+
+Nothing is assumed of the tables. As an attacker with a copy of the binary would, we run it on
+keys of our own to learn which accesses depend on one such byte alone, and which line each value
+leads to. Guesses at the victim's key are then tried against what the observer saw.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coldcache.ciphers.aes.round_keys import BLOCK_BYTES, outer_round_keys
+from coldcache.ciphers.cipher import ABSENT, Lines, Victim
+from coldcache.ciphers.key_curve import VALUES, Bytes, plausible
+
+_INDICES = VALUES[:, None] ^ VALUES  # by guess and by input byte
+
+
+@dataclass(frozen=True)
+class Lookup:
+    access: int  # its name in `Victim.loads`
+    input_byte: int  # a workload of two blocks has 32
+    lines: Lines  # for each value of that byte XOR its key byte
+
+
+def profile(victim: Victim) -> list[Lookup]:
+    """Takes each index through every value twice, under random keys. A lookup must agree."""
+    rng = victim.rng(profiling=True)
+    indices = np.vstack([every_value(victim, rng), every_value(victim, rng)])
+    keys = outer_round_keys(victim.profiling_keys(len(indices)), victim.op)[0]
+    inputs = indices ^ np.tile(keys, indices.shape[1] // BLOCK_BYTES)
+    accesses, lines = victim.loads(inputs, None, profiling=True)
+    varying = (lines != lines[0]).any(axis=0) & (lines != ABSENT).all(axis=0)
+    accesses, lines = accesses[varying], lines[:, varying]
+    lookups = []
+    for byte, index in enumerate(indices.T):
+        by_index = lines[np.argsort(index)]
+        for column in np.flatnonzero((by_index[::2] == by_index[1::2]).all(axis=0)):
+            lookups.append(Lookup(int(accesses[column]), byte, by_index[::2, column].copy()))
+    return lookups
+
+
+def every_value(victim: Victim, rng: np.random.Generator) -> Bytes:
+    """256 blocks in which each byte takes every value, in an order of its own."""
+    return rng.permuted(np.tile(VALUES.astype(np.uint8)[:, None], victim.input_bytes), axis=0)
+
+
+class Elimination:
+    """For `address`: a guess stays while it fits the line of every lookup."""
+
+    def __init__(self, lookups: Sequence[Lookup]) -> None:
+        self._lookups = lookups
+        self._kept = np.ones((BLOCK_BYTES, 256), bool)
+
+    def add(self, blocks: Bytes, lines: Lines) -> None:
+        for lookup, seen in zip(self._lookups, lines.T, strict=True):
+            expected = lookup.lines[_INDICES[:, blocks[:, lookup.input_byte]]]
+            self._kept[lookup.input_byte % BLOCK_BYTES] &= (expected == seen).all(axis=1)
+
+    def kept(self) -> NDArray[np.bool_]:
+        return self._kept
+
+
+class SetOccupancy:
+    """For `state`: the set that a right guess predicts has lost more lines than it does on average.
+
+    It cannot tell the lines of a set apart.
+    """
+
+    def __init__(self, lookups: Sequence[Lookup], places: range) -> None:
+        sets = np.array(places)
+        self._lookups = lookups if len(sets) else []
+        used = np.array([sets[lookup.lines % len(sets)] for lookup in self._lookups], np.intp)
+        self._places, columns = np.unique(used, return_inverse=True)
+        self._columns = columns.reshape(used.shape)
+        self._bytes = sorted({lookup.input_byte for lookup in self._lookups})
+        self._sums = {byte: np.zeros((256, len(self._places))) for byte in self._bytes}
+        self._counts = {byte: np.zeros(256) for byte in self._bytes}
+        self._squares = np.zeros(len(self._places))
+
+    def add(self, blocks: Bytes, views: NDArray[np.float64]) -> None:
+        lost = views[:, self._places]
+        self._squares += np.square(lost).sum(axis=0)
+        for byte in self._bytes:
+            np.add.at(self._sums[byte], blocks[:, byte], lost)
+            self._counts[byte] += np.bincount(blocks[:, byte], minlength=256)
+
+    def kept(self) -> NDArray[np.bool_]:
+        excess, spread = np.zeros((2, BLOCK_BYTES, 256))
+        for lookup, columns in zip(self._lookups, self._columns, strict=True):
+            sums, counts = self._sums[lookup.input_byte], self._counts[lookup.input_byte]
+            mean = sums.sum(axis=0) / counts.sum()
+            variance = np.maximum(self._squares / counts.sum() - mean**2, 0)
+            predicted, key_byte = columns[_INDICES], lookup.input_byte % BLOCK_BYTES
+            excess[key_byte] += sums[VALUES, predicted].sum(axis=1) - mean[predicted] @ counts
+            spread[key_byte] += variance[predicted] @ counts
+        return plausible(
+            np.divide(excess, np.sqrt(spread), out=np.zeros_like(excess), where=spread > 0)
+        )

@@ -1,0 +1,151 @@
+"""What an observer must offer, and the form of what it sees."""
+
+import hashlib
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coldcache.engines.measurements import EventKind, Events, Log, Measurements
+from coldcache.experiments.experiment import Experiment
+from coldcache.machine.model import Machine
+
+View = NDArray[Any]
+
+DIGEST_DIGITS = 16
+
+_MOST_SPELT = 1 << 20
+
+
+def histogram(view: View) -> dict[int, int]:
+    values, counts = np.unique(view, return_counts=True)
+    return dict(zip(values.tolist(), counts.tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class Views:
+    """What one observer saw in many trials. Trial `i` is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: View
+    offsets: NDArray[np.int64]
+
+    @staticmethod
+    def of_rows(rows: View) -> "Views":
+        return Views(rows.ravel(), np.arange(len(rows) + 1, dtype=np.int64) * rows.shape[1])
+
+    @staticmethod
+    def join(parts: Sequence["Views"]) -> "Views":
+        lengths = np.concatenate([[0], *(part.lengths for part in parts)])
+        return Views(np.concatenate([part.values for part in parts]), np.cumsum(lengths))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, trial: int) -> View:
+        trial = range(len(self))[trial]
+        return self.values[self.offsets[trial] : self.offsets[trial + 1]]
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+    def totals(self) -> NDArray[np.int64]:
+        """The sum of each view."""
+        totals, filled = np.zeros(len(self), np.int64), self.lengths > 0
+        totals[filled] = np.add.reduceat(self.values, self.offsets[:-1][filled], dtype=np.int64)
+        return totals
+
+    def rows(self) -> View:
+        """One trial a row, for an observer whose views all have one length."""
+        return self.values.reshape(len(self), self.offsets[1])
+
+    def digest(self, trial: int) -> str:
+        """A short name for a view, to tell long ones apart at a glance."""
+        return hashlib.sha256(self[trial].tobytes()).hexdigest()[:DIGEST_DIGITS]
+
+    def pairs_differ(self) -> NDArray[np.bool_]:
+        """Whether trials 2i and 2i + 1 look different, for views that all have one length."""
+        rows = self.rows()
+        return np.asarray((rows[::2] != rows[1::2]).any(axis=1))
+
+
+class Observer(ABC):
+    """One kind of attacker, defined by what it sees of the measured calls."""
+
+    name: str
+    sees: str
+    # What the sum of a view counts. None if the sum means nothing, and noise cannot blur the view.
+    unit: str | None = None
+    needs_events = False
+    primes = False  # it changes the caches, so it needs a run of its own
+
+    @abstractmethod
+    def views(self, measured: Measurements, experiment: Experiment) -> Views:
+        """What it sees in each trial. Two trials look alike just when their views are equal."""
+
+    @abstractmethod
+    def share(self, log: Log, machine: Machine) -> View:
+        """What some of a trial's events add to its view. `leak` lays blame by this."""
+
+    def add_share(self, so_far: Any, log: Log, machine: Machine) -> Any:
+        """What stands for earlier events, which is 0 at first, and then these too."""
+        return so_far + self.share(log, machine)
+
+    @abstractmethod
+    def summary(self, view: View) -> str:
+        """A view in a few words."""
+
+    @abstractmethod
+    def spell(self, view: View, experiment: Experiment) -> str:
+        """A view in full."""
+
+
+def needs_events(observers: Iterable[Observer]) -> bool:
+    return any(observer.needs_events for observer in observers)
+
+
+class SequenceObserver(Observer):
+    """Sees one value for each fetch, load and store."""
+
+    needs_events = True
+
+    @abstractmethod
+    def values(self, log: Log, machine: Machine) -> View:
+        """One value for each event, of any kind."""
+
+    @abstractmethod
+    def summarise(self, counts: Mapping[int, int]) -> str:
+        """A view in a few words, from how often it has each value."""
+
+    @abstractmethod
+    def spell_values(self, values: list[int]) -> str:
+        """The start of a view, or all of it."""
+
+    def summary(self, view: View) -> str:
+        return self.summarise(histogram(view))
+
+    def spell(self, view: View, experiment: Experiment) -> str:
+        rest = f" and {len(view) - _MOST_SPELT:,} more (see --json)"
+        return self.spell_values(view[:_MOST_SPELT].tolist()) + rest * (len(view) > _MOST_SPELT)
+
+    def share(self, log: Log, machine: Machine) -> View:
+        return self.values(log, machine).compress(log["kind"] != EventKind.MULTIPLY.value)
+
+    def add_share(self, so_far: int, log: Log, machine: Machine) -> int:
+        return zlib.crc32(self.share(log, machine).data, so_far)
+
+    def views(self, measured: Measurements, experiment: Experiment) -> Views:
+        assert measured.events is not None
+        return self.views_of(measured.events, experiment.machine)
+
+    def views_of(self, events: Events, machine: Machine) -> Views:
+        values = self.values(events.log, machine)
+        unseen = np.flatnonzero(events.log["kind"] == EventKind.MULTIPLY.value)
+        if not len(unseen):
+            return Views(values, events.offsets)
+        offsets = events.offsets - np.searchsorted(unseen, events.offsets)
+        return Views(np.delete(values, unseen), offsets)

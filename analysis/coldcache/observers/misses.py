@@ -1,0 +1,24 @@
+"""A power or electromagnetic trace, in which a miss stands out from a hit."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from coldcache.engines.measurements import Log
+from coldcache.machine.model import Machine
+from coldcache.observers.base import SequenceObserver, View
+
+
+class Misses(SequenceObserver):
+    name = "misses"
+    sees = "the sequence of hits and misses"
+    unit = "misses"
+
+    def values(self, log: Log, machine: Machine) -> View:
+        return log["miss"].astype(np.uint8)
+
+    def summarise(self, counts: Mapping[int, int]) -> str:
+        return f"{counts.get(1, 0):,} misses in {sum(counts.values()):,} accesses"
+
+    def spell_values(self, values: list[int]) -> str:
+        return "M is a miss: " + "".join(".M"[miss] for miss in values)

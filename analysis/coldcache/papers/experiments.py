@@ -1,0 +1,96 @@
+"""What a paper's module runs its experiments on, and what it hands back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Unpack
+
+from coldcache.engines.measurements import Measurements
+from coldcache.engines.simulate import abilities, simulate
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment, experiment
+from coldcache.experiments.options import Options
+from coldcache.experiments.trials import draw_trials
+from coldcache.machine.load import parse_overrides
+from coldcache.support.names import choose
+from coldcache.support.progress import Progress
+
+# The options that are the user's to choose. A paper fixes the others.
+OPEN_OPTIONS = (
+    *("machine", "set", "cc", "cflags"),
+    *("engine", "gem5", "cpu", "timeout", "max_instructions"),
+)
+
+# Keys change a cold cell by about 1%, so even gem5's few trials put its mean within that.
+_TRIALS, _SLOW_ENGINE_TRIALS = 200, 4
+
+# A table's simulated figures: for each row's label, one for each column.
+Rows = Mapping[str, Sequence[float | None]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    tables: Mapping[str, Rows]
+    claims: Mapping[str, bool]  # what the paper concludes, and whether the simulation agrees
+    notes: tuple[str, ...] = ()
+
+
+class PaperRuns:
+    """Runs a paper's experiments under the user's options, each once, and keeps a record."""
+
+    def __init__(
+        self, options: Options, seed: int, jobs: int | None, progress: Progress | None
+    ) -> None:
+        for name, value in options.items():
+            is_open = choose("option", name, Options.__annotations__) in OPEN_OPTIONS
+            if not is_open and value is not None:
+                raise InputError(
+                    f"The paper fixes --{name.replace('_', '-')} for each of its figures. "
+                    "Leave it out, or use `run` or `breakeven` for an experiment of your own."
+                )
+        self.options = options
+        self.seed = seed
+        self._jobs = jobs
+        self._progress = progress
+        self._measured: dict[tuple[Experiment, int, bool], Measurements] = {}
+
+    @property
+    def experiments(self) -> tuple[Experiment, ...]:
+        return tuple(dict.fromkeys(subject for subject, *_ in self._measured))
+
+    @property
+    def measurements(self) -> tuple[Measurements, ...]:
+        return tuple(self._measured.values())
+
+    def experiment(self, workload: str, **fixed: Unpack[Options]) -> Experiment:
+        """`fixed` are the paper's conditions. The user's `set` goes on top of the paper's."""
+        overrides = parse_overrides(fixed.get("set") or ())
+        overrides |= parse_overrides(self.options.get("set") or ())
+        combined: Options = {**self.options, **fixed, "set": overrides or None}
+        return experiment(workload, **combined)
+
+    def measure(self, workload: str, *, blocks: int = 1, **fixed: Unpack[Options]) -> Measurements:
+        """Seeded random keys and data, with a row of counts for each block."""
+        subject = self.experiment(workload, **fixed)
+        count = _SLOW_ENGINE_TRIALS if abilities(subject).is_slow else _TRIALS
+        return self._simulate(subject, count, blocks, events=False)
+
+    def trace(self, workload: str, **fixed: Unpack[Options]) -> Measurements:
+        """One key and one block, with their events."""
+        return self._simulate(self.experiment(workload, **fixed), 1, 1, events=True)
+
+    def warm_cycles(self, workload: str, **fixed: Unpack[Options]) -> float:
+        """The mean cycles of one block call when nothing misses."""
+        warm: Options = {**fixed, "start": "warm", "phase": "block"}
+        return float(self.measure(workload, **warm).total().mean())
+
+    def _simulate(self, subject: Experiment, count: int, blocks: int, events: bool) -> Measurements:
+        if (subject, blocks, events) not in self._measured:
+            self._measured[subject, blocks, events] = simulate(
+                subject,
+                draw_trials(subject, count, blocks=blocks, seed=self.seed),
+                per_block=True,
+                events=events,
+                jobs=self._jobs,
+                progress=self._progress,
+            )
+        return self._measured[subject, blocks, events]

@@ -1,0 +1,57 @@
+"""Building sources into an ELF: afresh for each command, unless they are coldcache's own."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from coldcache.errors import InputError
+from coldcache.program.build_cache import cached
+from coldcache.program.compile import SOURCE_SUFFIXES, compile_all, is_builtin
+from coldcache.program.compiler import Compiler, Toolchain
+from coldcache.program.flags import read_flags
+from coldcache.program.link import link
+from coldcache.program.runtime import STAND_INS
+from coldcache.support.files import BUILTIN_FOLDER, note_input
+
+DEFAULT_BASE = 0x1_0000
+
+# Each leads the compiler to files that are not ours.
+_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS")
+
+
+class Product(NamedTuple):
+    content: bytes
+    compiler_version: str
+
+
+def build_elf(
+    sources: Sequence[Path],
+    compiler: Compiler,
+    cflags: Sequence[str],
+    folder: Path,
+    isa: str,
+    base: int,
+) -> Product:
+    """`cflags` are the workload file's, and their paths are relative to `folder`."""
+    for path in sources:
+        if path.suffix not in SOURCE_SUFFIXES:
+            raise InputError(f"{path} is not C or assembly. List only .c, .S and .s files.")
+        note_input(path)
+    flags = (*read_flags(cflags, folder), *compiler.extra_flags())
+
+    def build() -> bytes:
+        toolchain = Toolchain(compiler, compiler.version(), flags, folder)
+        with tempfile.TemporaryDirectory(prefix="coldcache-build-") as scratch:
+            objects = compile_all(sources, toolchain, isa, Path(scratch))
+            return f"{toolchain.version}\n".encode() + link(objects, toolchain, isa, base)
+
+    if compiler.cc or flags or any(map(os.getenv, _VARIABLES)) or not all(map(is_builtin, sources)):
+        made = build()
+    else:
+        folders = {BUILTIN_FOLDER, BUILTIN_FOLDER / "common", STAND_INS}
+        folders |= {source.parent for source in sources}
+        made = cached([*map(str, sources), hex(base)], sorted(folders), build)
+    version, _, content = made.partition(b"\n")
+    return Product(content, version.decode())

@@ -1,0 +1,204 @@
+"""Reading a statically linked 32-bit ARM ELF, and refusing every other kind."""
+
+import io
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import cast
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.dynamic import DynamicSegment
+from elftools.elf.elffile import ELFFile
+from elftools.elf.enums import ENUM_DT_FLAGS_1
+from elftools.elf.relocation import RelocationSection, RelrRelocationSection
+from elftools.elf.sections import SymbolTableSection
+
+from coldcache.errors import InputError
+from coldcache.program.elf_memory import check_memory, file_slice, read_segments
+from coldcache.program.elf_symbols import Section, read_symbols
+from coldcache.program.kernel_helpers import kernel_helpers
+from coldcache.program.segment import PAGE_BYTES, Segment, read_memory
+from coldcache.program.start_up import (
+    Relocation,
+    ThreadStorage,
+    bind_indirect_functions,
+    relocate,
+    thread_storage,
+)
+from coldcache.program.symbols import Symbol
+
+PIE_BASE = 0x40_0000
+
+_HEADER_BYTES = 52
+_ARM = 40
+_OTHER_MACHINES = {3: "x86", 8: "MIPS", 20: "PowerPC", 62: "x86-64", 183: "AArch64", 243: "RISC-V"}
+_RELINK = "Link it with -static."
+
+# Start-up routines that hold the only way to the first values of variables.
+_KEIL_UNPACKER = "__decompress"
+_UNSET_DATA = {
+    _KEIL_UNPACKER: (
+        "Keil's linker has compressed this program's variables, so they are not loaded. Link it "
+        "with --datacompressor=off."
+    ),
+    "__iar_data_init3": (
+        "IAR's start-up code gives variables their first values, and here they start as zeros. "
+        'Add init = ["__iar_data_init3()"] to the workload file.'
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Program:
+    segments: tuple[Segment, ...]
+    symbols: tuple[Symbol, ...]
+    bias: int  # Added to every address of a position-independent file.
+    thread_pointer: int | None
+    constructors: tuple[int, ...]  # Entries of the functions that start-up code would call.
+    compiler_version: str
+    unset_data: str | None  # Why variables lack their first values, if they do.
+
+
+@contextmanager
+def reading(origin: str) -> Iterator[None]:
+    """Names the file in our errors, and turns the parser's into ours."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin} {error}") from None
+    except Exception as error:  # On damaged input, pyelftools raises errors of every kind.
+        raise InputError(f"{origin} is damaged ({error}). Link it again.") from None
+
+
+def read_program(content: bytes, origin: str) -> Program:
+    with reading(origin):
+        _check_identity(content)
+        elf = ELFFile(io.BytesIO(content))
+        _check_linkage(elf)
+        bias = PIE_BASE if elf["e_type"] == "ET_DYN" else 0
+        symbols, bound = bind_indirect_functions(_read_symbols(elf, content, bias))
+        names = {symbol.name for symbol in symbols}
+        is_packed = _KEIL_UNPACKER in names
+        segments = read_segments(elf, content, bias, with_variables=not is_packed)
+        segments = relocate(segments, _relocations(elf, bias), bias, bound)
+        constructors = _constructors(elf, segments, bias)
+        if thread := _thread_storage(elf, segments, bias):
+            segments, symbols = (*segments, thread.segment), (*symbols, thread.symbol)
+        helpers, helper_symbols = kernel_helpers(thread.pointer if thread else 0)
+        if segments[-1].end <= helpers.address - helpers.address % PAGE_BYTES:
+            segments, symbols = (*segments, helpers), symbols + helper_symbols
+        return Program(
+            segments=segments,
+            symbols=symbols,
+            bias=bias,
+            thread_pointer=thread.pointer if thread else None,
+            constructors=constructors,
+            compiler_version=_compilers(elf, content),
+            unset_data=next((why for name, why in _UNSET_DATA.items() if name in names), None),
+        )
+
+
+def _check_identity(content: bytes) -> None:
+    if content.startswith((b"!<arch>", b"!<thin>")):
+        raise InputError("is a library archive. Link the functions into a program, with -static.")
+    if not content:
+        raise InputError("is empty. Link it again.")
+    if not content.startswith(b"\x7fELF"):
+        raise InputError("is not an ELF file. Give the linker's output, not a raw or hex image.")
+    file_slice(content, 0, _HEADER_BYTES)
+    is_big_endian = content[5] == 2
+    machine = int.from_bytes(content[18:20], "big" if is_big_endian else "little")
+    if machine != _ARM or content[4] != 1:
+        name = _OTHER_MACHINES.get(machine, f"ELF machine {machine}")
+        raise InputError(
+            f"is for {name}, not 32-bit ARM. Build it with a cross compiler such as "
+            "arm-linux-gnueabi-gcc, or list its `sources` instead."
+        )
+    if is_big_endian:
+        raise InputError("is big-endian. Build it with -mlittle-endian.")
+    segments_at, sections_at, segment_size, segments, section_size, sections = struct.unpack_from(
+        "<II6xHHHH", content, 28
+    )
+    file_slice(content, segments_at, segment_size * segments)
+    file_slice(content, sections_at, section_size * sections)
+
+
+def _check_linkage(elf: ELFFile) -> None:
+    if elf["e_type"] == "ET_REL":
+        raise InputError(f"is a relocatable object, not a linked program. {_RELINK}")
+    if elf["e_type"] not in ("ET_EXEC", "ET_DYN"):
+        raise InputError("is not an executable. Give the linker's output.")
+    for segment in elf.iter_segments("PT_DYNAMIC"):
+        tags = {tag["d_tag"]: tag["d_val"] for tag in cast(DynamicSegment, segment).iter_tags()}
+        is_program = "DT_DEBUG" in tags or tags.get("DT_FLAGS_1", 0) & ENUM_DT_FLAGS_1["DF_1_PIE"]
+        if elf["e_type"] == "ET_DYN" and not is_program:
+            raise InputError(f"is a dynamic library. Call it from a program. {_RELINK}")
+        if "DT_NEEDED" in tags:
+            raise InputError(f"is dynamically linked. {_RELINK}")
+
+
+def _relocations(elf: ELFFile, bias: int) -> Iterator[Relocation]:
+    """Those meant for load time. `--emit-relocs` leaves others, which are applied already."""
+    for section in elf.iter_sections():
+        if not section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
+            continue
+        if isinstance(section, RelrRelocationSection):
+            yield from (Relocation(item["r_offset"]) for item in section.iter_relocations())
+        elif isinstance(section, RelocationSection):
+            for item in section.iter_relocations():
+                target = _target(elf, section["sh_link"], item["r_info_sym"], bias)
+                addend = item.entry.get("r_addend")
+                yield Relocation(item["r_offset"], item["r_info_type"], addend, target)
+        elif section.name in (".rel.dyn", ".rela.dyn", ".relr.dyn"):
+            raise InputError("has packed relocations. Link it without --pack-dyn-relocs.")
+
+
+def _target(elf: ELFFile, table: int, index: int, bias: int) -> int:
+    """The address of a relocation's symbol. A weak one that nothing defines is null."""
+    if not index:
+        return 0
+    symbol = cast(SymbolTableSection, elf.get_section(table)).get_symbol(index)
+    if symbol["st_shndx"] != "SHN_UNDEF":
+        return int(symbol["st_value"]) + (0 if symbol["st_shndx"] == "SHN_ABS" else bias)
+    if symbol["st_info"]["bind"] != "STB_WEAK":
+        raise InputError(f"needs a dynamic linker to find '{symbol.name}'. {_RELINK}")
+    return 0
+
+
+def _thread_storage(elf: ELFFile, segments: tuple[Segment, ...], bias: int) -> ThreadStorage | None:
+    for header in elf.iter_segments("PT_TLS"):
+        size, alignment = header["p_memsz"], max(header["p_align"], 1)
+        check_memory(size + 2 * alignment + sum(segment.size for segment in segments))
+        template = read_memory(segments, header["p_vaddr"] + bias, min(header["p_filesz"], size))
+        return thread_storage(template, size, alignment, above=segments[-1].end)
+    return None
+
+
+def _constructors(elf: ELFFile, segments: tuple[Segment, ...], bias: int) -> tuple[int, ...]:
+    arrays = [*elf.iter_sections("SHT_PREINIT_ARRAY"), *elf.iter_sections("SHT_INIT_ARRAY")]
+    words = b"".join(read_memory(segments, a["sh_addr"] + bias, a["sh_size"]) for a in arrays)
+    return tuple(dict.fromkeys(entry for (entry,) in struct.iter_unpack("<I", words)))
+
+
+def _read_symbols(elf: ELFFile, content: bytes, bias: int) -> tuple[Symbol, ...]:
+    loaded = {
+        index: Section(
+            s.name, s["sh_addr"], s["sh_size"], bool(s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR)
+        )
+        for index, s in enumerate(elf.iter_sections())
+        if s["sh_flags"] & SH_FLAGS.SHF_ALLOC
+    }
+    for table in elf.iter_sections("SHT_SYMTAB"):
+        names = elf.get_section(table["sh_link"])
+        entries, text = (file_slice(content, s["sh_offset"], s["sh_size"]) for s in (table, names))
+        if symbols := read_symbols(entries, text, loaded, bias):
+            return symbols
+    raise InputError("is stripped: it has no symbols. Use the file from before `strip` or `-s`.")
+
+
+def _compilers(elf: ELFFile, content: bytes) -> str:
+    comment = elf.get_section_by_name(".comment")
+    text = file_slice(content, comment["sh_offset"], comment["sh_size"]) if comment else b""
+    names = text.decode(errors="replace").split("\0")
+    return "; ".join(n for n in names if n and not n.startswith("Linker")) or "unknown"

@@ -1,0 +1,104 @@
+"""From object files to an ELF. One linker serves all compilers, so only their code differs."""
+
+import io
+import struct
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import cast
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.relocation import RelocationSection
+
+from coldcache.errors import BuildError
+from coldcache.program.compiler import Toolchain, run_tool, zig_tool
+from coldcache.program.runtime import (
+    Target,
+    compiler_rt,
+    own_runtime,
+    runs_on,
+    stand_ins,
+    target_of,
+)
+from coldcache.support.files import BUILTIN_FOLDER
+
+_SCRIPT = BUILTIN_FOLDER / "link.ld"
+_FAILURE = (
+    "The sources did not link. Add the file that defines what is missing, or, for code that "
+    "needs a C library, link it statically yourself and name it under `elf`"
+)
+_R_ARM_V4BX = 40
+_MOV_PC = 0x01A0_F000
+_CONDITION_AND_REGISTER = 0xF000_000F
+
+
+def link(objects: Sequence[Path], toolchain: Toolchain, isa: str, base: int) -> bytes:
+    scratch = objects[0].parent
+    names = _optimise_together(objects, toolchain)
+    target = target_of(toolchain)
+    command = [*zig_tool("ld.lld"), f"--defsym=__image_base={base:#x}", "--entry=0"]
+    command += ["-z", "max-page-size=4096", "--gc-sections", "-T", str(_SCRIPT), "-o", "image.elf"]
+    lacks_bx = isa == "armv4" and not target.has_bx and not toolchain.is_clang
+    command += ["--emit-relocs"] * lacks_bx
+    libraries = _libraries(toolchain, target, isa)
+    # Most code needs no library, and compiler-rt takes some seconds to build for the first time.
+    while True:
+        try:
+            run_tool([*command, *names], _FAILURE, scratch)
+            break
+        except BuildError as error:
+            library = next(libraries, None) if "undefined" in str(error) else None
+            if library is None:
+                raise
+            names.append(library[0])
+            (scratch / library[0]).write_bytes(library[1])
+    image = (scratch / "image.elf").read_bytes()
+    return _without_bx(image) if lacks_bx else image
+
+
+def _libraries(toolchain: Toolchain, target: Target, isa: str) -> Iterator[tuple[str, bytes]]:
+    """In the order of search. By its name, link.ld tells the compiler's own from what we supply."""
+    yield "supplied-libc.a", stand_ins()
+    if toolchain.compiler.cc is None:
+        yield "runtime.a", compiler_rt(target)
+        return
+    own = own_runtime(toolchain)
+    is_first = own is not None and runs_on(toolchain, target, isa)
+    if own and is_first:
+        yield "runtime.a", own.read_bytes()
+    yield "supplied-rt.a", compiler_rt(target)
+    if own and not is_first:  # What only this has then stops the run, and names the ISA it needs.
+        yield "runtime.a", own.read_bytes()
+
+
+def _optimise_together(objects: Sequence[Path], toolchain: Toolchain) -> list[str]:
+    """With -flto, objects hold a compiler's own form of the code, which only it can finish.
+
+    A partial link keeps every global function, as the workload may call any.
+    """
+    contents = (path.read_bytes() for path in objects)
+    if not any(data.startswith(b"BC\xc0\xde") or b".gnu.lto_" in data for data in contents):
+        return [path.name for path in objects]
+    if toolchain.compiler.cc is None:
+        command = zig_tool("ld.lld")
+    else:
+        option = "-fuse-ld=lld" if toolchain.is_clang else "-flinker-output=nolto-rel"
+        command = [*toolchain.command(), "-nostdlib", option]
+    made = objects[0].with_name("own.o")
+    command += ["-r", *map(str, objects), "-o", str(made)]
+    run_tool(command, "Link-time optimisation failed", toolchain.folder)
+    return [made.name]
+
+
+def _without_bx(image: bytes) -> bytes:
+    """GNU ld's --fix-v4bx, which lld lacks: each BX that the assembler marked becomes MOV pc."""
+    elf, fixed = ELFFile(io.BytesIO(image)), bytearray(image)
+    for table in elf.iter_sections("SHT_REL"):
+        code = elf.get_section(table["sh_info"])
+        if code.name.startswith(".debug"):
+            continue
+        for relocation in cast(RelocationSection, table).iter_relocations():
+            if relocation["r_info_type"] == _R_ARM_V4BX:
+                at = code["sh_offset"] + relocation["r_offset"] - code["sh_addr"]
+                (word,) = struct.unpack_from("<I", image, at)
+                struct.pack_into("<I", fixed, at, word & _CONDITION_AND_REGISTER | _MOV_PC)
+    return bytes(fixed)

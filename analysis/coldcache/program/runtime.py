@@ -1,0 +1,102 @@
+"""What code calls without defining it: the compiler's runtime, and a little of the C library."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from coldcache.errors import BuildError
+from coldcache.program.build_cache import cached
+from coldcache.program.compile import SOURCE_SUFFIXES, compile_all
+from coldcache.program.compiler import Compiler, Toolchain, run_tool, zig_folder, zig_tool
+from coldcache.support.files import BUILTIN_FOLDER
+
+STAND_INS = BUILTIN_FOLDER / "runtime"
+
+_VERSIONS = {"armv4": 4, "armv4t": 4, "armv5te": 5}
+# Zig's name for a core of each architecture version and profile.
+_ZIG_CPUS = {(4, ""): "arm7tdmi", (5, ""): "arm926ej_s", (6, ""): "arm1136jf_s"}
+_ZIG_CPUS |= {(6, "M"): "cortex_m0", (7, "M"): "cortex_m3", (8, "M"): "cortex_m23"}
+_LATER_ZIG_CPU = "cortex_a8"
+
+
+class Target(NamedTuple):
+    """What a compiler makes code for. The default is ARMv4, as on StrongARM."""
+
+    version: int = 4
+    profile: str = ""
+    has_bx: bool = False
+    passes_floats_in_registers: bool = False
+
+
+def target_of(toolchain: Toolchain) -> Target:
+    return _ask_target(toolchain.command(), toolchain) if toolchain.names_a_core else Target()
+
+
+def _ask_target(command: list[str], toolchain: Toolchain) -> Target:
+    question = [*command, "-dM", "-E", "-x", "c", "-"]
+    text = run_tool(question, "The compiler did not name its target", toolchain.folder)
+    macros = dict(re.findall(r"#define (\w+) (.*)", text))
+    return Target(
+        int(macros.get("__ARM_ARCH", 4)),
+        "M" if macros.get("__ARM_ARCH_PROFILE") in ("'M'", "77") else "",
+        "__ARM_ARCH_4__" not in macros,
+        "__ARM_PCS_VFP" in macros,
+    )
+
+
+def own_runtime(toolchain: Toolchain) -> Path | None:
+    """The libgcc or compiler-rt that `--cc` would link, if it has one."""
+    try:
+        named = run_tool([*toolchain.command(), "-print-libgcc-file-name"], "", toolchain.folder)
+    except BuildError:
+        return None
+    path = toolchain.folder / named.strip()
+    return path if path.is_file() else None
+
+
+def runs_on(toolchain: Toolchain, target: Target, isa: str) -> bool:
+    """GCC links its default libgcc when it has none for the target, however new that one is."""
+    if toolchain.is_clang:
+        return True
+    question = [*toolchain.command(), "-print-multi-directory"]
+    if run_tool(question, "The compiler did not name its libraries").strip() != ".":
+        return True
+    default = _ask_target(toolchain.compiler.command(), toolchain)
+    return default.version <= max(target.version, _VERSIONS[isa])
+
+
+def compiler_rt(target: Target) -> bytes:
+    """The default compiler's runtime, which it ships as source, as an archive."""
+    cpu = _ZIG_CPUS.get(target[:2], _LATER_ZIG_CPU) if target.has_bx else "strongarm1110"
+    family = "thumb" if target.profile else "arm"
+    abi = "eabihf" if target.passes_floats_in_registers else "eabi"
+    options = ["-target", f"{family}-freestanding-{abi}", "-mcpu", cpu, "-O", "ReleaseFast"]
+    options += ["-fno-builtin", "-fno-compiler-rt", "-ffunction-sections", "-fdata-sections"]
+    options += ["-fomit-frame-pointer", "-fno-unwind-tables", "-fstrip"]
+
+    def build() -> bytes:
+        with tempfile.TemporaryDirectory(prefix="coldcache-build-") as scratch:
+            command = [*zig_tool("build-lib"), str(zig_folder() / "lib/compiler_rt.zig"), *options]
+            command += ["--cache-dir", scratch, "--global-cache-dir", scratch, "-femit-bin=rt.a"]
+            run_tool(command, "compiler-rt did not compile", Path(scratch))
+            return Path(scratch, "rt.a").read_bytes()
+
+    return cached(options, [], build)
+
+
+def stand_ins() -> bytes:
+    """An archive of the C library functions that coldcache supplies. It serves every compiler."""
+
+    def build() -> bytes:
+        sources = sorted(path for path in STAND_INS.iterdir() if path.suffix in SOURCE_SUFFIXES)
+        with tempfile.TemporaryDirectory(prefix="coldcache-build-") as scratch:
+            folder = Path(scratch)
+            toolchain = Toolchain(
+                Compiler(), Compiler().version(), ("-ffunction-sections",), folder
+            )
+            objects = [path.name for path in compile_all(sources, toolchain, "armv4", folder)]
+            run_tool([*zig_tool("ar"), "rcsD", "libc.a", *objects], "Archiving failed", folder)
+            return (folder / "libc.a").read_bytes()
+
+    return cached(["stand-ins"], [STAND_INS], build)

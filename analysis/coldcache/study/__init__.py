@@ -1,0 +1,118 @@
+"""The main job: two workloads' cycles, leakage and countermeasures, as one answer."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from typing import Any, Unpack
+
+from coldcache.analyses.breakeven import breakeven
+from coldcache.analyses.breakeven.pairing import share_options
+from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
+from coldcache.analyses.harden import harden
+from coldcache.analyses.leak import checked_trials, leak
+from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment, Subject
+from coldcache.experiments.options import Options, as_flags
+from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.observers import can_run_all
+from coldcache.study.figures import FromStart
+from coldcache.study.pollution import pollution_map
+from coldcache.study.result import Study
+from coldcache.study.starts import at_start, choose_starts, cycles_by_cause, switch_options
+from coldcache.support.entry import entry_point
+from coldcache.support.progress import Progress
+
+DEFAULT_PAIR = ("aes-compact", "aes-ttable")
+DEFAULT_TRIALS = FEWEST_DEFAULT_TRIALS  # there are two dozen tests to run
+
+
+@entry_point
+def study(
+    a: Subject | None = None,
+    b: Subject | None = None,
+    *,
+    max_blocks: int = DEFAULT_MAX_BLOCKS,
+    trials: int = DEFAULT_TRIALS,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Study:
+    """Compares two workloads, by default compact and T-table AES, from each start state.
+
+    `start` picks the state that leads the answer and is examined in full. `os` and the `pollute_`
+    options apply wherever there is a switch. `trials` is the pairs of runs behind each verdict.
+    """
+    pair = _pair(a, b)
+    trials = checked_trials(trials)
+    # A polluted start has a switch, so it takes every option. The other starts derive from it.
+    subjects, notes = share_options(pair, {**options, "start": "polluted"})
+    if not all(map(can_run_all, subjects)):
+        raise InputError(
+            "study needs the built-in engine, as gem5 gives counts only. Leave out --engine, or "
+            "give it to `coldcache breakeven` and `coldcache leak`."
+        )
+    names = choose_starts(pair, subjects, options.get("start"))
+    chosen = [at_start(subject, names[0]) for subject in subjects]
+    step = _stepper(progress, len(names) + 1 + 2 * len(chosen))
+    run: dict[str, Any] = {"seed": seed, "jobs": jobs}
+
+    break_evens = {}
+    for name in names:
+        step(f"Break-even from a {name} start")
+        first, second = (at_start(subject, name) for subject in subjects)
+        break_evens[name] = breakeven(first, second, max_blocks=max_blocks, **run)
+
+    step("Context switches")
+    pollution = pollution_map(subjects, names[0], options.get("switch_every"), **run)
+
+    leakage, hardening, verdicts = [], [], []
+    for subject, main in zip(subjects, chosen, strict=True):
+        step(f"Leakage of {main.workload.name}")
+        leakage.append(leak(main, trials=trials, **run))
+        others = [
+            leak(at_start(subject, name), trials=trials, verdicts_only=True, **run)
+            for name in names[1:]
+        ]
+        verdicts.append(dict(zip(names, [leakage[-1], *others], strict=True)))
+        step(f"Countermeasures for {main.workload.name}")
+        hardening.append(harden(main, trials=trials, **run, **switch_options(subject)))
+
+    starts = {
+        name: FromStart(
+            found,
+            tuple(cycles_by_cause(curve, **run) for curve in (found.a, found.b)),
+            tuple(each[name] for each in verdicts),
+        )
+        for name, found in break_evens.items()
+    }
+    own = {"max_blocks": max_blocks, "trials": trials, "seed": seed}
+    command = _command(pair, subjects, {**options, **own})
+    return Study(starts, pollution, tuple(hardening), command, tuple(notes))
+
+
+def _pair(a: Subject | None, b: Subject | None) -> Sequence[Subject]:
+    if a is None and b is None:
+        return DEFAULT_PAIR
+    if a is None or b is None:
+        raise InputError(
+            f"study compares two workloads. Name both, or neither for {' and '.join(DEFAULT_PAIR)}."
+        )
+    return a, b
+
+
+def _stepper(progress: Progress | None, total: int) -> Callable[[str], None]:
+    done = iter(range(total))
+    return lambda label: progress(label, next(done), total) if progress else None
+
+
+def _command(
+    pair: Sequence[Subject], subjects: Sequence[Experiment], options: dict[str, Any]
+) -> str:
+    """A command line, or a Python call for experiments that have options of their own."""
+    references = [subject.workload.reference for subject in subjects]
+    own = [dict(each.options) if isinstance(each, Experiment) else {} for each in pair]
+    if not any(own):
+        return shlex.join(["coldcache", "study", *references, *as_flags(options)])
+    calls = map("coldcache.experiment({!r}, **{!r})".format, references, own)
+    return f"coldcache.study({', '.join(calls)}, **{options!r})"

@@ -1,0 +1,166 @@
+"""A study's answer in plain sentences, each of which says only what was measured."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from coldcache.analyses.breakeven.result import BreakEven
+from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH, Countermeasure
+from coldcache.analyses.harden.result import Hardening
+from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN
+from coldcache.study.figures import StudyFigures
+from coldcache.study.pollution import PollutionMap, Setting
+from coldcache.support.units import format_size
+
+_PHRASES = {
+    LEAK: "leaks to {}",
+    LEAK_ON_SWITCH: "leaks to {} at a switch in mid-block",
+    INCONCLUSIVE: "has had too few trials to judge by {}",
+    NONE_SEEN: "shows no leak to {}",
+}
+
+
+def conclude(study: StudyFigures) -> dict[str, list[str]]:
+    break_evens = {name: each.breakeven for name, each in study.starts.items()}
+    return {
+        "speed": [*speed(break_evens), switches(study.pollution, study.names)],
+        "leakage": [_leakage_of(study, 0), _leakage_of(study, 1), *_limits(study)],
+        "countermeasures": list(map(countermeasures, study.names, study.hardening)),
+    }
+
+
+def _leakage_of(study: StudyFigures, side: int) -> str:
+    name, result = study.names[side], study.leakage[side]
+    return leakage(
+        f"a block of {name}" if result.experiment.scenario.phase == "block" else name,
+        {start: each.leakage[side].verdicts for start, each in study.starts.items()},
+        study.hardening[side].rows[0],
+        result.observers["address"].first_round_key_bits,
+    )
+
+
+def _limits(study: StudyFigures) -> Iterator[str]:
+    verdicts = [each.verdicts for each in study.leakage]
+    verdicts += [dict(row.verdicts) for each in study.hardening for row in each.rows]
+    if any(NONE_SEEN in each.values() for each in verdicts):
+        model = ", with each line fill one flat stall" if study.pollution else ""
+        trials = study.leakage[0].trials
+        yield f"To show no leak is not a proof: it rests on {trials:,} pairs of runs{model}."
+
+
+def speed(break_evens: Mapping[str, BreakEven]) -> Iterator[str]:
+    """A line for each different answer. The first start's also gives the reason."""
+    answers = {
+        name: " ".join(filter(None, [found.answer(), found.recrossing()]))
+        for name, found in break_evens.items()
+    }
+    first, found = next(iter(break_evens.items()))
+    yield f"{first.capitalize()}: {answers.pop(first)} {found.reason()}"
+    for answer, names in _grouped(answers).items():
+        yield f"{_listed(names, 'or').capitalize()}: {answer}"
+
+
+def switches(pollution: PollutionMap | None, names: Sequence[str]) -> str:
+    if pollution is None:
+        return "With no cache to warm or pollute, other starts and switches were not compared."
+    cells, name_of = pollution.cells, dict(zip("ab", names, strict=True))
+    won = {side: [cell for cell in cells if cell.winner == side] for side in "ab"}
+    often, seldom = sorted("ab", key=lambda side: -len(won[side]))
+    if not won[often]:
+        return f"With switches: neither wins long messages in any of {len(cells)} settings."
+    share = "all" if len(won[often]) == len(cells) else f"{len(won[often])} of"
+    text = f"With switches: {name_of[often]} wins long messages in {share} {len(cells)} settings"
+    if won[seldom]:
+        text += f", and {name_of[seldom]} in {len(won[seldom])}{_bounds(won[seldom], pollution)}"
+    if tied := len(cells) - len(won["a"]) - len(won["b"]):
+        text += f"; {tied} {'is' if tied == 1 else 'are'} too close to call"
+    return f"{text}."
+
+
+def _bounds(cells: Sequence[Setting], pollution: PollutionMap) -> str:
+    """What all these cells have in common, where that sets them apart."""
+    data = min(cell.pollute_data for cell in cells)
+    interval = max(cell.switch_every for cell in cells)
+    limits = []
+    if data > pollution.sizes[0]:
+        limits.append(f"{format_size(data)} or more of foreign data")
+    if interval < pollution.intervals[-1]:
+        limits.append(f"at most {interval:,} block{'s' * (interval > 1)} between switches")
+    return f", each with {' and '.join(limits)}" if limits else ""
+
+
+def leakage(
+    name: str,
+    by_start: Mapping[str, Mapping[str, str]],
+    as_given: Countermeasure,
+    key_bits: float | None,
+) -> str:
+    """The first start's verdicts, and the further leaks that any other test has shown."""
+    (start, verdicts), *others = by_start.items()
+
+    def further(found: Mapping[str, str]) -> str:
+        seen = [observer for observer in found if found[observer] == LEAK != verdicts[observer]]
+        return _observers(seen) if seen else ""
+
+    settings = {
+        f"From a {_listed(starts, 'or')} start": observers
+        for observers, starts in _grouped({other: further(its) for other, its in others}).items()
+    }
+    settings["With no switch"] = further(as_given.verdicts)
+    settings["With a switch in mid-block"] = further(as_given.verdicts_with_switch)
+    sentences = [f"From a {start} start, {name} {_exposure(verdicts)}."]
+    sentences += [f"{setting} it leaks to {seen}." for setting, seen in settings.items() if seen]
+    if key_bits:
+        sentences.append(f"Its addresses give away at least {key_bits:g} key bits.")
+    return " ".join(sentences)
+
+
+def countermeasures(name: str, result: Hardening) -> str:
+    """The cheapest row that exposes less, and the cheapest of those that expose least."""
+    given, *tried = result.rows
+    if any(INCONCLUSIVE in row.outcomes.values() for row in result.rows):
+        return f"For {name}, there were too few trials to rank countermeasures."
+    if not given.exposure:
+        return f"For {name}, none is needed for what was tested, even at a switch in mid-block."
+    better = [row for row in tried if row.exposure < given.exposure]
+    if not better:
+        why = "none of those tried exposes less" if tried else "none that coldcache knows applies"
+        return f"For {name}, {why}."
+    cheapest = min(better, key=lambda row: (row.cycles, row.exposure))
+    safest = min(better, key=lambda row: (row.exposure, row.cycles))
+    text = f"For {name}, the cheapest that exposes less is {_step(cheapest, given)}"
+    return text if safest is cheapest else f"{text} The safest is {_step(safest, given)}"
+
+
+def _step(row: Countermeasure, given: Countermeasure) -> str:
+    left = {name: outcome for name, outcome in row.outcomes.items() if outcome != NONE_SEEN}
+    exposure = f"still {_exposure(left)}" if left else "shows no leak"
+    return (
+        f"{row.name} ({row.cycles / given.cycles - 1:+.0%} cycles for one block), which {exposure}."
+    )
+
+
+def _exposure(outcomes: Mapping[str, str]) -> str:
+    observers = _grouped(outcomes)
+    return ", and ".join(
+        phrase.format(_observers(observers[outcome], "or" if outcome == NONE_SEEN else "and"))
+        for outcome, phrase in _PHRASES.items()
+        if outcome in observers
+    )
+
+
+def _observers(names: Sequence[str], conjunction: str = "and") -> str:
+    is_plural = len(names) > 1 and conjunction == "and"
+    return f"the {_listed(names, conjunction)} observer{'s' * is_plural}"
+
+
+def _grouped(values: Mapping[str, str]) -> dict[str, list[str]]:
+    """The keys that have each value."""
+    groups = defaultdict(list)
+    for key, value in values.items():
+        groups[value].append(key)
+    return dict(groups)
+
+
+def _listed(words: Iterable[str], conjunction: str = "and") -> str:
+    *others, last = words
+    return f"{', '.join(others)} {conjunction} {last}" if others else last

@@ -1,0 +1,96 @@
+"""What `study` finds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from coldcache.analyses.breakeven.result import BreakEven
+from coldcache.analyses.harden.result import Hardening
+from coldcache.analyses.leak.result import Leakage
+from coldcache.study.pollution import PollutionMap
+
+
+@dataclass(frozen=True)
+class FromStart:
+    """What is found from one start state. Each tuple holds A's and then B's."""
+
+    breakeven: BreakEven
+    cycles_by_cause: tuple[Mapping[str, float], ...]
+    leakage: tuple[Leakage, ...]  # in full for the chosen start, and else the verdicts only
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "breakeven": self.breakeven.to_dict(),
+            "cycles_by_cause": by_side(self.cycles_by_cause),
+            "verdicts": by_side([each.verdicts for each in self.leakage]),
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudyFigures:
+    starts: Mapping[str, FromStart]  # the first is the chosen one
+    pollution: PollutionMap | None  # None on a machine with no cache
+    hardening: tuple[Hardening, ...]
+    command: str  # that repeats it
+    option_notes: tuple[str, ...]
+
+    @property
+    def start(self) -> str:
+        return next(iter(self.starts))
+
+    @property
+    def breakeven(self) -> BreakEven:
+        return self.starts[self.start].breakeven
+
+    @property
+    def leakage(self) -> tuple[Leakage, ...]:
+        return self.starts[self.start].leakage
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.breakeven.names
+
+    @property
+    def title(self) -> str:
+        return " against ".join(self.names)
+
+    @property
+    def speed_notes(self) -> tuple[str, ...]:
+        by_start = {name: each.breakeven.notes for name, each in self.starts.items()}
+        on_the_map = self.pollution.notes if self.pollution else ()
+        return tuple(dict.fromkeys([*self.option_notes, *_attributed(by_start), *on_the_map]))
+
+    @property
+    def leakage_notes(self) -> tuple[str, ...]:
+        by_name = {name: self._leak_notes(side) for side, name in enumerate(self.names)}
+        return _attributed(by_name, said=self._break_even_notes())
+
+    @property
+    def hardening_notes(self) -> tuple[str, ...]:
+        by_name = {name: each.notes for name, each in zip(self.names, self.hardening, strict=True)}
+        return _attributed(
+            by_name, [*self._break_even_notes(), *self._leak_notes(0), *self._leak_notes(1)]
+        )
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.speed_notes, *self.leakage_notes, *self.hardening_notes)
+
+    def _leak_notes(self, side: int) -> list[str]:
+        return [note for each in self.starts.values() for note in each.leakage[side].notes]
+
+    def _break_even_notes(self) -> list[str]:
+        return [note for each in self.starts.values() for note in each.breakeven.notes]
+
+
+def by_side(values: Sequence[Any]) -> dict[str, Any]:
+    return dict(zip("ab", values, strict=True))
+
+
+def _attributed(notes: Mapping[str, Sequence[str]], said: Sequence[str] = ()) -> tuple[str, ...]:
+    """Each new note once, after the names of those that it holds for, unless it holds for all."""
+    attributed = []
+    for note in dict.fromkeys(note for each in notes.values() for note in each if note not in said):
+        owners = [name for name, each in notes.items() if note in each]
+        attributed.append(note if len(owners) == len(notes) else f"{', '.join(owners)}: {note}")
+    return tuple(attributed)

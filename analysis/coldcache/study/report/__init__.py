@@ -1,0 +1,96 @@
+"""A study as one HTML page that needs no other file and no network."""
+
+import itertools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from coldcache.analyses.breakeven.plots import draw_gap
+from coldcache.analyses.leak.exact import probability_ruled_out
+from coldcache.analyses.leak.findings import Finding
+from coldcache.analyses.leak.plots import draw_lookups, draw_timing
+from coldcache.errors import InputError
+from coldcache.observers import OBSERVERS
+from coldcache.study import pollution
+from coldcache.study.conclusion import conclude
+from coldcache.study.figures import StudyFigures
+from coldcache.study.report.plots import draw_causes, draw_first_blocks, draw_pollution, panel
+from coldcache.study.report.svg import inline_svg
+from coldcache.support.files import BUILTIN_FOLDER, read_text
+from coldcache.support.text import printable
+from coldcache.support.units import format_size
+from coldcache.workload.spec import Workload
+
+_DRAWINGS: dict[str, Callable[..., None]] = {
+    "curves": draw_first_blocks,
+    "gap": draw_gap,
+    "causes": draw_causes,
+    "pollution": draw_pollution,
+    "timing": draw_timing,
+    "lookups": draw_lookups,
+}
+
+
+def render(study: StudyFigures) -> str:
+    numbers = itertools.count(1)
+
+    def plot(kind: str, description: str, *arguments: Any, **size: float) -> Markup:
+        figure = panel(_DRAWINGS[kind], *arguments, **size)
+        return inline_svg(figure, f"plot{next(numbers)}-", printable(description))
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "count": "{:,.0f}".format,
+        "size": format_size,
+        "settings": _settings,
+        "ruled_out": lambda trials: f"{100 * probability_ruled_out(trials):.2g}%",
+    }
+    return environment.get_template("report.html.jinja").render(
+        study=study,
+        conclusion=conclude(study),
+        plot=plot,
+        observers=OBSERVERS,
+        map_trials=pollution.TRIALS,
+        place=_place,
+        source_line=_source_line,
+    )
+
+
+def _place(finding: Finding) -> str:
+    """Without the folder, which is its author's business."""
+    return f"{Path(finding.file).name}:{finding.line}" if finding.file else finding.location
+
+
+def _source_line(finding: Finding, workload: Workload) -> str | None:
+    """Only of code that was just compiled: an ELF's sources may have changed since it was."""
+    if workload.elf or not (finding.file and finding.line):
+        return None
+    path = Path(finding.file)
+    if path.parts[0] == "workloads":
+        path = BUILTIN_FOLDER.joinpath(*path.parts[1:])
+    try:
+        return " ".join(read_text(path).split("\n")[finding.line - 1].split())
+    except (InputError, IndexError):
+        return None
+
+
+def _settings(table: dict[str, Any], prefix: str = "") -> str:
+    """Nested settings as TOML, a dotted key a line."""
+    return "".join(
+        _settings(value, f"{prefix}{key}.")
+        if isinstance(value, dict)
+        else f"{prefix}{key} = {json.dumps(value, ensure_ascii=False)}\n"
+        for key, value in table.items()
+        if value is not None
+    )

@@ -1,0 +1,106 @@
+"""The report's panels. Each is narrow enough to read on a phone, and two fill a desktop's row."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from coldcache.analyses.breakeven.plots import draw_curves
+from coldcache.analyses.breakeven.result import BreakEven
+from coldcache.study.figures import StudyFigures
+from coldcache.study.pollution import PollutionMap, Setting
+from coldcache.support import style
+from coldcache.support.units import format_size
+
+_INCHES = 4.4
+_LABEL_COLUMNS = 18
+_FEW_BLOCKS = 8
+_FULL_COLOUR = 1.25  # powers of two in the ratio of costs; the palette's ends are too dark for text
+_CAUSES = {
+    "issue": ("instructions", style.GREY),
+    "interlock": ("interlocks", style.GREEN),
+    "branch": ("branches", style.PURPLE),
+    "fetch_miss": ("code misses", style.SKY),
+    "data_miss": ("data misses", style.ORANGE),
+    "write_stall": ("write stalls", style.INK),
+}
+
+
+def panel(draw: Callable[..., None], *arguments: Any, height: float = 3.0) -> Figure:
+    """`draw(axes, *arguments)` at the report's size. The caption takes the place of its title."""
+    figure, (axes,) = style.new_figure(size=(_INCHES, height))
+    draw(axes, *arguments)
+    axes.set_title("", loc="left")
+    if isinstance(locator := axes.xaxis.get_major_locator(), MaxNLocator):
+        locator.set_params(nbins=4)
+    for label in axes.texts:
+        if label.get_transform() == axes.transAxes:  # a long name would leave no room to plot
+            label.set_text(
+                "\n".join(map(_shortened, re.split("[:,] ", label.get_text(), maxsplit=1)))
+            )
+    return figure
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LABEL_COLUMNS else f"{text[: _LABEL_COLUMNS - 1]}\u2026"
+
+
+def draw_first_blocks(axes: Axes, result: BreakEven) -> None:
+    """Curves that never cross show their first blocks, where one start differs from another."""
+    few_blocks = min(result.max_blocks, _FEW_BLOCKS)
+    draw_curves(axes, result if result.crossings else replace(result, max_blocks=few_blocks))
+
+
+def draw_causes(axes: Axes, study: StudyFigures, side: int) -> None:
+    """Both workloads' panels share a scale."""
+    starts = study.starts.values()
+    totals = np.zeros(len(starts))
+    for cause, (label, colour) in _CAUSES.items():
+        cycles = [each.cycles_by_cause[side][cause] for each in starts]
+        if any(cycles):
+            bars = axes.barh(list(study.starts), cycles, 0.62, totals, color=colour, label=label)
+            totals = totals + cycles
+    texts = [f"{total:,.0f}" for total in totals]
+    axes.bar_label(bars, texts, padding=3, fontsize=style.FONT_POINTS, color=style.INK)
+    longest = max(sum(causes.values()) for each in starts for causes in each.cycles_by_cause)
+    axes.set(xlim=(0, 1.18 * longest), ylim=(len(starts) - 0.5, -0.5))
+    axes.grid(visible=False)
+    axes.figure.legend(
+        loc="outside upper left", ncols=3, frameon=False, fontsize=style.FONT_POINTS, handlelength=1
+    )
+    style.label_axes(axes, x="mean cycles")
+    style.count_ticks(axes.xaxis)
+
+
+def draw_pollution(axes: Axes, pollution: PollutionMap) -> None:
+    """A cell has the winner's colour, and gives B's steady cost over A's."""
+    for cell in pollution.cells:
+        x, y = (
+            pollution.intervals.index(cell.switch_every),
+            pollution.sizes.index(cell.pollute_data),
+        )
+        ratio = cell.b_block_cycles / cell.a_block_cycles
+        axes.barh(y, 0.96, 0.94, x - 0.48, color=_colour(cell, ratio))
+        text = f"{ratio - 1:+.0%}".replace("-", "\u2212") if cell.winner else "tie"
+        if cell.winner == "b" and cell.break_even:
+            text += f"\nfrom {cell.break_even:,}"
+        axes.text(x, y, text, ha="center", va="center", fontsize=8, color=style.INK)
+    axes.set_xticks(range(len(pollution.intervals)), [f"{n:,}" for n in pollution.intervals])
+    axes.set_yticks(range(len(pollution.sizes)), list(map(format_size, pollution.sizes)))
+    axes.set(xlim=(-0.5, len(pollution.intervals) - 0.5), ylim=(-0.5, len(pollution.sizes) - 0.5))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    axes.grid(visible=False)
+    style.label_axes(axes, x="switch interval (blocks)", y="the other task's data")
+
+
+def _colour(cell: Setting, ratio: float) -> Any:
+    if cell.winner is None:
+        return style.PALE
+    strength = min(0.12 + abs(np.log2(ratio)) / _FULL_COLOUR, 0.7)
+    return style.DIVERGING(0.5 + (strength if cell.winner == "b" else -strength) / 2)

@@ -1,0 +1,68 @@
+"""What `study` returns."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from coldcache.analyses.document import header
+from coldcache.study.conclusion import conclude
+from coldcache.study.figures import StudyFigures, by_side
+from coldcache.support.entry import entry_point
+from coldcache.support.files import PathLike, write_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Study(StudyFigures):
+    """The figures, and ways to show them: in words, as a table, a report or JSON."""
+
+    @property
+    def conclusion(self) -> dict[str, list[str]]:
+        """Plain sentences, by topic."""
+        return conclude(self)
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each start and workload: its cycles and its verdicts."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {
+                "start": start,
+                "workload": name,
+                "first_block_cycles": float(each.breakeven.cycles(1)[side][0]),
+                "steady_block_cycles": each.breakeven.per_block()[side],
+                **each.leakage[side].verdicts,
+            }
+            for start, each in self.starts.items()
+            for side, name in enumerate(self.names)
+        )
+
+    @entry_point
+    def to_html(self) -> str:
+        """The report, as one page that needs no other file."""
+        from coldcache.study.report import render
+
+        return render(self)
+
+    @entry_point
+    def save(self, path: PathLike) -> None:
+        """Writes `to_html()`."""
+        write_text(path, self.to_html())
+
+    def to_dict(self) -> dict[str, Any]:
+        found = self.breakeven
+        experiments = by_side([curve.experiment.to_dict() for curve in (found.a, found.b)])
+        return {
+            **header(experiments, found.seed, found.versions, self.notes),
+            "conclusion": self.conclusion,
+            "break_even": found.break_even,
+            "start": self.start,
+            "starts": {name: each.to_dict() for name, each in self.starts.items()},
+            "pollution": asdict(self.pollution) if self.pollution else None,
+            "leak": by_side([each.to_dict() for each in self.leakage]),
+            "harden": by_side([each.to_dict() for each in self.hardening]),
+            "command": self.command,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Study: {self.title}>"

@@ -1,0 +1,91 @@
+"""Fingerprints of everything that a point's result depends on."""
+
+import hashlib
+import json
+from dataclasses import replace
+from functools import cache, lru_cache
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+import coldcache
+from coldcache.analyses.analysis import Analysis
+from coldcache.engines.simulate import ENGINES
+from coldcache.experiments.experiment import EngineChoice
+from coldcache.machine.load import DEFAULT_MACHINE, load_machine
+from coldcache.program.compiler import Compiler
+from coldcache.program.image import Image
+from coldcache.support.scope import once
+from coldcache.sweep.grid import Point
+from coldcache.workload.catalog import load_workload
+from coldcache.workload.loading import load_image
+from coldcache.workload.spec import Workload
+
+# The settings that name something whose content can change, beside the workloads.
+FILE_SETTINGS = ("cc", "cflags", "machine", "core.isa", "engine", "gem5")
+
+
+class Fingerprints(NamedTuple):
+    inputs: str
+    engine: str
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def workload_of(reference: str) -> Workload:
+    return once(("workload", reference), lambda: load_workload(reference))
+
+
+def inputs_digest(analysis: Analysis, point: Point) -> str:
+    """The workloads, the machine and coldcache's source: the same on any host that has them."""
+    compiler = Compiler(point.get("cc"), point.get("cflags"))
+    workloads = [workload_of(point[name]) for name in analysis.workloads]
+    machine = load_machine(point.get("machine", DEFAULT_MACHINE))
+    isa = machine.core.isa
+    if "core.isa" in point:
+        changes = {"core.isa": point["core.isa"]}
+        isa = load_machine(point.get("machine", DEFAULT_MACHINE), set=changes).core.isa
+    programs = [
+        _program_digest(each, load_image(each, Compiler() if each.elf else compiler, isa))
+        for each in workloads
+    ]
+    return digest(analysis.name, programs, machine.model_dump(mode="json"), _source())
+
+
+def engine_digest(point: Point) -> str:
+    """This host's build of each engine that the point may use."""
+    given: Point = {name: point[name] for name in ("engine", "gem5") if name in point}
+    choices = (EngineChoice(), EngineChoice.parse(given, "Bad option"))
+    paths = [ENGINES[choice.engine].executable(choice) for choice in choices]
+    return digest([_executable_digest(path, path.stat().st_ctime_ns) for path in paths])
+
+
+@lru_cache(maxsize=16)
+def _executable_digest(path: Path, changed: int) -> str:
+    """Read once for each time that it `changed`, since it may have a gigabyte."""
+    return _file_digest(path)
+
+
+@lru_cache(maxsize=16)
+def _program_digest(workload: Workload, image: Image) -> str:
+    anywhere = replace(workload, path=Path(), elf=None, sources=(), cflags=())
+    return digest(anywhere, image.digest, image.compiler_version, image.symbols.symbols)
+
+
+@cache
+def _source() -> str:
+    """A version number would not notice an edited checkout."""
+    root = Path(coldcache.__file__).parent
+    paths = [
+        *(path for path in root.rglob("*.py") if path.relative_to(root).parts[0] != "cli"),
+        *(Path(str(files("coldcache.configs"))) / "gem5").rglob("*.py"),
+        *(Path(str(files("coldcache.workloads"))) / "harness").glob("*.S"),
+    ]
+    return digest(sorted(map(_file_digest, paths)))
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,197 @@
+"""A sweep as lines or as a heat map, with a panel for each value of any further axes."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
+
+from coldcache.errors import InputError
+from coldcache.support import style
+from coldcache.support.names import choose
+from coldcache.support.units import format_size
+from coldcache.sweep.grid import Grid
+from coldcache.sweep.settings import is_size
+
+_MOST_PANELS = 12
+_MOST_LINES = 14
+_MOST_TICKS = 12
+_MOST_LABELLED_CELLS = 160
+_WIDE_RANGE = 12  # a ratio of values beyond which a scale is logarithmic
+_UNITS = {"switch_every": "blocks", "quantum": "cycles", "break_even": "blocks"}
+
+
+class Arrangement(NamedTuple):
+    value: str
+    kind: str
+    x: str
+    y: str | None  # a map's rows, or the lines
+    panels: list[str]
+
+
+def choose_layout(study: Grid, value: str, kind: str | None) -> Arrangement:
+    """The last axis that varies runs across, and the one before it gives the rows or lines.
+
+    The default `value` stands for the first column of any analysis.
+    """
+    numeric = [
+        name for name, dtype in study.analysis.columns.items() if dtype in ("Int64", "Float64")
+    ]
+    value = numeric[0] if value == "break_even" else choose("column to plot", value, numeric)
+    varying = [name for name, values in study.axes.items() if len(values) > 1]
+    *others, x = varying or list(study.axes)
+    y = others.pop() if others else None
+    few_names = y is None or (
+        not _are_numbers(study.axes[y]) and len(study.axes[y]) <= len(style.PALETTE)
+    )
+    kind = choose("kind of plot", kind or ("lines" if few_names else "map"), ("lines", "map"))
+    if kind == "lines" and y and len(study.axes[y]) > _MOST_LINES:
+        raise InputError(f"{y} has over {_MOST_LINES} values, too many for lines. Draw a map.")
+    if (panels := math.prod(len(study.axes[name]) for name in others)) > _MOST_PANELS:
+        raise InputError(
+            f"A plot would need {panels:,} panels for {', '.join(others)}, over the limit of "
+            f"{_MOST_PANELS}. Put the longest axes last in [grid], or draw from the --out table."
+        )
+    return Arrangement(value, kind, x, y, others)
+
+
+def plot_sweep(
+    study: Grid, table: Mapping[str, np.ndarray], value: str, kind: str | None
+) -> Figure:
+    layout = choose_layout(study, value, kind)
+    shape = (-1, len(study.axes[layout.y]) if layout.y else 1, len(study.axes[layout.x]))
+    values, status = (table[name].reshape(shape) for name in (layout.value, "status"))
+    columns = min(2, len(values))
+    rows = -(-len(values) // columns)
+    size = (6.8 if columns == 1 else 10.5, 0.6 + 3.4 * rows)
+    figure, panels = style.new_figure(rows, columns, size=size, sharey=layout.kind == "lines")
+    names = [study.fixed.get(each, each.upper()) for each in study.analysis.workloads]
+    style.headline(figure, study.description or study.analysis.headline.format(*names))
+    for unused in panels[len(values) :]:
+        unused.remove()
+    panels = panels[: len(values)]
+    places = itertools.product(*(study.axes[name] for name in layout.panels))
+    for axes, place in zip(panels, places, strict=True):
+        words = [f"{n} = {_label(n, v)}" for n, v in zip(layout.panels, place, strict=True)]
+        style.label_axes(axes, x=_title(layout.x), title=", ".join(words))
+    (_draw_lines if layout.kind == "lines" else _draw_maps)(panels, study, layout, values, status)
+    return figure
+
+
+def _draw_maps(
+    panels: list[Axes], study: Grid, layout: Arrangement, values: np.ndarray, status: np.ndarray
+) -> None:
+    known = values[np.isfinite(values)]
+    low, high = (known.min(), known.max()) if known.size else (0, 1)
+    norm = LogNorm(low, high) if _is_wide(known) else Normalize(low, max(high, low + 1))
+    colours = style.SEQUENTIAL.with_extremes(bad=style.PALE)
+    is_labelled = values[0].size <= _MOST_LABELLED_CELLS
+    for axes, cells, states in zip(panels, values, status, strict=True):
+        image = axes.imshow(cells, cmap=colours, norm=norm, origin="lower", aspect="auto")
+        axes.grid(visible=False)
+        _name_ticks(axes.xaxis, layout.x, study.axes[layout.x])
+        _name_ticks(axes.yaxis, layout.y or "", study.axes[layout.y] if layout.y else [""])
+        style.label_axes(axes, y=_title(layout.y or ""))
+        if not is_labelled:
+            axes.plot(*np.nonzero(states == "error")[::-1], "x", color=style.VERMILION)
+            continue
+        for (row, column), cell in np.ndenumerate(cells):
+            text = _number(cell) if np.isfinite(cell) else states[row, column].replace("ok", "")
+            ink = "white" if np.isfinite(cell) and norm(cell) < 0.55 else style.INK
+            axes.text(column, row, text, color=ink, fontsize=8, ha="center", va="center")
+    bar = panels[0].figure.colorbar(image, ax=panels, shrink=0.9)
+    key = "; grey: never" if not is_labelled and np.isnan(values).any() else ""
+    style.label_axes(bar.ax, y=_title(layout.value) + key)
+    _value_ticks(bar.ax, layout.value, is_log=_is_wide(known))
+
+
+def _draw_lines(
+    panels: list[Axes], study: Grid, layout: Arrangement, values: np.ndarray, status: np.ndarray
+) -> None:
+    across = study.axes[layout.x]
+    is_even = _are_numbers(across) and not _is_wide(np.array(across)) and not is_size(layout.x)
+    x = np.array(across) if is_even else np.arange(len(across))
+    order = np.argsort(x)
+    is_log = _is_wide(values[np.isfinite(values)])
+    for axes, lines, states in zip(panels, values, status, strict=True):
+        for index, line in enumerate(lines):
+            look = style.series_style(index)
+            if not _are_numbers(across):
+                look["linestyle"] = "none"
+            size = 3.5 + 1.2 * min(len(lines) - 1 - index, 5)  # so that equal lines all show
+            axes.plot(x[order], line[order], marker="o", markersize=size, **look)
+            never = x[(states[index] == "never") & np.isnan(line)]
+            height = np.full(len(never), 0.98 - 0.035 * index)
+            axes.plot(never, height, "^", color=look["color"], transform=axes.get_xaxis_transform())
+        if not is_even:
+            _name_ticks(axes.xaxis, layout.x, across)
+        elif len(across) <= _MOST_TICKS:
+            axes.set_xticks(x)
+        has_never = ((states == "never") & np.isnan(lines)).any()
+        style.label_axes(axes, y=_title(layout.value) + ("; \u25b2 never" if has_never else ""))
+        axes.set_yscale("log" if is_log else "linear")
+        axes.margins(y=0.2)
+        _value_ticks(axes, layout.value, is_log=is_log)
+    if not is_log:
+        panels[0].set_ylim(bottom=0)
+    for axes, lines in zip(panels, values, strict=True) if layout.y else ():
+        style.label_ends(axes, _line_names(axes, study, layout.y or "", lines[:, order]))
+
+
+def _line_names(axes: Axes, study: Grid, name: str, lines: np.ndarray) -> list[style.EndLabel]:
+    labels = []
+    for index, (value, line) in enumerate(zip(study.axes[name], lines, strict=True)):
+        text = _label(name, value)
+        text = text if isinstance(value, str) else f"{name} = {text}"
+        height = line[-1] if np.isfinite(line[-1]) else axes.get_ylim()[1]
+        labels.append(style.EndLabel(text, height, style.series_style(index)["color"]))
+    return labels
+
+
+def _value_ticks(axes: Axes, column: str, *, is_log: bool) -> None:
+    if is_log:
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_minor_locator(NullLocator())
+    elif column == "break_even":
+        style.count_ticks(axes.yaxis)
+    axes.yaxis.set_major_formatter("{x:,.10g}")
+    axes.tick_params(labelsize=style.FONT_POINTS)
+
+
+def _name_ticks(axis: Any, name: str, values: Sequence[Any]) -> None:
+    places = range(0, len(values), -(-len(values) // _MOST_TICKS) if _are_numbers(values) else 1)
+    labels = [style.literal(_label(name, values[place])) for place in places]
+    is_crowded = axis.axis_name == "x" and sum(map(len, labels)) > 50
+    axis.set_ticks(places, labels, **({"rotation": 35, "ha": "right"} if is_crowded else {}))
+
+
+def _are_numbers(values: Sequence[Any]) -> bool:
+    return all(type(value) in (int, float) for value in values)
+
+
+def _is_wide(values: np.ndarray) -> bool:
+    return bool(values.size and values.min() > 0 and values.max() > _WIDE_RANGE * values.min())
+
+
+def _title(name: str) -> str:
+    unit = "blocks" if "crossing" in name else _UNITS.get(name)
+    return f"{name} ({unit})" if unit else name
+
+
+def _label(name: str, value: Any) -> str:
+    if value is None or value == ():
+        return "none"
+    if isinstance(value, tuple):
+        return " ".join(map(str, value))
+    if is_size(name):
+        return format_size(value)
+    return f"{value:,}" if type(value) is int else str(value)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 or value == round(value) else f"{value:.3g}"

@@ -1,0 +1,122 @@
+"""A sweep's table, and its files."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coldcache import __version__
+from coldcache.analyses.analysis import Row
+from coldcache.analyses.document import header
+from coldcache.errors import InputError
+from coldcache.support.entry import entry_point
+from coldcache.support.files import PathLike, atomic_path, check_writable
+from coldcache.sweep.grid import Grid
+from coldcache.sweep.sweepable import columns_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_FORMULA = r"^([-+=@\t\r])"  # how text starts that a spreadsheet would run
+
+
+class Rows:
+    """Collects rows in any order, in about 150 bytes each."""
+
+    def __init__(self, study: Grid) -> None:
+        self.columns = {
+            name: np.full(len(study), None if kind == "string" else np.nan)
+            for name, kind in columns_of(study.analysis).items()
+        }
+        self._versions = {"coldcache": {__version__}, "compiler": set(), "engine": set()}
+        self._texts: dict[str, str] = {}
+
+    def put(self, index: int, row: Row) -> None:
+        for name, column in self.columns.items():
+            if (value := row.get(name)) is not None:
+                is_text = isinstance(value, str)
+                column[index] = self._texts.setdefault(value, value) if is_text else value
+        for name, version in row.get("versions", {}).items():
+            self._versions[name].add(version)
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {name: "; ".join(sorted(seen)) for name, seen in self._versions.items()}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    study: Grid
+    columns: Mapping[str, np.ndarray]
+    reused: int  # points that came from the store
+    versions: Mapping[str, str]
+    notes: tuple[str, ...]
+
+    @property
+    def errors(self) -> list[str]:
+        return [error for error in self.columns["error"] if error is not None]
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each point, in the grid's order: its axes, and then its results."""
+        import pandas as pd
+
+        axes = self.study.axes
+        places = np.unravel_index(np.arange(len(self.study)), [len(v) for v in axes.values()])
+        settings = {
+            name: pd.array(_of_one_type(values)).take(place)
+            for (name, values), place in zip(axes.items(), places, strict=True)
+        }
+        return pd.DataFrame({**settings, **self.columns}).astype(columns_of(self.study.analysis))
+
+    @entry_point
+    def plot(self, value: str = "break_even", kind: str | None = None) -> "Figure":
+        """One column over the grid. `kind` is `lines` or `map`; by default, whichever suits."""
+        from coldcache.sweep.plots import plot_sweep
+
+        return plot_sweep(self.study, self.columns, value, kind)
+
+    @entry_point
+    def save(self, path: PathLike) -> None:
+        """Writes the table as CSV or Parquet, as the name's ending says."""
+        is_csv, table = check_table_path(path) == ".csv", self.table()
+        with atomic_path(path) as scratch:
+            if is_csv:
+                table.replace(_FORMULA, r"'\1", regex=True).to_csv(scratch, index=False)
+            else:
+                table.attrs = json.loads(json.dumps(self._header(), default=str))
+                table.to_parquet(scratch, index=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = self.table().to_dict("records")
+        return {**self._header(), "reused": self.reused, "failed": len(self.errors), "rows": rows}
+
+    def __repr__(self) -> str:
+        return f"<Sweep: {len(self.study):,} points over {', '.join(self.study.axes)}>"
+
+    def _header(self) -> dict[str, Any]:
+        return header(self.study.to_dict(), self.study.fixed.get("seed"), self.versions, self.notes)
+
+
+def check_table_path(path: PathLike) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".csv", ".parquet"):
+        raise InputError(f"Cannot write a table to {path}: end its name with .csv or .parquet.")
+    check_writable(path)
+    return suffix
+
+
+def _of_one_type(values: Sequence[Any]) -> list[Any]:
+    """An axis's values as they are if they are numbers or flags, and else as text."""
+    kinds = {type(value) for value in values if value is not None}
+    if kinds and (kinds <= {int, float} or kinds == {bool}):
+        return list(values)
+    return [
+        " ".join(map(str, value))
+        if isinstance(value, tuple)
+        else str("" if value is None else value)
+        for value in values
+    ]

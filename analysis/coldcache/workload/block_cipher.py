@@ -1,0 +1,39 @@
+"""A block cipher as buffers and calls: what a file's [encrypt] and [decrypt] tables mean."""
+
+from coldcache.ciphers import CIPHERS
+from coldcache.errors import GuestError
+from coldcache.workload.calls import FunctionCall
+from coldcache.workload.spec import Operation, Workload
+
+DIRECTIONS = ("encrypt", "decrypt")
+STANDARD_BUFFERS = ("key", "input", "output")
+SIZE_ARGUMENTS = ("key_bytes", "key_bits", "block_bytes")
+
+
+def cipher_operation(
+    name: str,
+    setup: FunctionCall | None,
+    block: FunctionCall,
+    result: str,
+    key_bytes: int,
+    block_bytes: int,
+) -> Operation:
+    buffers = zip(STANDARD_BUFFERS, (key_bytes, block_bytes, block_bytes), strict=True)
+    constants = zip(SIZE_ARGUMENTS, (key_bytes, 8 * key_bytes, block_bytes), strict=True)
+    return Operation(name, tuple(buffers), tuple(constants), "key", setup, "input", block, result)
+
+
+def check_output(workload: Workload, op: str, key: bytes, block: bytes, output: bytes) -> None:
+    """Refuses a wrong first block, where the workload names its cipher."""
+    if workload.cipher is None:
+        return
+    cipher = CIPHERS[workload.cipher]
+    expected = cipher.reference(op, key, block)
+    if output != expected:
+        raise GuestError(
+            f"{workload.reference} gave the wrong {'plain' if op == 'decrypt' else 'cipher'}text: "
+            f"with key {key.hex()} and input {block.hex()} it gave {output.hex()}, but "
+            f"{cipher.title} gives {expected.hex()}. Check the [{op}] calls' arguments, `result` "
+            f"and the buffer sizes, or remove `cipher` if the first block is not plain "
+            f"{cipher.title}."
+        )

@@ -1,0 +1,19 @@
+// Each set evicts its ways in turn, whatever their use.
+#include "cache/policy.hpp"
+
+namespace coldcache {
+namespace {
+
+class RoundRobin : public Policy {
+    [[nodiscard]] Tracks tracks() const override { return Tracks::Fills; }
+
+    uint32_t victim(const FullSet& set) override {
+        const bool is_power_of_two = (set.ways & (set.ways - 1)) == 0; // a division is slow
+        return is_power_of_two ? set.fills & (set.ways - 1) : set.fills % set.ways;
+    }
+};
+
+const bool kIsAdded = add_policy<RoundRobin>("round-robin");
+
+} // namespace
+} // namespace coldcache

@@ -1,0 +1,44 @@
+// The reference: fetch, decode and run one instruction after another, and remember nothing.
+#pragma once
+
+#include "core/core.hpp"
+#include "core/pipeline.hpp"
+
+namespace coldcache {
+
+class Stepper final : public Core {
+  public:
+    Stepper(const MachineConfig& config, const std::vector<Segment>& segments)
+        : hardware_(config, segments, Placement::Eager) {}
+
+    Hardware& hardware() override { return hardware_; }
+
+  private:
+    void run_until(uint64_t until, Task& task, Recorder* recorder, Coverage* coverage) override {
+        Recorder unread;
+        while (!task.has_returned() && hardware_.now < until) {
+            if (coverage != nullptr) {
+                coverage->visit(task.pc);
+            }
+            step(task, recorder != nullptr ? *recorder : unread);
+            unread.events.clear();
+        }
+    }
+
+    void step(Task& task, Recorder& recorder) {
+        const uint64_t start = hardware_.now;
+        const uint32_t word = read_value(hardware_.memory.code(task.pc), 4);
+        const Access fetch =
+            hardware_.code_level(task.pc).read({task.pc, 4, Purpose::Fetch}, start);
+        const Instruction in = decode_arm(word, hardware_.config.features);
+        const Cost cost = cost_of(in, hardware_.config.timing);
+        recorder.begin(in, task, fetch);
+        hardware_.now = Pipeline(hardware_, task, recorder).run(in, cost, fetch.ready_at);
+        recorder.end(hardware_.now - start);
+        ++hardware_.counts[Count::Instructions];
+    }
+
+    Hardware hardware_;
+};
+
+} // namespace coldcache

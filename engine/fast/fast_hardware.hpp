@@ -1,0 +1,113 @@
+// Hardware that remembers where recently loaded lines are, in the host's memory and in the caches.
+// That spares an access its three look-ups: the page, the address map and the cache's line.
+#pragma once
+
+#include <array>
+
+#include "core/hardware.hpp"
+
+namespace coldcache {
+
+struct KnownSpan {
+    static constexpr uint32_t kBytes = 32; // shorter lines go without
+
+    // Also false for an address that is not aligned.
+    [[nodiscard]] COLDCACHE_INLINE bool covers(Request request) const {
+        return (request.address & ~(kBytes - request.bytes)) == start;
+    }
+
+    uint32_t start = kBytes / 2; // no span starts there
+    uint8_t cache_id = kNoCache;
+    CacheLevel* cache = nullptr; // null for uncached memory
+    Line* line = nullptr;
+    uintptr_t host_offset = 0; // the host's address of a byte, less the guest's
+};
+
+struct FastHardware : Hardware {
+    static constexpr size_t kSpans = 1024;
+
+    FastHardware(const MachineConfig& config, const std::vector<Segment>& segments)
+        : Hardware(config, segments, Placement::Lazy) {
+        for (const LevelConfig& cache : config.hierarchy.caches) {
+            has_long_lines_ = has_long_lines_ && cache.line_bytes >= KnownSpan::kBytes;
+        }
+        const auto if_flat = [this](uint8_t id) {
+            CacheLevel* const level = hierarchy.cache(id);
+            const bool is_flat = level != nullptr && level->tags.tracks() == Tracks::Fills &&
+                                 level->config.next == kNoCache && !level->config.prefetcher;
+            return is_flat ? level : nullptr;
+        };
+        flat_caches = {if_flat(hierarchy.code.elsewhere), if_flat(hierarchy.data.elsewhere)};
+    }
+
+    // Sets whether host code may fill lines of those inline, and returns whether it then will.
+    bool allow_inline_fills(bool is_wanted) {
+        const auto allow = [is_wanted](CacheLevel* level) {
+            return level != nullptr &&
+                   level->tags.allow_inline_fills(is_wanted && level->fills == nullptr);
+        };
+        const bool in_code = allow(flat_caches[0]);
+        return allow(flat_caches[1]) || in_code;
+    }
+
+    // The only one that may cover this address.
+    COLDCACHE_INLINE KnownSpan& span_for(uint32_t address) {
+        return spans[address / KnownSpan::kBytes % kSpans];
+    }
+
+    COLDCACHE_INLINE Access load(Request request, uint32_t& value, uint64_t time) {
+        const KnownSpan& known = span_for(request.address);
+        if (rarely(!known.covers(request))) {
+            value = read_value(memory.data(request.address), request.bytes);
+            return read_and_learn(request.address, request.bytes, time);
+        }
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        const auto* const place = reinterpret_cast<uint8_t*>(known.host_offset + request.address);
+        value = read_value(place, request.bytes);
+        return known.cache != nullptr ? known.cache->read(*known.line, request, time)
+                                      : hierarchy.memory.read(request, time);
+    }
+
+    COLDCACHE_INLINE Access store(Request request, uint32_t value, uint64_t time) {
+        const KnownSpan& known = span_for(request.address);
+        memory.store(request.address, request.bytes, value);
+        return known.covers(request) && known.cache != nullptr
+                   ? known.cache->write(*known.line, request, time)
+                   : data_level(request.address).write(request, time);
+    }
+
+    // Call it between blocks. Those point at lines of code, which are few and so are all kept.
+    void forget_absent_data() {
+        for (CacheLevel* const level : hierarchy.caches) {
+            if (rarely(level->tags.knows_too_many()) &&
+                !hierarchy.code.leads_to(level->config.id)) {
+                level->tags.forget_absent_lines();
+                spans = {};
+            }
+        }
+    }
+
+    // The main caches for code and data, or null unless a fill there may be no more than a tick of
+    // its clock and a fixed stall.
+    std::array<CacheLevel*, 2> flat_caches{};
+    std::array<KnownSpan, kSpans> spans{};
+
+  private:
+    [[gnu::noinline]] Access read_and_learn(uint32_t address, uint16_t bytes, uint64_t time) {
+        const Request request{address, bytes, Purpose::Load};
+        const uint8_t id = hierarchy.data.at(address);
+        CacheLevel* const cache = hierarchy.cache(id);
+        Line* const line = cache != nullptr ? &cache->line_at(address) : nullptr;
+        if (has_long_lines_) {
+            const uint32_t start = address & -KnownSpan::kBytes;
+            const auto host = reinterpret_cast<uintptr_t>(memory.data(start));
+            span_for(address) = {start, id, cache, line, host - start};
+        }
+        return cache != nullptr ? cache->read(*line, request, time)
+                                : hierarchy.memory.read(request, time);
+    }
+
+    bool has_long_lines_ = true;
+};
+
+} // namespace coldcache

@@ -1,0 +1,111 @@
+// The commonest instructions get code of their own, which the compiler makes from the one meaning.
+// A case's `narrow` sets some fields to constants, so that every test of those folds away. It is
+// used for the instructions that it leaves unchanged, and so it cannot change a result.
+#pragma once
+
+#include <cstring>
+
+#include "core/pipeline.hpp"
+
+namespace coldcache {
+
+template <typename AnyOperationType>
+struct AnyForm {
+    using Operation = AnyOperationType;
+
+    COLDCACHE_INLINE static const Instruction& narrow(const Instruction& in) { return in; }
+};
+
+// No condition, flags, write-back, shift by a register or write to the pc.
+COLDCACHE_INLINE Instruction simplest(Instruction in, TimingClass timing) {
+    in.timing = timing;
+    in.condition = Condition::Always;
+    in.sets_flags = in.writes_back = false;
+    in.rs = kNoRegister;
+    in.writes &= ~(1U << kPc);
+    return in;
+}
+
+template <Opcode kOpcode, bool kSetsFlags = false>
+struct SimpleAlu {
+    using Operation = DataProcessing;
+
+    COLDCACHE_INLINE static Instruction narrow(const Instruction& original) {
+        Instruction in = simplest(original, TimingClass::Alu);
+        in.opcode = kOpcode;
+        in.sets_flags = kSetsFlags;
+        return in;
+    }
+};
+
+template <TimingClass kTiming, Width kWidth>
+struct SimpleTransfer {
+    using Operation = Transfer;
+
+    COLDCACHE_INLINE static Instruction narrow(const Instruction& original) {
+        Instruction in = simplest(original, kTiming);
+        in.is_load = kTiming == TimingClass::Load;
+        in.is_pre_indexed = true;
+        in.width = kWidth;
+        in.shift = Shift::Lsl;
+        return in;
+    }
+};
+
+struct RelativeBranch {
+    using Operation = Branch;
+
+    COLDCACHE_INLINE static Instruction narrow(Instruction in) {
+        in.timing = TimingClass::Branch;
+        in.rm = kNoRegister;
+        in.writes |= 1U << kPc;
+        return in;
+    }
+};
+
+// The first that fits is used.
+using SpecialCases =
+    TypeList<SimpleAlu<Opcode::Eor>, SimpleAlu<Opcode::And>, SimpleAlu<Opcode::Mov>,
+             SimpleAlu<Opcode::Add>, SimpleAlu<Opcode::Orr>, SimpleAlu<Opcode::Sub>,
+             SimpleAlu<Opcode::Sub, true>, SimpleAlu<Opcode::Cmp, true>,
+             SimpleTransfer<TimingClass::Load, Width::Word>,
+             SimpleTransfer<TimingClass::Load, Width::Byte>,
+             SimpleTransfer<TimingClass::Store, Width::Word>, AnyForm<DataProcessing>,
+             AnyForm<Transfer>, RelativeBranch, AnyForm<TransferMultiple>, AnyForm<AnyOperation>>;
+
+struct Decoded {
+    Decoded(uint32_t word, const MachineConfig& config);
+
+    uint32_t word;
+    Instruction instruction;
+    Cost cost;
+    uint8_t special_case = 0; // its place in SpecialCases
+};
+
+template <typename Case, typename AnyPipeline>
+COLDCACHE_INLINE uint64_t run_as(AnyPipeline& pipeline, const Decoded& decoded, uint64_t now) {
+    return pipeline.template run<typename Case::Operation>(Case::narrow(decoded.instruction),
+                                                           decoded.cost, now);
+}
+
+inline Decoded::Decoded(uint32_t word, const MachineConfig& config)
+    : word(word), instruction(decode_arm(word, config.features)),
+      cost(cost_of(instruction, config.timing)) {
+    static_assert(std::has_unique_object_representations_v<Instruction>, "it has padding");
+    bool is_found = false;
+    SpecialCases::for_each([&](auto special, uint8_t index) {
+        using Operation = typename decltype(special)::Operation;
+        if constexpr (!std::is_same_v<Operation, AnyOperation>) {
+            if (instruction.operation != Operations::index_of<Operation>()) {
+                return;
+            }
+        }
+        const Instruction narrowed = special.narrow(instruction);
+        if (!is_found && std::memcmp(&narrowed, &instruction, sizeof narrowed) == 0) {
+            is_found = true;
+            special_case = index;
+        }
+    });
+}
+
+} // namespace coldcache

@@ -1,0 +1,38 @@
+// Which level an access goes to first.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "hierarchy/level.hpp"
+
+namespace coldcache {
+
+// Levels are named by their ids, and kNoCache leads straight to memory.
+struct AddressMap {
+    // Whole lines.
+    struct Region {
+        uint32_t start, size;
+        uint8_t level;
+    };
+
+    [[nodiscard]] uint8_t at(uint32_t address) const {
+        for (const Region& region : regions) {
+            if (address - region.start < region.size) {
+                return region.level;
+            }
+        }
+        return elsewhere;
+    }
+
+    [[nodiscard]] bool leads_to(uint8_t level) const {
+        const auto is_its = [level](const Region& region) { return region.level == level; };
+        return level == elsewhere || std::any_of(regions.begin(), regions.end(), is_its);
+    }
+
+    std::vector<Region> regions;
+    uint8_t elsewhere = kNoCache;
+};
+
+} // namespace coldcache

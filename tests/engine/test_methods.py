@@ -1,0 +1,128 @@
+"""Does each faster method give exactly what the stepper gives?"""
+
+import random
+import struct
+from functools import partial
+
+import numpy as np
+import pytest
+from bare_engine import CODE, DATA, assert_all_methods_agree, assert_bare_methods_agree
+
+import coldcache
+from coldcache.experiments.steps import Call, Collect, Feed, KernelFlush
+from coldcache.machine.model import POLICIES
+from coldcache.program.segment import Segment
+
+POLLUTER = 0x20000
+BASE, INDEX = 8, 9  # registers; r10 counts the passes
+DELAYS = ("word_load", "byte_load", "halfword_load", "shifted_operand", "multiply")
+CYCLES = ("alu", "load", "store", "skipped", "taken_branch", "register_shift")
+
+
+def random_instructions(draw):
+    """A few words that work on r0-r7, and on the first KiB of data."""
+    rd, rn, rm = (draw.randrange(8) for _ in range(3))
+    opcode = draw.choice((0, 1, 2, 3, 4, 12, 13, 14)) << 21 | (draw.random() < 0.1) << 20
+    alu = opcode | rn << 16 | rd << 12
+    transfer = draw.choice((0x0580_0000, 0x0590_0000, 0x0590_0000, 0x05D0_0000))
+    transfer |= BASE << 16 | rd << 12
+    # Any addressing mode, with write-back or not, and maybe with its own base first or last.
+    multiple = 0x0800_0000 | draw.getrandbits(2) << 23 | draw.getrandbits(1) << 21
+    multiple |= INDEX << 16 | draw.randrange(1, 256) | draw.choice((0, 0, 0x200, 0xA00))
+    multiple |= (draw.random() < 0.6) << 20
+    point = 0x0280_0F00 | BASE << 16 | INDEX << 12 | draw.randrange(16, 240)  # add r9, r8, #4n
+    choices = {
+        (alu | 1 << 25 | draw.getrandbits(12),): 4,
+        (alu | draw.choice((0, draw.getrandbits(7))) << 5 | rm,): 6,
+        (transfer | draw.randrange(0, 1024, draw.choice((4, 4, 1))),): 4,
+        (0x0200_00FF | rm << 16 | INDEX << 12, transfer | 1 << 25 | 2 << 7 | INDEX): 3,
+        (0x01D0_00B2 | BASE << 16 | rd << 12,): 0.5,  # ldrh
+        (
+            point,
+            multiple,
+            0x01A0_0000 | rm << 12 | rm,
+            0x0020_0000 | rn << 16 | rd << 12 | INDEX,
+        ): 1.5,
+        (0x0000_0090 | rd << 16 | rn << 8 | rm,): 0.5,  # mul
+        (0x0A00_0000, alu | rm): 0.5,  # a branch over one instruction
+    }
+    [words] = draw.choices(list(choices), list(choices.values()))
+    condition = 14 if draw.random() < 0.85 else draw.randrange(14)
+    return [condition << 28 | word for word in words]
+
+
+def random_machine(draw, ways_choices=(1, 2, 4), sets_choices=(0, 2, 3, 16)):
+    line = draw.choice((8, 32, 32, 64))
+    fields = {"line_bytes": line, "memory.line_fill_cycles": draw.choice((0, 1, 2, 40))}
+    fields |= {f"core.{name}_delay": draw.choice((0, 1, 1, 2, 5)) for name in DELAYS}
+    fields |= {f"core.{name}_cycles": draw.choice((1, 1, 2, 3)) for name in CYCLES}
+    fields["core.branch_target_entries"] = draw.choice((0, 4))
+    for name in ("icache", "dcache", "minicache"):
+        ways = draw.choice(ways_choices)
+        fields |= {f"{name}.ways": ways, f"{name}.size": ways * line * draw.choice(sets_choices)}
+        fields |= {f"{name}.policy": draw.choice(POLICIES)}
+    return fields
+
+
+def random_program(draw, data_bytes):
+    body = [word for _ in range(draw.choice((10, 300))) for word in random_instructions(draw)]
+    loop = [0xE25A_A001, 0x1A00_0000 | -(len(body) + 3) & 0xFF_FFFF]  # subs r10, #1; bne
+    words = [0xE598_8000, *body, *loop, 0xE888_00FF, 0xE1A0_F00E]  # starts with ldr r8, [r8]
+    code = struct.pack(f"<{len(words)}I", *words)
+    polluter = struct.pack("<3I", 0xE591_0000, 0xE591_0100, 0xE1A0_F00E)
+    return [
+        Segment(CODE, len(code), code, False, True),
+        Segment(POLLUTER, len(polluter), polluter, False, True),
+        Segment(DATA, data_bytes, struct.pack("<I", DATA) + draw.randbytes(2044), True, False),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_random_code_on_random_machines(seed):
+    draw = random.Random(seed)
+    segments = random_program(draw, 2048)
+    # Enough passes that its blocks turn hot, and are translated.
+    registers = (*(draw.getrandbits(32) for _ in range(8)), DATA, 0, 48)
+    fields = random_machine(draw)
+    options = {
+        "output_bytes": 1024,
+        "routed_lines": range(DATA + 256, DATA + 512, fields["line_bytes"]),
+        "switch": [Call(POLLUTER, (0, DATA + 1024), 0, "polluter")],
+        "quantum": draw.choice((None, 17, 500, 3000)),
+        "set": fields,
+    }
+    steps = [Call(CODE, registers, 0, "measured"), Collect(DATA, 1024)]
+    assert_bare_methods_agree(segments, steps, **options)
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_cold_trials_that_fit_the_caches_and_then_outgrow_them(seed):
+    """Host code fills lines by itself at first, and a later eviction must find them in order."""
+    draw = random.Random(seed)
+    segments = random_program(draw, 16384)
+    fields = random_machine(draw, ways_choices=(4, 8), sets_choices=(4, 5, 8, 16))
+    fields["dcache.write_allocate"] = draw.random() < 0.5
+    # The base creeps up once the blocks are hot, so most lines of a trial are known ones.
+    bases = [DATA + 64 * max(0, trial - 36) for trial in range(100)]
+    data = b"".join(struct.pack("<I", base) + draw.randbytes(1020) for base in bases)
+    registers = (*(draw.getrandbits(32) for _ in range(8)), DATA, 0, 2)
+    assert_bare_methods_agree(
+        segments,
+        [Feed(DATA, 1024), Call(CODE, registers, 0, "measured"), Collect(DATA, 1024)],
+        data=np.frombuffer(data, np.uint8).reshape(len(bases), -1),
+        output_bytes=1024,
+        routed_lines=range(DATA + 256, DATA + 384, fields["line_bytes"]),
+        switch=[KernelFlush(spared=(), cycles=0, dirty_line_cycles=1)],
+        quantum=draw.choice((None, None, 200, 1500, 6000)),
+        set=fields,
+    )
+
+
+@pytest.mark.parametrize("scenario", [{}, {"quantum": 700, "pollute_data": "7k"}])
+@pytest.mark.parametrize("machine", ["sa1110", "xscale", "arm920t", "arm7tdmi"])
+@pytest.mark.parametrize("workload", ["aes-compact", "aes-ttable", "rc6"])
+def test_ciphers(workload, machine, scenario):
+    subject = coldcache.experiment(workload, machine=machine, **scenario)
+    trials = coldcache.draw_trials(subject, 50, blocks=3)
+    simulate = partial(coldcache.simulate, subject, trials, prime=bool(scenario), jobs=1)
+    assert_all_methods_agree(lambda events: simulate(events=events))

@@ -1,0 +1,36 @@
+"""Do parts that the engine does not ship work in it, on the stepper and in host code alike?"""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+ENGINE = Path(__file__).parents[2] / "engine"
+FOLDERS = ("isa", "timing", "memory", "cache", "hierarchy", "core", "fast", "host")
+INSTRUCTIONS = 500 * 51 + 1
+
+# A stall is 0 or 10 cycles, and `m` marks a miss in the first level.
+ANSWERS = {
+    # Line 0 has two hits and line 1 has one, so 2 evicts 1. Round-robin would have evicted 0.
+    "policy": "10m 10m 0 0 0 10m 0 10m",
+    # Line 4 goes to set 1 and line 5 to set 0. By modulo, 4 would evict 0 and 5 would not.
+    "index": "10m 10m 0 10m 10m",
+    "prefetcher": "10m 0 10m 0",
+    # One line, in front of two: the second level has 0 again, until 2 evicts it there.
+    "chain": "10m 10m 0m 0 10m 10m",
+    **{f"fast-{p}": f"{INSTRUCTIONS} same" for p in ("policy", "index", "prefetcher", "chain")},
+    "lanes": "0",  # values that differ from those of a single word
+    "dependences": "0",  # registers that mattered or changed, and were not listed
+}
+
+
+def test_each_part_gives_the_answer_that_was_worked_out(tmp_path):
+    sources = [path for folder in FOLDERS for path in (ENGINE / folder).rglob("*.cpp")]
+    program, own = tmp_path / "parts", Path(__file__).with_name("parts.cpp")
+    subprocess.run(
+        ["c++", "-std=c++17", "-O1", "-I", ENGINE, own, *sources, "-o", program], check=True
+    )
+    lines = subprocess.check_output(program, text=True).splitlines()
+    assert dict(line.split(" ", 1) for line in lines) == ANSWERS

@@ -1,0 +1,34 @@
+"""Do the engine's includes point down, and do its lists agree with Python's?"""
+
+import re
+from pathlib import Path
+
+from coldcache.engines import _native
+from coldcache.engines.measurements import ACCESSES, APART, CAUSES, COUNTS
+from coldcache.machine.model import POLICIES
+
+ENGINE = Path(__file__).parents[2] / "engine"
+# The lowest first. docs/architecture.md describes them.
+LAYERS = (
+    *("support", "isa", "timing", "memory", "cache", "hierarchy", "core", "fast", "host"),
+    *("plan", "trace", "python"),
+)
+
+
+def test_no_folder_includes_one_above_it():
+    upward = [
+        f"{path.relative_to(ENGINE)} includes {folder}"
+        for path in ENGINE.rglob("*.[ch]pp")
+        for own in [LAYERS.index(path.relative_to(ENGINE).parts[0])]
+        for folder in re.findall(r'#include "([^/"]*)', path.read_text())
+        if LAYERS.index(folder) > own
+    ]
+    assert not upward
+
+
+def test_machine_files_can_name_just_the_policies_that_are_built():
+    assert sorted(POLICIES) == _native.POLICIES
+
+
+def test_both_sides_know_the_same_counts():
+    assert [*COUNTS, *ACCESSES, *APART, *CAUSES, "writebacks"] == _native.COUNT_NAMES
