@@ -71,7 +71,7 @@ void Cache::lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways) {
     };
     for (const uint64_t number : numbers) {
         take_way(sets_[config_.index(number, config_.sets)]);
-        entry(number) = {Line::kLocked, number};
+        entry(number) = {Line::kLocked, number, 0, 0, 0, 0};
     }
     for (Set& set : sets_) {
         while (config_.ways - set.ways < whole_ways) {

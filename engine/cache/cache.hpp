@@ -183,7 +183,7 @@ class Cache {
     bool places_lines_;
     uint32_t dirty_lines_ = 0;
     uint64_t seed_ = 0;
-    Line foreign_; // takes up a way, and nothing can hit it
+    Line foreign_{}; // takes up a way, and nothing can hit it
     std::vector<Line*> ways_;
     std::vector<Set> sets_;
     std::unordered_map<uint64_t, Group> known_;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/core.hpp"
-#include "core/pipeline.hpp"
 
 namespace coldcache {
 

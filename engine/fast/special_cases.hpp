@@ -64,14 +64,13 @@ struct RelativeBranch {
 };
 
 // The first that fits is used.
-using SpecialCases =
-    TypeList<SimpleAlu<Opcode::Eor>, SimpleAlu<Opcode::And>, SimpleAlu<Opcode::Mov>,
-             SimpleAlu<Opcode::Add>, SimpleAlu<Opcode::Orr>, SimpleAlu<Opcode::Sub>,
-             SimpleAlu<Opcode::Sub, true>, SimpleAlu<Opcode::Cmp, true>,
-             SimpleTransfer<TimingClass::Load, Width::Word>,
-             SimpleTransfer<TimingClass::Load, Width::Byte>,
-             SimpleTransfer<TimingClass::Store, Width::Word>, AnyForm<DataProcessing>,
-             AnyForm<Transfer>, RelativeBranch, AnyForm<TransferMultiple>, AnyForm<AnyOperation>>;
+using SpecialCases = TypeList<
+    SimpleAlu<Opcode::Eor>, SimpleAlu<Opcode::And>, SimpleAlu<Opcode::Mov>, SimpleAlu<Opcode::Add>,
+    SimpleAlu<Opcode::Orr>, SimpleAlu<Opcode::Sub>, SimpleAlu<Opcode::Sub, true>,
+    SimpleAlu<Opcode::Cmp, true>, SimpleTransfer<TimingClass::Load, Width::Word>,
+    SimpleTransfer<TimingClass::Load, Width::Byte>, SimpleTransfer<TimingClass::Store, Width::Word>,
+    AnyForm<DataProcessing>, AnyForm<Transfer>, RelativeBranch, AnyForm<TransferMultiple>,
+    AnyForm<Multiply>, AnyForm<AnyOperation>>;
 
 struct Decoded {
     Decoded(uint32_t word, const MachineConfig& config);

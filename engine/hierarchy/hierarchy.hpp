@@ -1,6 +1,7 @@
 // A machine's levels, and the two address maps that lead to them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <vector>
@@ -19,7 +20,17 @@ struct HierarchyConfig {
 
 class Hierarchy {
   public:
-    Hierarchy(const HierarchyConfig& config, Placement placement, Counts& counts);
+    Hierarchy(const HierarchyConfig& config, Placement placement, Counts& counts)
+        : memory(config.memory, counts), code(config.code), data(config.data) {
+        for (const LevelConfig& own : config.caches) {
+            caches.push_back(&levels_.at(own.id).emplace(own, placement, level(own.next), counts));
+        }
+        for (const uint8_t id : {code.elsewhere, data.elsewhere}) {
+            if (id != kNoCache) {
+                main_caches.push_back(cache(id));
+            }
+        }
+    }
 
     // Null for kNoCache.
     COLDCACHE_INLINE CacheLevel* cache(uint8_t id) {
@@ -32,10 +43,40 @@ class Hierarchy {
     }
 
     // The rest take no time, and count nothing.
-    void restart(uint64_t seed);
-    uint32_t flush(const std::vector<uint8_t>& spared_ids); // returns how many lines were dirty
-    void touch(const std::vector<uint32_t>& addresses);
-    void count_fills_in(Fills* fills); // null stops it
+
+    void restart(uint64_t seed) {
+        for (CacheLevel* const level : caches) {
+            level->tags.restart(mix(seed, level->config.id));
+        }
+        memory.drain();
+    }
+
+    // Returns how many lines were dirty.
+    uint32_t flush(const std::vector<uint8_t>& spared_ids) {
+        uint32_t dirty_lines = 0;
+        for (CacheLevel* const level : caches) {
+            if (std::count(spared_ids.begin(), spared_ids.end(), level->config.id) == 0) {
+                dirty_lines += level->tags.flush();
+            }
+        }
+        memory.drain();
+        return dirty_lines;
+    }
+
+    void touch(const std::vector<uint32_t>& addresses) {
+        for (const uint32_t address : addresses) {
+            if (CacheLevel* const level = cache(data.at(address))) {
+                level->touch(address);
+            }
+        }
+    }
+
+    // Null stops it.
+    void count_fills_in(Fills* fills) {
+        for (CacheLevel* const level : caches) {
+            level->fills = fills;
+        }
+    }
 
     MainMemory memory;
     const AddressMap code, data;

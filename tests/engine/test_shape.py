@@ -11,7 +11,7 @@ ENGINE = Path(__file__).parents[2] / "engine"
 # The lowest first. docs/architecture.md describes them.
 LAYERS = (
     *("support", "isa", "timing", "memory", "cache", "hierarchy", "core", "fast", "host"),
-    *("plan", "trace", "python"),
+    *("plan", "trace", "bindings"),
 )
 
 

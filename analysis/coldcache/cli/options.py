@@ -96,7 +96,7 @@ def with_options(
             _refuse_shared_files(arguments)
             command(options=given, **arguments)
 
-        own = inspect.signature(command, eval_str=True).parameters
+        own = inspect.signature(command).parameters
         parameters = [*(own[name] for name in own if name != "options"), *shared.values()]
         wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         wrapper.__annotations__ = {item.name: item.annotation for item in parameters}

@@ -12,7 +12,7 @@ struct Multiply {
 
     // ARMv4 leaves C and V meaningless. They stay unchanged, as in ARMv5.
     template <typename Cpu, typename Bus>
-    static void execute(const Instruction& in, Cpu& cpu, Bus& /*bus*/) {
+    COLDCACHE_INLINE static void execute(const Instruction& in, Cpu& cpu, Bus& /*bus*/) {
         using Value = typename Cpu::Value;
         const Value a = part(cpu.get(in.rm), in.rm_part);
         const Value b = part(cpu.get(in.rs), in.rs_part);

@@ -2,23 +2,21 @@
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coldcache.analyses.crosscheck.cases import Case
 from coldcache.analyses.crosscheck.figures import BreakEvenCase, Figures
+from coldcache.analyses.crosscheck.result import Crosscheck
 from coldcache.analyses.document import FORMAT
 from coldcache.engines.gem5.process import CONFIGS
 from coldcache.errors import InputError
 from coldcache.support.files import PathLike, read_text, write_text
 
-if TYPE_CHECKING:
-    from coldcache.analyses.crosscheck.result import Crosscheck
-
 RECORDING = CONFIGS / "recording.json"
 RECORD_COMMAND = "coldcache crosscheck --record configs/gem5/recording.json"
 
 
-def write_recording(result: "Crosscheck", path: PathLike, command: str) -> None:
+def write_recording(result: Crosscheck, path: PathLike, command: str) -> None:
     """One line for each run, so that a new recording reads well as a diff."""
     head = {"format": FORMAT, "gem5": result.gem5_version, "command": command}
     runs = ",\n".join(

@@ -73,9 +73,6 @@ class Runner:
             self._runs[subject, blocks] = self._simulate(subject, blocks)
         return self._runs[subject, blocks]
 
-    def first_run(self, subject: Experiment) -> Totals:
-        return self.run(subject, _run_length(subject, max(self.max_blocks, _SHORTEST_RUN)))
-
     def steady_run(self, subject: Experiment, at_least: int = 0) -> Totals:
         """The first run, in doubling lengths, whose second half has a steady cost."""
         blocks = max(self.max_blocks, _SHORTEST_RUN, at_least)

@@ -1,23 +1,16 @@
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from coldcache.analyses.breakeven import breakeven
 from coldcache.analyses.breakeven.result import BreakEven
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, DEFAULT_TRIALS, SLOW_ENGINE_TRIALS
-from coldcache.cli.options import AsJson, Jobs, MaxBlocks, Seed, WorkloadArgument, with_options
+from coldcache.cli.analysis_command import analysis_command
+from coldcache.cli.options import MaxBlocks, WorkloadArgument
 from coldcache.cli.output import (
-    check_plot,
-    print_json,
-    print_notes,
     print_table,
-    progress_bar,
-    save_plot,
     say,
 )
-from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED
 
 _FIRST_LENGTHS = 4
 _AFTER_A_SWITCH = {
@@ -29,40 +22,7 @@ _AFTER_A_SWITCH = {
 }
 
 
-@with_options()
-def command(
-    a: WorkloadArgument,
-    b: WorkloadArgument,
-    *,
-    max_blocks: MaxBlocks = DEFAULT_MAX_BLOCKS,
-    trials: Annotated[
-        int | None,
-        typer.Option(
-            help="Random keys and messages to average over. "
-            f"Default: {DEFAULT_TRIALS}; {SLOW_ENGINE_TRIALS} on gem5.",
-            show_default=False,
-        ),
-    ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the curves, as PNG, SVG or PDF.")
-    ] = None,
-    seed: Seed = DEFAULT_SEED,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    options: Options,
-) -> None:
-    """Find the message length from which B is faster than A."""
-    check_plot(plot)
-    with progress_bar() as progress:
-        result = breakeven(
-            a, b, max_blocks=max_blocks, trials=trials, seed=seed, jobs=jobs, progress=progress,
-            **options,
-        )  # fmt: skip
-    save_plot(result.plot, plot)
-    print_notes(result.notes)
-    if as_json:
-        print_json(result.to_dict())
-        return
+def _show(result: BreakEven) -> None:
     say(result.answer(), bold=True)
     for sentence in (result.reason(), result.recrossing(), _crossing(result)):
         if sentence:
@@ -118,3 +78,23 @@ def _print_costs(result: BreakEven) -> None:
         ["", *result.names],
         [[title, *(f"{value:,.1f}" for value in values)] for title, values in rows.items()],
     )
+
+
+@analysis_command(_show, plots=True)
+def command(
+    a: WorkloadArgument,
+    b: WorkloadArgument,
+    *,
+    max_blocks: MaxBlocks = DEFAULT_MAX_BLOCKS,
+    trials: Annotated[
+        int | None,
+        typer.Option(
+            help="Random keys and messages to average over. "
+            f"Default: {DEFAULT_TRIALS}; {SLOW_ENGINE_TRIALS} on gem5.",
+            show_default=False,
+        ),
+    ] = None,
+    **shared: Any,
+) -> BreakEven:
+    """Find the message length from which B is faster than A."""
+    return breakeven(a, b, max_blocks=max_blocks, trials=trials, **shared)

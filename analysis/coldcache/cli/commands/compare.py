@@ -1,23 +1,16 @@
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from coldcache.analyses.compare import compare
 from coldcache.analyses.compare.result import Comparison
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
-from coldcache.cli.options import AsJson, Jobs, MaxBlocks, Seed, with_options
+from coldcache.cli.analysis_command import analysis_command
+from coldcache.cli.options import MaxBlocks
 from coldcache.cli.output import (
-    check_plot,
-    print_json,
-    print_notes,
     print_table,
-    progress_bar,
-    save_plot,
     say,
 )
-from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED
 
 _SIZES = {"code_bytes": "Code", "table_bytes": "Tables", "ram_bytes": "RAM"}
 _CYCLES = {
@@ -28,41 +21,7 @@ _CYCLES = {
 }
 
 
-@with_options()
-def command(
-    workloads: Annotated[
-        list[str], typer.Argument(help="Built-in workloads (see `coldcache list`) or their files.")
-    ],
-    *,
-    max_blocks: MaxBlocks = DEFAULT_MAX_BLOCKS,
-    trials: Annotated[
-        int | None,
-        typer.Option(
-            help="Random keys for each mean and verdict. Default: as `breakeven` and `leak`.",
-            show_default=False,
-        ),
-    ] = None,
-    no_leak: Annotated[bool, typer.Option("--no-leak", help="Leave out the verdicts.")] = False,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the curves, as PNG, SVG or PDF.")
-    ] = None,
-    seed: Seed = DEFAULT_SEED,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    options: Options,
-) -> None:
-    """Rank workloads by cycles, with their sizes and leak verdicts."""
-    check_plot(plot)
-    with progress_bar() as progress:
-        result = compare(
-            *workloads, max_blocks=max_blocks, trials=trials, leaks=not no_leak,
-            seed=seed, jobs=jobs, progress=progress, **options,
-        )  # fmt: skip
-    save_plot(result.plot, plot)
-    print_notes(result.notes)
-    if as_json:
-        print_json(result.to_dict())
-        return
+def _show(result: Comparison) -> None:
     _print_cycles(result)
     say()
     _print_sizes_and_verdicts(result)
@@ -93,3 +52,24 @@ def _print_sizes_and_verdicts(result: Comparison) -> None:
         for entry in result.entries
     ]
     print_table(["", *_SIZES.values(), *observers], rows)
+
+
+@analysis_command(_show, plots=True)
+def command(
+    workloads: Annotated[
+        list[str], typer.Argument(help="Built-in workloads (see `coldcache list`) or their files.")
+    ],
+    *,
+    max_blocks: MaxBlocks = DEFAULT_MAX_BLOCKS,
+    trials: Annotated[
+        int | None,
+        typer.Option(
+            help="Random keys for each mean and verdict. Default: as `breakeven` and `leak`.",
+            show_default=False,
+        ),
+    ] = None,
+    no_leak: Annotated[bool, typer.Option("--no-leak", help="Leave out the verdicts.")] = False,
+    **shared: Any,
+) -> Comparison:
+    """Rank workloads by cycles, with their sizes and leak verdicts."""
+    return compare(*workloads, max_blocks=max_blocks, trials=trials, leaks=not no_leak, **shared)

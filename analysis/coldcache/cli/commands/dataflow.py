@@ -1,30 +1,12 @@
-from coldcache.analyses.dataflow import OPEN_OPTIONS, dataflow
-from coldcache.cli.options import AsJson, Jobs, Seed, WorkloadArgument, with_options
-from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
-from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED
+from typing import Any
+
+from coldcache.analyses.dataflow import OPEN_OPTIONS, Dataflow, dataflow
+from coldcache.cli.analysis_command import analysis_command
+from coldcache.cli.options import WorkloadArgument
+from coldcache.cli.output import print_table, say
 
 
-@with_options(only=OPEN_OPTIONS)
-def command(
-    workload: WorkloadArgument,
-    *,
-    seed: Seed = DEFAULT_SEED,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    options: Options,
-) -> None:
-    """Bound one call's cycles on an ideal machine with eight units.
-
-    The call is the block, or with `--phase setup` the key set-up. It may run a million
-    instructions, unless `--max-instructions` allows more.
-    """
-    with progress_bar() as progress:
-        result = dataflow(workload, seed=seed, jobs=jobs, progress=progress, **options)
-    print_notes(result.notes)
-    if as_json:
-        print_json(result.to_dict())
-        return
+def _show(result: Dataflow) -> None:
     subject = result.experiment
     is_block = subject.scenario.phase == "block"
     call = f"{subject.op} {subject.workload.block_bytes} bytes" if is_block else "key set-up"
@@ -41,3 +23,13 @@ def command(
         ("Scheduled", "a schedule that keeps to both limits", result.scheduled),
     ]
     print_table(["", "", "Cycles"], rows, text_columns=2)
+
+
+@analysis_command(_show, only=OPEN_OPTIONS)
+def command(workload: WorkloadArgument, **shared: Any) -> Dataflow:
+    """Bound one call's cycles on an ideal machine with eight units.
+
+    The call is the block, or with `--phase setup` the key set-up. It may run a million
+    instructions, unless `--max-instructions` allows more.
+    """
+    return dataflow(workload, **shared)

@@ -1,5 +1,5 @@
 import shlex
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -7,55 +7,16 @@ from coldcache.analyses.harden import harden
 from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH
 from coldcache.analyses.harden.result import Hardening
 from coldcache.analyses.leak.exact import probability_ruled_out
+from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.options import (
-    AsJson,
-    Jobs,
-    PlotPath,
     Secret,
-    Seed,
     TrialCount,
     WorkloadArgument,
-    with_options,
 )
 from coldcache.cli.output import (
-    check_plot,
-    print_json,
-    print_notes,
     print_table,
-    progress_bar,
-    save_plot,
     say,
 )
-from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED
-
-
-@with_options(omit=("gem5", "cpu", "timeout"))
-def command(
-    workload: WorkloadArgument,
-    *,
-    blocks: Annotated[int, typer.Option(help="Blocks in the message that is timed.")] = 1,
-    trials: TrialCount = None,
-    secret: Secret = "key",
-    plot: PlotPath = None,
-    seed: Seed = DEFAULT_SEED,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    options: Options,
-) -> None:
-    """Try each countermeasure, and show what it costs and what it leaves exposed."""
-    check_plot(plot)
-    with progress_bar() as progress:
-        result = harden(
-            workload, blocks=blocks, trials=trials, secret=secret, seed=seed, jobs=jobs,
-            progress=progress, **options,
-        )  # fmt: skip
-    save_plot(result.plot, plot)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        _print_result(result)
-    print_notes(result.notes)
 
 
 def _print_result(result: Hardening) -> None:
@@ -91,3 +52,16 @@ def _print_result(result: Hardening) -> None:
             needs_switch = LEAK_ON_SWITCH in row.outcomes.values()
             arguments = row.switch_arguments if needs_switch else row.arguments
             say(f"  {shlex.join(['coldcache', 'leak', *arguments, *secret])}")
+
+
+@analysis_command(_print_result, plots=True, omit=("gem5", "cpu", "timeout"))
+def command(
+    workload: WorkloadArgument,
+    *,
+    blocks: Annotated[int, typer.Option(help="Blocks in the message that is timed.")] = 1,
+    trials: TrialCount = None,
+    secret: Secret = "key",
+    **shared: Any,
+) -> Hardening:
+    """Try each countermeasure, and show what it costs and what it leaves exposed."""
+    return harden(workload, blocks=blocks, trials=trials, secret=secret, **shared)

@@ -1,7 +1,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,88 +12,22 @@ from coldcache.analyses.leak.findings import Finding
 from coldcache.analyses.leak.noisy import NoisyTest
 from coldcache.analyses.leak.result import Leakage
 from coldcache.analyses.statistics.information import Information
+from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.options import (
-    AsJson,
-    Jobs,
-    PlotPath,
     Secret,
-    Seed,
     TrialCount,
     WorkloadArgument,
-    with_options,
 )
 from coldcache.cli.output import (
     EXIT_FOUND,
     EXIT_INCONCLUSIVE,
-    check_plot,
-    print_json,
-    print_notes,
     print_table,
-    progress_bar,
-    save_plot,
     say,
 )
-from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.observers import OBSERVERS
 from coldcache.support.files import check_writable, write_text
 
-
-@with_options()
-def command(
-    workload: WorkloadArgument,
-    *,
-    observer: Annotated[
-        list[str] | None,
-        typer.Option(metavar="|".join(OBSERVERS), help="Repeat it for several. Default: all."),
-    ] = None,
-    trials: TrialCount = None,
-    secret: Secret = "key",
-    noise: Annotated[
-        float, typer.Option(metavar="CYCLES", help="The timer's standard deviation.")
-    ] = 0.0,
-    blocks: Annotated[int, typer.Option(help="Blocks in each run.")] = 1,
-    key: Annotated[
-        str | None, typer.Option(metavar="HEX", help="Pin the key of each pair's first run.")
-    ] = None,
-    input: Annotated[
-        str | None, typer.Option(metavar="HEX", help="Pin its first block likewise.")
-    ] = None,
-    sarif: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the findings as SARIF 2.1.0.")
-    ] = None,
-    npz: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the observations as NumPy arrays.")
-    ] = None,
-    plot: PlotPath = None,
-    seed: Seed = DEFAULT_SEED,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    options: Options,
-) -> None:
-    """Find who can see the key, and from which source line.
-
-    Exits with 0 if no leak is seen, 1 for a leak, 2 for an error and 3 if it is inconclusive.
-    """
-    for path in filter(None, (sarif, npz)):
-        check_writable(path)
-    check_plot(plot)
-    with progress_bar() as progress:
-        result = leak(
-            workload, observers=observer, trials=trials, secret=secret, noise=noise, blocks=blocks,
-            key=key, input=input, seed=seed, jobs=jobs, progress=progress, **options,
-        )  # fmt: skip
-        if npz is not None:
-            result.save(npz, progress=progress)
-    if sarif is not None:
-        write_text(sarif, json.dumps(result.to_sarif(), indent=2) + "\n")
-    save_plot(result.plot, plot)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        _print_result(result)
-    print_notes(result.notes)
-    raise typer.Exit({LEAK: EXIT_FOUND, INCONCLUSIVE: EXIT_INCONCLUSIVE}.get(result.verdict, 0))
+_EXIT_CODES = {LEAK: EXIT_FOUND, INCONCLUSIVE: EXIT_INCONCLUSIVE}
 
 
 def _print_result(result: Leakage) -> None:
@@ -181,3 +115,50 @@ def _welch(test: NoisyTest) -> str:
         f"Through noise: Welch tests of {len(test.tests)} fixed values {outcome} in "
         f"{test.traces:,} traces (p = {test.p:.2g}, level {test.level:g}).{needed}"
     )
+
+
+@analysis_command(
+    _print_result, plots=True, exit_code=lambda result: _EXIT_CODES.get(result.verdict, 0)
+)
+def command(
+    workload: WorkloadArgument,
+    *,
+    observer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="|".join(OBSERVERS), help="Repeat it for several. Default: all."),
+    ] = None,
+    trials: TrialCount = None,
+    secret: Secret = "key",
+    noise: Annotated[
+        float, typer.Option(metavar="CYCLES", help="The timer's standard deviation.")
+    ] = 0.0,
+    blocks: Annotated[int, typer.Option(help="Blocks in each run.")] = 1,
+    key: Annotated[
+        str | None, typer.Option(metavar="HEX", help="Pin the key of each pair's first run.")
+    ] = None,
+    input: Annotated[
+        str | None, typer.Option(metavar="HEX", help="Pin its first block likewise.")
+    ] = None,
+    sarif: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the findings as SARIF 2.1.0.")
+    ] = None,
+    npz: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the observations as NumPy arrays.")
+    ] = None,
+    **shared: Any,
+) -> Leakage:
+    """Find who can see the key, and from which source line.
+
+    Exits with 0 if no leak is seen, 1 for a leak, 2 for an error and 3 if it is inconclusive.
+    """
+    for path in filter(None, (sarif, npz)):
+        check_writable(path)
+    result = leak(
+        workload, observers=observer, trials=trials, secret=secret, noise=noise, blocks=blocks,
+        key=key, input=input, **shared,
+    )  # fmt: skip
+    if npz is not None:
+        result.save(npz, progress=shared["progress"])
+    if sarif is not None:
+        write_text(sarif, json.dumps(result.to_sarif(), indent=2) + "\n")
+    return result

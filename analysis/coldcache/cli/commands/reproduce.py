@@ -1,12 +1,10 @@
 from itertools import groupby
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from coldcache.cli.options import AsJson, Jobs, Seed, with_options
-from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
-from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.cli.analysis_command import analysis_command
+from coldcache.cli.output import print_table, say
 from coldcache.papers import PAPERS, reproduce
 from coldcache.papers.experiments import OPEN_OPTIONS
 from coldcache.papers.result import Cell, Reproduction, Table
@@ -14,24 +12,7 @@ from coldcache.papers.result import Cell, Reproduction, Table
 _SMALL_FIGURE = 20  # below this, a fraction is worth showing
 
 
-@with_options(only=OPEN_OPTIONS)
-def command(
-    *,
-    paper: Annotated[
-        str, typer.Option(metavar="|".join(PAPERS), help="Whose tables to reproduce.")
-    ] = PAPERS[0],
-    seed: Seed = DEFAULT_SEED,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    options: Options,
-) -> None:
-    """Set a paper's published tables beside simulated ones."""
-    with progress_bar() as progress:
-        result = reproduce(paper, seed=seed, jobs=jobs, progress=progress, **options)
-    print_notes(result.notes)
-    if as_json:
-        print_json(result.to_dict())
-        return
+def _show(result: Reproduction) -> None:
     say(f"{result.title} ({result.source})", bold=True)
     means = f" Ours are means of {result.trials} keys." if result.trials > 1 else ""
     say(f"Each figure is the paper's, ours, and our error.{means}")
@@ -80,3 +61,15 @@ def _print_summary(result: Reproduction) -> None:
         say()
         claims = [(claim, "yes" if holds else "no") for claim, holds in result.claims.items()]
         print_table(["The paper finds", "We agree"], claims, text_columns=2)
+
+
+@analysis_command(_show, only=OPEN_OPTIONS)
+def command(
+    *,
+    paper: Annotated[
+        str, typer.Option(metavar="|".join(PAPERS), help="Whose tables to reproduce.")
+    ] = PAPERS[0],
+    **shared: Any,
+) -> Reproduction:
+    """Set a paper's published tables beside simulated ones."""
+    return reproduce(paper, **shared)

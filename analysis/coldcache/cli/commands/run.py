@@ -1,61 +1,22 @@
 from dataclasses import astuple
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from coldcache.analyses.run import Run, run
-from coldcache.cli.options import AsJson, Jobs, Seed, WorkloadArgument, with_options
-from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
-from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.cli.analysis_command import analysis_command
+from coldcache.cli.options import WorkloadArgument
+from coldcache.cli.output import print_table, say
 
 _MOST_SYMBOLS = 8
 
 
-@with_options()
-def command(
-    workload: WorkloadArgument,
-    *,
-    blocks: Annotated[int, typer.Option(help="Blocks in the message.")] = 1,
-    key: Annotated[str | None, typer.Option(metavar="HEX", help="Default: drawn.")] = None,
-    input: Annotated[
-        str | None, typer.Option(metavar="HEX", help="The first block. Default: drawn.")
-    ] = None,
-    observer: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Print what time, misses, state or address sees."),
-    ] = None,
-    trace_out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write every access as a din trace.")
-    ] = None,
-    seed: Seed = DEFAULT_SEED,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    options: Options,
-) -> None:
-    """Run a key set-up and some blocks, and count cycles and misses."""
-    with progress_bar() as progress:
-        result = run(
-            workload,
-            blocks=blocks,
-            key=key,
-            input=input,
-            observers=observer or (),
-            trace_out=trace_out,
-            seed=seed,
-            jobs=jobs,
-            progress=progress,
-            **options,
-        )
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        _print_counts(result)
-        _print_causes(result)
-        for seen in result.observations.values():
-            say(f"\n{seen.to_text()}")
-    print_notes(result.notes)
+def _show(result: Run) -> None:
+    _print_counts(result)
+    _print_causes(result)
+    for seen in result.observations.values():
+        say(f"\n{seen.to_text()}")
 
 
 def _print_counts(result: Run) -> None:
@@ -95,3 +56,26 @@ def _print_causes(result: Run) -> None:
             f"Not counted above: switches {result.switches:,}, polluter cycles "
             f"{result.polluter_cycles:,}, kernel cycles {result.kernel_cycles:,}"
         )
+
+
+@analysis_command(_show)
+def command(
+    workload: WorkloadArgument,
+    *,
+    blocks: Annotated[int, typer.Option(help="Blocks in the message.")] = 1,
+    key: Annotated[str | None, typer.Option(metavar="HEX", help="Default: drawn.")] = None,
+    input: Annotated[
+        str | None, typer.Option(metavar="HEX", help="The first block. Default: drawn.")
+    ] = None,
+    observer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Print what time, misses, state or address sees."),
+    ] = None,
+    trace_out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every access as a din trace.")
+    ] = None,
+    **shared: Any,
+) -> Run:
+    """Run a key set-up and some blocks, and count cycles and misses."""
+    given: dict[str, Any] = {"key": key, "input": input, "trace_out": trace_out}
+    return run(workload, blocks=blocks, observers=observer or (), **given, **shared)

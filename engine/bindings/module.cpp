@@ -3,10 +3,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "bindings/convert.hpp"
+#include "bindings/trace.hpp"
 #include "isa/operations.hpp"
 #include "plan/runner.hpp"
-#include "python/convert.hpp"
-#include "python/trace.hpp"
 
 namespace py = pybind11;
 

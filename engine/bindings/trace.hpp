@@ -1,8 +1,9 @@
-#include "python/trace.hpp"
+// The bindings for replaying a trace.
+#pragma once
 
 #include <pybind11/stl.h>
 
-#include "python/convert.hpp"
+#include "bindings/convert.hpp"
 #include "trace/reader.hpp"
 #include "trace/replay.hpp"
 
@@ -10,9 +11,8 @@ namespace py = pybind11;
 
 namespace coldcache {
 namespace trace {
-namespace {
 
-void bind_reader(py::module_& module) {
+inline void bind_reader(py::module_& module) {
     py::enum_<Format>(module, "TraceFormat")
         .value("DIN", Format::Din)
         .value("EXTENDED_DIN", Format::ExtendedDin)
@@ -41,7 +41,7 @@ void bind_reader(py::module_& module) {
     module.attr("MAX_TRACE_ACCESS_BYTES") = kMaxAccessBytes;
 }
 
-void bind_replay(py::module_& module) {
+inline void bind_replay(py::module_& module) {
     py::class_<Tally>(module, "Tally")
         .def_readonly("accesses", &Tally::accesses)
         .def_readonly("compulsory", &Tally::compulsory)
@@ -61,10 +61,9 @@ void bind_replay(py::module_& module) {
         .def_property_readonly("dcache", &Replay::dcache);
 }
 
-} // namespace
 } // namespace trace
 
-void bind_trace(py::module_& module) {
+inline void bind_trace(py::module_& module) {
     trace::bind_replay(module);
     trace::bind_reader(module);
 }

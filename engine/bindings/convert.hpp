@@ -1,13 +1,15 @@
-#include "python/convert.hpp"
+// Reading the engine's configuration from the Python objects, which have already checked it.
+#pragma once
 
 #include <algorithm>
 
 #include <pybind11/stl.h>
 
+#include "plan/runner.hpp"
+
 namespace py = pybind11;
 
 namespace coldcache {
-namespace {
 
 // Converts an attribute to whatever type it is assigned to.
 struct Field {
@@ -20,17 +22,17 @@ struct Field {
     }
 };
 
-std::string text(py::handle object, const char* name) {
+inline std::string text(py::handle object, const char* name) {
     return Field{object, name};
 }
 
-Features read_features(py::handle core) {
+inline Features read_features(py::handle core) {
     const std::map<std::string, Isa> isas = {
         {"armv4", Isa::Armv4}, {"armv4t", Isa::Armv4t}, {"armv5te", Isa::Armv5te}};
     return {isas.at(text(core, "isa")), Field{core, "aes_instructions"}};
 }
 
-CoreTiming read_timing(py::handle core) {
+inline CoreTiming read_timing(py::handle core) {
     CoreTiming timing{};
     timing.alu_cycles = Field{core, "alu_cycles"};
     timing.register_shift_cycles = Field{core, "register_shift_cycles"};
@@ -61,7 +63,29 @@ CoreTiming read_timing(py::handle core) {
     return timing;
 }
 
-AddressMap read_map(py::handle map) {
+// A cache that only fetches has no count of accesses, and never adds to the one that it is given.
+inline Count find_count(const std::string& name) {
+    const auto* const found = std::find(kCountNames.begin(), kCountNames.end(), name);
+    return static_cast<Count>(found == kCountNames.end() ? 0 : found - kCountNames.begin());
+}
+
+inline LevelConfig read_level(py::handle level) {
+    const py::object cache = level.attr("cache");
+    LevelConfig config;
+    config.id = Field{level, "id"};
+    config.next = Field{level, "next"};
+    config.line_bytes = Field{level, "line_bytes"};
+    config.cache = {Field{level, "sets"}, Field{cache, "ways"},
+                    policies().at(text(cache, "policy")), Field{cache, "write_allocate"}};
+    config.buffers_stores = Field{level, "buffers_stores"};
+    config.locked_lines = level.attr("lock").attr("lines").cast<std::vector<uint32_t>>();
+    config.locked_ways = Field{level.attr("lock"), "whole_ways"};
+    config.misses = find_count(text(level, "name") + "_misses");
+    config.accesses = find_count(text(level, "name") + "_accesses");
+    return config;
+}
+
+inline AddressMap read_map(py::handle map) {
     AddressMap result{{}, Field{map, "elsewhere"}};
     for (const py::handle region : map.attr("regions")) {
         result.regions.push_back(
@@ -70,7 +94,7 @@ AddressMap read_map(py::handle map) {
     return result;
 }
 
-HierarchyConfig read_hierarchy(py::handle machine, py::handle hierarchy) {
+inline HierarchyConfig read_hierarchy(py::handle machine, py::handle hierarchy) {
     HierarchyConfig config{
         {}, {}, read_map(hierarchy.attr("code")), read_map(hierarchy.attr("data"))};
     config.memory.fill_cycles = Field{machine.attr("memory"), "line_fill_cycles"};
@@ -83,15 +107,9 @@ HierarchyConfig read_hierarchy(py::handle machine, py::handle hierarchy) {
     return config;
 }
 
-// A cache that only fetches has no count of accesses, and never adds to the one that it is given.
-Count find_count(const std::string& name) {
-    const auto* const found = std::find(kCountNames.begin(), kCountNames.end(), name);
-    return static_cast<Count>(found == kCountNames.end() ? 0 : found - kCountNames.begin());
-}
+inline steps::Steps read_steps(py::handle sequence);
 
-steps::Steps read_steps(py::handle sequence);
-
-steps::Step read_step(py::handle step) {
+inline steps::Step read_step(py::handle step) {
     using namespace steps;
     const std::string kind = text(py::type::handle_of(step), "__name__");
     const auto field = [step](const char* name) { return Field{step, name}; };
@@ -126,7 +144,7 @@ steps::Step read_step(py::handle step) {
     return without_fields.at(kind);
 }
 
-steps::Steps read_steps(py::handle sequence) {
+inline steps::Steps read_steps(py::handle sequence) {
     steps::Steps result;
     for (const py::handle step : sequence) {
         result.push_back(read_step(step));
@@ -134,25 +152,7 @@ steps::Steps read_steps(py::handle sequence) {
     return result;
 }
 
-} // namespace
-
-LevelConfig read_level(py::handle level) {
-    const py::object cache = level.attr("cache");
-    LevelConfig config;
-    config.id = Field{level, "id"};
-    config.next = Field{level, "next"};
-    config.line_bytes = Field{level, "line_bytes"};
-    config.cache = {Field{level, "sets"}, Field{cache, "ways"},
-                    policies().at(text(cache, "policy")), Field{cache, "write_allocate"}};
-    config.buffers_stores = Field{level, "buffers_stores"};
-    config.locked_lines = level.attr("lock").attr("lines").cast<std::vector<uint32_t>>();
-    config.locked_ways = Field{level.attr("lock"), "whole_ways"};
-    config.misses = find_count(text(level, "name") + "_misses");
-    config.accesses = find_count(text(level, "name") + "_accesses");
-    return config;
-}
-
-std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, Method method) {
+inline std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, Method method) {
     const py::object machine = given.attr("machine");
     const py::object guest = given.attr("guest");
     const py::object plan = given.attr("plan");
