@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, read_toml
 from coldcache.support.names import choose
 from coldcache.support.schema import field_name, fold_keys, without_format
+from coldcache.support.scope import once
 
 DEFAULT_MACHINE = "sa1110"
 
@@ -28,15 +30,16 @@ def load_machine(
 ) -> Machine:
     """A built-in machine or a machine file, with the fields in `set` overridden."""
     path = _locate(machine, Path())
-    fields = _read(path, visited=())
+    fields = once(("machine file", path), lambda: _read(path, visited=()))
     origin = path.stem if path in _builtin_paths().values() else str(path)
     changes = parse_overrides(set)
-    if changes:
-        Machine.parse(fields, origin)  # so that a fault in the file is not blamed on --set
-        origin += " with --set"
+    # This comes first, so that a fault in the file is not blamed on --set.
+    unchanged = once(("machine", path), lambda: Machine.parse(fields, origin))
+    if not changes:
+        return unchanged
     for dotted, value in changes.items():
         fields = _merge(fields, _nest(dotted, value))
-    result = Machine.parse(fields, origin)
+    result = Machine.parse(fields, f"{origin} with --set")
     _refuse_changes_to_absent_caches(result, changes)
     return result
 
@@ -73,6 +76,7 @@ def _split(assignment: str) -> tuple[str, object]:
         return key, text.strip()
 
 
+@cache
 def _builtin_paths() -> dict[str, Path]:
     folder = Path(str(files("coldcache.configs"))) / "machines"
     return dict(sorted((path.stem, path) for path in folder.glob("*.toml")))

@@ -42,7 +42,7 @@ def profile(victim: Victim) -> list[Lookup]:
     return lookups
 
 
-def every_value(victim: Victim, rng: np.random.Generator) -> Bytes:
+def every_value(victim: Victim, rng: "np.random.Generator") -> Bytes:
     """256 blocks in which each byte takes every value, in an order of its own."""
     return rng.permuted(np.tile(VALUES.astype(np.uint8)[:, None], victim.input_bytes), axis=0)
 
