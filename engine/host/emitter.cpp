@@ -108,8 +108,8 @@ void Emitter::evaluate(const Expression& value) {
     is_possible_ = is_possible_ && !value.empty();
     for (const auto& [op, source, number] : value) {
         const auto index = static_cast<size_t>(op);
-        if (source == Source::LastLoad) {
-            is_possible_ = is_possible_ && op == Expression::Op::First;
+        if (source == Source::Load) {
+            is_possible_ = is_possible_ && op == Expression::Op::First && number == load_in_rax_;
         } else if (source == Source::Register) {
             is_possible_ = is_possible_ && !bit(written_, number); // it was read before that
             out.op(kCombinations.at(index), rax, guest(number));
@@ -119,6 +119,7 @@ void Emitter::evaluate(const Expression& value) {
             out.shift(kShifts.at(index - kCombinations.size()), rax, number);
         }
     }
+    load_in_rax_ = 0;
 }
 
 // A span covers no unaligned address, so the handler deals with those.
@@ -147,8 +148,8 @@ Expression Emitter::load(const Expression& address, uint32_t bytes, Unaligned /*
 
     out.op(Op::Add, rax, field(kSpan, &first.host_offset), Size::Qword);
     out.load(rax, At{rax}, bytes);
-    ++loads_;
-    return {0, Expression::Source::LastLoad};
+    load_in_rax_ = static_cast<uint8_t>(++loads_);
+    return {load_in_rax_, Expression::Source::Load};
 }
 
 // Cache::hits, and Cache::fill while placement is lazy, for the line at kLine.

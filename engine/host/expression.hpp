@@ -14,12 +14,12 @@ namespace coldcache {
 class Expression {
   public:
     enum class Op : uint8_t { First, And, Or, Xor, Add, Lsl, Lsr, Asr, Ror };
-    enum class Source : uint8_t { Constant, Register, LastLoad };
+    enum class Source : uint8_t { Constant, Register, Load };
 
     struct Term {
         Op op;
         Source source;
-        uint32_t value; // the constant, or the guest register's number
+        uint32_t value; // the constant, or the number of the guest register or of the load
     };
 
     Expression() = default;

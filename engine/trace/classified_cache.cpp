@@ -48,7 +48,8 @@ void ClassifiedCache::access_another(uint64_t number, bool allocates) {
     }
     Line& line = cache_.line(number);
     const bool is_resident = cache_.hits(line);
-    newest_ = allocates || (is_recent && is_resident) ? number : Line::kNoNumber;
+    const bool is_held_by_both = allocates || (is_recent && is_resident);
+    newest_ = is_held_by_both && cache_.tracks() != Tracks::EveryUse ? number : Line::kNoNumber;
     if (is_resident) {
         return;
     }

@@ -113,6 +113,7 @@ def run_words(words, steps=(CALL,), **options):
 
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("policy", POLICIES)
+@pytest.mark.usefixtures("both_methods")
 def test_random_traces(policy, seed):
     draw = random.Random(seed)
     line = draw.choice((4, 16, 32, 64))

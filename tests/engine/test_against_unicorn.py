@@ -236,6 +236,7 @@ def draw(generate, number):
 
 
 @pytest.mark.parametrize("generate", CLASSES, ids=lambda generate: generate.__name__)
+@pytest.mark.usefixtures("both_methods")
 def test_instructions_agree(generate):
     code, labels = frame()
     state, state_size = labels["state"], labels["frame_end"] - labels["state"]

@@ -14,7 +14,7 @@ from coldcache.machine.model import POLICIES
 from coldcache.program.segment import Segment
 
 POLLUTER = 0x20000
-BASE, INDEX = 8, 9  # registers; r10 counts the passes
+BASE, INDEX, PC = 8, 9, 15  # registers; r10 counts the passes
 DELAYS = ("word_load", "byte_load", "halfword_load", "shifted_operand", "multiply")
 CYCLES = ("alu", "load", "store", "skipped", "taken_branch", "register_shift")
 
@@ -22,7 +22,8 @@ CYCLES = ("alu", "load", "store", "skipped", "taken_branch", "register_shift")
 def random_instructions(draw):
     """A few words that work on r0-r7, and on the first KiB of data."""
     rd, rn, rm = (draw.randrange(8) for _ in range(3))
-    opcode = draw.choice((0, 1, 2, 3, 4, 12, 13, 14)) << 21 | (draw.random() < 0.1) << 20
+    opcode = draw.randrange(16)
+    opcode = opcode << 21 | (8 <= opcode < 12 or draw.random() < 0.1) << 20
     alu = opcode | rn << 16 | rd << 12
     transfer = draw.choice((0x0580_0000, 0x0590_0000, 0x0590_0000, 0x05D0_0000))
     transfer |= BASE << 16 | rd << 12
@@ -31,12 +32,21 @@ def random_instructions(draw):
     multiple |= INDEX << 16 | draw.randrange(1, 256) | draw.choice((0, 0, 0x200, 0xA00))
     multiple |= (draw.random() < 0.6) << 20
     point = 0x0280_0F00 | BASE << 16 | INDEX << 12 | draw.randrange(16, 240)  # add r9, r8, #4n
+    # A load that writes its base back, before or after, and maybe into that base or its offset.
+    indexed = 0x0410_0000 | draw.choice((0, 0x0120_0000)) | draw.getrandbits(2) << 22
+    indexed |= INDEX << 16 | draw.choice((rd, rm, INDEX)) << 12
     choices = {
         (alu | 1 << 25 | draw.getrandbits(12),): 4,
         (alu | draw.choice((0, draw.getrandbits(7))) << 5 | rm,): 6,
         (transfer | draw.randrange(0, 1024, draw.choice((4, 4, 1))),): 4,
         (0x0200_00FF | rm << 16 | INDEX << 12, transfer | 1 << 25 | 2 << 7 | INDEX): 3,
-        (0x01D0_00B2 | BASE << 16 | rd << 12,): 0.5,  # ldrh
+        (alu | rn << 8 | draw.getrandbits(2) << 5 | 0x10 | rm,): 0.5,  # shifted by a register
+        (0x0280_0000 | PC << 16 | rd << 12, 0x0590_0000 | PC << 16 | rm << 12): 0.5,  # add; ldr
+        (0x01D0_0002 | draw.choice((0xB0, 0xD0, 0xF0)) | BASE << 16 | rd << 12,): 1,  # ldrh, ldrs
+        (0x01C0_00D8 | BASE << 16 | (rd & 6) << 12,): 0.3,  # ldrd
+        (point, indexed | draw.randrange(64), 0x0020_0000 | rn << 16 | rm << 12 | INDEX): 1.5,
+        (0x0200_003C | rm << 16 | rm << 12, point, indexed | 1 << 25 | rm): 1,
+        (0x0128_F000 | rm, 0x010F_0000 | rd << 12): 0.3,  # msr; mrs
         (
             point,
             multiple,
@@ -56,6 +66,7 @@ def random_machine(draw, ways_choices=(1, 2, 4), sets_choices=(0, 2, 3, 16)):
     fields = {"line_bytes": line, "memory.line_fill_cycles": draw.choice((0, 1, 2, 40))}
     fields |= {f"core.{name}_delay": draw.choice((0, 1, 1, 2, 5)) for name in DELAYS}
     fields |= {f"core.{name}_cycles": draw.choice((1, 1, 2, 3)) for name in CYCLES}
+    fields["core.isa"] = "armv5te"
     fields["core.branch_target_entries"] = draw.choice((0, 4))
     for name in ("icache", "dcache", "minicache"):
         ways = draw.choice(ways_choices)

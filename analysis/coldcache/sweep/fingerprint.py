@@ -24,6 +24,9 @@ from coldcache.workload.spec import Workload
 # The settings that name something whose content can change, beside the workloads.
 FILE_SETTINGS = ("cc", "cflags", "machine", "core.isa", "engine", "gem5")
 
+# No result depends on the first, and only a wheel has the others within the package.
+_APART = ("cli", "configs", "workloads")
+
 
 class Fingerprints(NamedTuple):
     inputs: str
@@ -79,7 +82,7 @@ def _source() -> str:
     """A version number would not notice an edited checkout."""
     root = Path(coldcache.__file__).parent
     paths = [
-        *(path for path in root.rglob("*.py") if path.relative_to(root).parts[0] != "cli"),
+        *(path for path in root.rglob("*.py") if path.relative_to(root).parts[0] not in _APART),
         *(Path(str(files("coldcache.configs"))) / "gem5").rglob("*.py"),
         *(Path(str(files("coldcache.workloads"))) / "harness").glob("*.S"),
     ]
