@@ -35,6 +35,7 @@ def random_instructions(draw):
     # A load that writes its base back, before or after, and maybe into that base or its offset.
     indexed = 0x0410_0000 | draw.choice((0, 0x0120_0000)) | draw.getrandbits(2) << 22
     indexed |= INDEX << 16 | draw.choice((rd, rm, INDEX)) << 12
+    use_base = 0x0020_0000 | (rd + 1) % 8 * 0x1_1000 | INDEX  # eor
     choices = {
         (alu | 1 << 25 | draw.getrandbits(12),): 4,
         (alu | draw.choice((0, draw.getrandbits(7))) << 5 | rm,): 6,
@@ -44,8 +45,8 @@ def random_instructions(draw):
         (0x0280_0000 | PC << 16 | rd << 12, 0x0590_0000 | PC << 16 | rm << 12): 0.5,  # add; ldr
         (0x01D0_0002 | draw.choice((0xB0, 0xD0, 0xF0)) | BASE << 16 | rd << 12,): 1,  # ldrh, ldrs
         (0x01C0_00D8 | BASE << 16 | (rd & 6) << 12,): 0.3,  # ldrd
-        (point, indexed | draw.randrange(64), 0x0020_0000 | rn << 16 | rm << 12 | INDEX): 1.5,
-        (0x0200_003C | rm << 16 | rm << 12, point, indexed | 1 << 25 | rm): 1,
+        (point, indexed | draw.randrange(64), use_base): 1.5,
+        (0x0200_003C | rm << 16 | rm << 12, point, indexed | 1 << 25 | rm, use_base): 1,
         (0x0128_F000 | rm, 0x010F_0000 | rd << 12): 0.3,  # msr; mrs
         (
             point,
@@ -137,3 +138,11 @@ def test_ciphers(workload, machine, scenario):
     trials = coldcache.draw_trials(subject, 50, blocks=3)
     simulate = partial(coldcache.simulate, subject, trials, prime=bool(scenario), jobs=1)
     assert_all_methods_agree(lambda events: simulate(events=events))
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_hot_code_leaves_locked_lines_locked(policy):
+    fields = {"dcache.policy": policy}
+    subject = coldcache.experiment("aes-ttable", machine="xscale", lock="enc_table", set=fields)
+    trials = coldcache.draw_trials(subject, 50)
+    assert_all_methods_agree(lambda on: coldcache.simulate(subject, trials, events=on, jobs=1))
