@@ -69,12 +69,20 @@ def test_a_source_edited_in_mid_sweep_is_not_stored_under_the_old_key(run, tmp_p
     assert list(run().table()["b_block_cycles"]) == [3, 3]
 
 
-def test_a_machine_edited_in_mid_sweep_fails_the_later_points(run, tmp_path):
-    def edit(label, done, total):
-        if done == 1:
-            (tmp_path / "machine.toml").write_text('extends = "arm920t"')
+def edit_machine_after(points, path):
+    return lambda label, done, total: done == points and path.write_text('extends = "arm920t"')
 
-    assert "when the sweep began" in run(progress=edit).errors[0]
+
+def test_a_machine_edited_before_a_worker_reads_it_fails_the_points(run, tmp_path):
+    point._scope.cache_clear()
+    errors = run(progress=edit_machine_after(0, tmp_path / "machine.toml")).errors
+    assert ["when the sweep began" in error for error in errors] == [True] * 2
+
+
+def test_a_machine_edited_in_mid_sweep_is_not_stored_under_the_old_key(run, tmp_path):
+    edited = run(progress=edit_machine_after(1, tmp_path / "machine.toml"))
+    assert list(edited.table()["b_block_cycles"]) == [3, 3]  # the SA-1110's return takes two
+    assert list(run().table()["b_block_cycles"]) == [4, 4]
 
 
 def test_a_row_from_another_engine_is_neither_served_nor_stored(run, monkeypatch):
