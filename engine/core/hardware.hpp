@@ -1,4 +1,4 @@
-// All the state that outlives a call, and the path of an aligned access through it.
+// All the state that outlives a call.
 #pragma once
 
 #include <vector>
@@ -24,16 +24,6 @@ struct Hardware {
 
     Level& code_level(uint32_t pc) { return hierarchy.level(hierarchy.code.at(pc)); }
     Level& data_level(uint32_t address) { return hierarchy.level(hierarchy.data.at(address)); }
-
-    Access load(Request request, uint32_t& value, uint64_t time) {
-        value = read_value(memory.data(request.address), request.bytes);
-        return data_level(request.address).read(request, time);
-    }
-
-    Access store(Request request, uint32_t value, uint64_t time) {
-        memory.store(request.address, request.bytes, value);
-        return data_level(request.address).write(request, time);
-    }
 
     const MachineConfig& config;
     uint64_t now = 256; // later than any shifter delay, so that a new task's registers are ready

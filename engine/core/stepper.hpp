@@ -5,6 +5,21 @@
 
 namespace coldcache {
 
+// The path of an aligned access.
+struct ReferenceHardware : Hardware {
+    using Hardware::Hardware;
+
+    Access load(Request request, uint32_t& value, uint64_t time) {
+        value = read_value(memory.data(request.address), request.bytes);
+        return data_level(request.address).read(request, time);
+    }
+
+    Access store(Request request, uint32_t value, uint64_t time) {
+        memory.store(request.address, request.bytes, value);
+        return data_level(request.address).write(request, time);
+    }
+};
+
 class Stepper final : public Core {
   public:
     Stepper(const MachineConfig& config, const std::vector<Segment>& segments)
@@ -37,7 +52,7 @@ class Stepper final : public Core {
         ++hardware_.counts[Count::Instructions];
     }
 
-    Hardware hardware_;
+    ReferenceHardware hardware_;
 };
 
 } // namespace coldcache

@@ -13,6 +13,7 @@ template <typename AnyOperationType>
 struct AnyForm {
     using Operation = AnyOperationType;
 
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is never given a temporary
     COLDCACHE_INLINE static const Instruction& narrow(const Instruction& in) { return in; }
 };
 

@@ -39,7 +39,8 @@ class Hierarchy {
     }
 
     COLDCACHE_INLINE Level& level(uint8_t id) {
-        return id == kNoCache ? static_cast<Level&>(memory) : *cache(id);
+        CacheLevel* const found = cache(id);
+        return found == nullptr ? static_cast<Level&>(memory) : *found;
     }
 
     // The rest take no time, and count nothing.

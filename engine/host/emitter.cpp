@@ -148,7 +148,7 @@ Expression Emitter::load(const Expression& address, uint32_t bytes, Unaligned /*
 
     out.op(Op::Add, rax, field(kSpan, &first.host_offset), Size::Qword);
     out.load(rax, At{rax}, bytes);
-    load_in_rax_ = static_cast<uint8_t>(++loads_);
+    load_in_rax_ = ++loads_;
     return {load_in_rax_, Expression::Source::Load};
 }
 

@@ -59,7 +59,7 @@ class Emitter {
     size_t slow_path_ = 0;
     bool is_possible_ = false;
     uint32_t written_ = 0; // a bit for each register
-    int8_t loads_ = 0;
+    uint8_t loads_ = 0;
     uint32_t load_in_rax_ = 0; // its number, counting from 1
 };
 

@@ -58,7 +58,8 @@ class Assembler {
         append(amount);
     }
 
-    void add(At counter, int8_t amount) {
+    // Of less than 128.
+    void add(At counter, uint8_t amount) {
         with_memory({0x83}, 0, counter, Size::Qword);
         append(amount);
     }

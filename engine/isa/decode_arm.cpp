@@ -23,7 +23,7 @@ std::vector<Row> make_table() {
             rows.push_back({encoding, index});
         }
     });
-    std::stable_sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
+    std::sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
         return count_ones(a.encoding.mask) > count_ones(b.encoding.mask);
     });
     return rows;

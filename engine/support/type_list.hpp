@@ -12,7 +12,7 @@ struct TypeList {
     static constexpr uint8_t index_of() {
         static_assert((std::is_same_v<Type, Types> || ...), "it is not in the list");
         uint8_t index = 0;
-        ((std::is_same_v<Type, Types> || (++index, false)) || ...);
+        (void)((std::is_same_v<Type, Types> || (++index, false)) || ...);
         return index;
     }
 
@@ -23,7 +23,7 @@ struct TypeList {
 
     template <typename Visitor>
     [[gnu::always_inline]] static void visit(uint8_t index, Visitor visitor) {
-        ((index == index_of<Types>() && (visitor(Types{}), true)) || ...);
+        (void)((index == index_of<Types>() && (visitor(Types{}), true)) || ...);
     }
 };
 
