@@ -11,6 +11,7 @@ from typing import Any
 
 MACHINES = Path(__file__).resolve().parent.parent / "machines"
 CACHES = ("icache", "dcache", "minicache")
+POLICIES = {"round-robin": "FIFORP", "lru": "LRURP", "random": "RandomRP"}  # gem5's classes
 
 _NO_CACHE = {"size": 0, "ways": 1, "policy": "round-robin"}
 _DEFAULTS = {

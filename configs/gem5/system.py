@@ -12,22 +12,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import m5.objects
 from core import make_cpu
 from m5.objects import (
-    FIFORP,
-    LRURP,
     AddrRange,
     Cache,
     CoherentXBar,
     NoncoherentXBar,
     Process,
-    RandomRP,
     SEWorkload,
     SimpleMemory,
     SrcClockDomain,
     System,
     VoltageDomain,
 )
+from machine_file import POLICIES
 
 CYCLE_TICKS = 5000  # 200 MHz, at gem5's default of one tick a picosecond
 PAGE_BYTES = 4096
@@ -37,7 +36,6 @@ _POOL_BYTES = 1 << 30
 # Caches and buses run this much faster than the core, so that all of a hit fits in one cycle.
 _UNCORE_RATIO = 1000
 _NO_DELAY = {"frontend_latency": 0, "forward_latency": 0, "response_latency": 0, "width": 1024}
-_POLICIES = {"round-robin": FIFORP, "lru": LRURP, "random": RandomRP}
 
 Span = Sequence[int]  # a first address, and the one after the last
 
@@ -156,7 +154,7 @@ def _add_caches(system: System, machine: dict[str, Any], routed: Sequence[Span],
             cache = Cache(
                 size=f"{machine[name]['size']}B",
                 assoc=machine[name]["ways"],
-                replacement_policy=_POLICIES[machine[name]["policy"]](),
+                replacement_policy=getattr(m5.objects, POLICIES[machine[name]["policy"]])(),
                 addr_ranges=[AddrRange(start, size=end - start) for start, end in owned],
                 is_read_only=name == "icache",
                 tag_latency=0,

@@ -27,46 +27,33 @@ inline std::string text(py::handle object, const char* name) {
 }
 
 inline Features read_features(py::handle core) {
-    const std::map<std::string, Isa> isas = {
-        {"armv4", Isa::Armv4}, {"armv4t", Isa::Armv4t}, {"armv5te", Isa::Armv5te}};
+    const std::map<std::string, Needs> isas = {
+        {"armv4", Needs::Armv4}, {"armv4t", Needs::Armv4t}, {"armv5te", Needs::Armv5te}};
     return {isas.at(text(core, "isa")), Field{core, "aes_instructions"}};
 }
 
 inline CoreTiming read_timing(py::handle core) {
-    CoreTiming timing{};
-    timing.alu_cycles = Field{core, "alu_cycles"};
-    timing.register_shift_cycles = Field{core, "register_shift_cycles"};
-    timing.shifted_operand_delay = Field{core, "shifted_operand_delay"};
-    timing.skipped_cycles = Field{core, "skipped_cycles"};
-    timing.load_cycles = Field{core, "load_cycles"};
-    timing.word_load_delay = Field{core, "word_load_delay"};
-    timing.byte_load_delay = Field{core, "byte_load_delay"};
-    timing.halfword_load_delay = Field{core, "halfword_load_delay"};
-    timing.signed_load_delay = Field{core, "signed_load_delay"};
-    timing.store_cycles = Field{core, "store_cycles"};
-    timing.ldm_extra_cycles = Field{core, "ldm_extra_cycles"};
-    timing.stm_extra_cycles = Field{core, "stm_extra_cycles"};
-    timing.multiple_min_cycles = Field{core, "multiple_min_cycles"};
-    timing.taken_branch_cycles = Field{core, "taken_branch_cycles"};
-    timing.indirect_branch_cycles = Field{core, "indirect_branch_cycles"};
-    timing.load_pc_cycles = Field{core, "load_pc_cycles"};
-    timing.ldm_pc_extra_cycles = Field{core, "ldm_pc_extra_cycles"};
-    timing.branch_target_entries = Field{core, "branch_target_entries"};
-    timing.predicted_branch_cycles = Field{core, "predicted_branch_cycles"};
-    timing.multiply_cycles = Field{core, "multiply_cycles"};
-    timing.accumulate_extra_cycles = Field{core, "accumulate_extra_cycles"};
-    timing.long_multiply_extra_cycles = Field{core, "long_multiply_extra_cycles"};
-    timing.multiply_delay = Field{core, "multiply_delay"};
-    timing.multiply_step_bits = core.attr("multiply_step_bits").cast<std::vector<uint32_t>>();
-    timing.aes_cycles = Field{core, "aes_cycles"};
-    timing.aes_delay = Field{core, "aes_delay"};
-    return timing;
+    const auto the = [core](const char* name) { return Field{core, name}; };
+    // clang-format off: the rows are those of the struct
+    return {
+        the("alu_cycles"), the("register_shift_cycles"), the("shifted_operand_delay"),
+        the("load_cycles"), the("word_load_delay"), the("byte_load_delay"),
+        the("halfword_load_delay"), the("signed_load_delay"), the("store_cycles"),
+        the("ldm_extra_cycles"), the("stm_extra_cycles"), the("multiple_min_cycles"),
+        the("taken_branch_cycles"), the("indirect_branch_cycles"), the("skipped_cycles"),
+        the("load_pc_cycles"), the("ldm_pc_extra_cycles"),
+        the("branch_target_entries"), the("predicted_branch_cycles"),
+        the("multiply_cycles"), the("accumulate_extra_cycles"), the("long_multiply_extra_cycles"),
+        the("multiply_delay"), the("aes_cycles"), the("aes_delay"), the("multiply_step_bits")};
+    // clang-format on
 }
 
-// A cache that only fetches has no count of accesses, and never adds to the one that it is given.
 inline Count find_count(const std::string& name) {
     const auto* const found = std::find(kCountNames.begin(), kCountNames.end(), name);
-    return static_cast<Count>(found == kCountNames.end() ? 0 : found - kCountNames.begin());
+    if (found == kCountNames.end()) {
+        throw std::invalid_argument("support/counts.hpp has no " + name);
+    }
+    return static_cast<Count>(found - kCountNames.begin());
 }
 
 inline LevelConfig read_level(py::handle level) {
@@ -81,7 +68,9 @@ inline LevelConfig read_level(py::handle level) {
     config.locked_lines = level.attr("lock").attr("lines").cast<std::vector<uint32_t>>();
     config.locked_ways = Field{level.attr("lock"), "whole_ways"};
     config.misses = find_count(text(level, "name") + "_misses");
-    config.accesses = find_count(text(level, "name") + "_accesses");
+    if (level.attr("holds_data").cast<bool>()) {
+        config.accesses = find_count(text(level, "name") + "_accesses");
+    }
     return config;
 }
 
@@ -107,47 +96,37 @@ inline HierarchyConfig read_hierarchy(py::handle machine, py::handle hierarchy) 
     return config;
 }
 
-inline steps::Steps read_steps(py::handle sequence);
-
-inline steps::Step read_step(py::handle step) {
-    using namespace steps;
-    const std::string kind = text(py::type::handle_of(step), "__name__");
-    const auto field = [step](const char* name) { return Field{step, name}; };
-    if (kind == "Store") {
-        return {Store{field("address"), field("data")}};
-    }
-    if (kind == "Feed") {
-        return {Feed{field("address"), field("size")}};
-    }
-    if (kind == "Collect") {
-        return {Collect{field("address"), field("size")}};
-    }
-    if (kind == "Call") {
-        const std::map<std::string, Role> roles = {{"measured", Role::Measured},
-                                                   {"unmeasured", Role::Unmeasured},
-                                                   {"polluter", Role::Polluter}};
-        const Role role = roles.at(text(step, "role"));
-        return {Call{field("entry"), field("registers"), field("stack_pointer"), role}};
-    }
-    if (kind == "Touch") {
-        return {Touch{field("lines")}};
-    }
-    if (kind == "KernelFlush") {
-        return {KernelFlush{field("spared"), field("cycles"), field("dirty_line_cycles")}};
-    }
-    if (kind == "Repeat") {
-        return {Repeat{field("count"), read_steps(step.attr("steps"))}};
-    }
-    const std::map<std::string, Step> without_fields = {
-        {"NextRow", {NextRow{}}}, {"Reset", {Reset{}}}, {"Mark", {Mark{}}},  {"Rewind", {Rewind{}}},
-        {"Switch", {Switch{}}},   {"Prime", {Prime{}}}, {"Probe", {Probe{}}}};
-    return without_fields.at(kind);
+template <typename Empty>
+Empty make() {
+    return {};
 }
 
 inline steps::Steps read_steps(py::handle sequence) {
-    steps::Steps result;
-    for (const py::handle step : sequence) {
-        result.push_back(read_step(step));
+    using namespace steps;
+    const std::map<std::string, Role> roles = {{"measured", Role::Measured},
+                                               {"unmeasured", Role::Unmeasured},
+                                               {"polluter", Role::Polluter}};
+    py::handle step;
+    const auto the = [&step](const char* name) { return Field{step, name}; };
+    // clang-format off
+    const std::map<std::string, std::function<decltype(Step::action)()>> readers = {
+        {"Store", [&] { return Store{the("address"), the("data")}; }},
+        {"Feed", [&] { return Feed{the("address"), the("size")}; }},
+        {"Collect", [&] { return Collect{the("address"), the("size")}; }},
+        {"Call", [&] { return Call{the("entry"), the("registers"), the("stack_pointer"),
+                                   roles.at(text(step, "role"))}; }},
+        {"Touch", [&] { return Touch{the("lines")}; }},
+        {"KernelFlush", [&] { return KernelFlush{the("spared"), the("cycles"),
+                                                 the("dirty_line_cycles")}; }},
+        {"Repeat", [&] { return Repeat{the("count"), read_steps(step.attr("steps"))}; }},
+        {"NextRow", make<NextRow>}, {"Reset", make<Reset>}, {"Mark", make<Mark>},
+        {"Rewind", make<Rewind>}, {"Switch", make<Switch>}, {"Prime", make<Prime>},
+        {"Probe", make<Probe>}};
+    // clang-format on
+    Steps result;
+    for (const py::handle each : sequence) {
+        step = each;
+        result.push_back({readers.at(text(py::type::handle_of(step), "__name__"))()});
     }
     return result;
 }
@@ -171,7 +150,6 @@ inline std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, Met
                  plan.attr("quantum").cast<std::optional<uint64_t>>().value_or(0),
                  Field{plan, "switch_seed_step"}};
     job->max_instructions = Field{given.attr("options"), "max_instructions"};
-    job->covered = guest.attr("supplied_spans").cast<std::vector<Coverage::Span>>();
     job->counts_fills = Field{given, "fills"};
     return job;
 }

@@ -10,22 +10,25 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include "cache/index.hpp"
 #include "cache/policy.hpp"
 #include "support/bits.hpp"
 
 namespace coldcache {
+
+// Which set a line belongs to. A cache asks once for each line, so the answer must not change.
+using IndexFunction = std::function<uint32_t(uint64_t line_number, uint32_t sets)>;
 
 struct CacheConfig {
     uint32_t sets = 0;
     uint32_t ways = 0;
     PolicyMaker policy = nullptr;
     bool write_allocate = false;
-    IndexFunction index = modulo_index;
+    IndexFunction index = std::modulus<uint64_t>();
 };
 
 enum class Placement : uint8_t { Eager, Lazy };

@@ -4,6 +4,7 @@
 
 #include "core/recorder.hpp"
 #include "isa/addressing.hpp"
+#include "support/fault.hpp"
 
 namespace coldcache {
 
@@ -41,7 +42,7 @@ struct Bus {
     COLDCACHE_INLINE uint32_t align(uint32_t address, uint32_t bytes, Unaligned unaligned) {
         if (rarely((address & (bytes - 1)) != 0)) {
             if (unaligned == Unaligned::Faults) {
-                throw Fault(Cause::Unaligned, address);
+                throw Fault("unaligned", address);
             }
             hardware.saw_unaligned_word = true;
         }

@@ -1,10 +1,11 @@
-// All the state that outlives a call.
+// The state of a simulation: the hardware, and each call in progress on it.
 #pragma once
 
 #include <vector>
 
 #include "hierarchy/hierarchy.hpp"
 #include "isa/decode_arm.hpp"
+#include "isa/registers.hpp"
 #include "memory/memory.hpp"
 #include "timing/branch_predictor.hpp"
 #include "timing/cost.hpp"
@@ -32,6 +33,18 @@ struct Hardware {
     Memory memory;
     BranchPredictor predictor;
     bool saw_unaligned_word = false;
+};
+
+struct Task {
+    static constexpr uint32_t kReturnAddress = 0xFFFFDEA0; // nothing is mapped there
+
+    [[nodiscard]] bool has_returned() const { return pc == kReturnAddress; }
+
+    Registers<uint32_t> cpu;
+    Scoreboard ready{};
+    uint64_t settled_at = 0; // from then on, no result so far can stall an instruction
+    uint32_t pc = 0;
+    uint32_t last_branch = 0;
 };
 
 } // namespace coldcache

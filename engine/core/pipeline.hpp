@@ -5,14 +5,13 @@
 
 #include "core/bus.hpp"
 #include "core/hardware.hpp"
-#include "core/task.hpp"
 #include "isa/operations.hpp"
 
 namespace coldcache {
 
 inline void check_branch_target(uint32_t target) {
     if (rarely(target % 4 != 0)) {
-        throw Fault(bit(target, 0) ? Cause::Thumb : Cause::Unaligned, target);
+        throw Fault(bit(target, 0) ? "thumb" : "unaligned", target);
     }
 }
 

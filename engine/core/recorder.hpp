@@ -5,8 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/task.hpp"
-#include "hierarchy/level.hpp"
+#include "core/hardware.hpp"
 
 namespace coldcache {
 

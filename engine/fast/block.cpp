@@ -1,7 +1,5 @@
 #include "fast/block.hpp"
 
-#include "fast/handlers.hpp"
-
 namespace coldcache {
 namespace {
 
@@ -78,9 +76,8 @@ Block::Block(uint32_t pc, FastHardware& hardware) : pc_(pc) {
     uint16_t index = 0;
     for (const Decoded& decoded : instructions_) {
         const uint8_t id = hardware.hierarchy.code.at(pc);
-        const bool is_free =
-            id == kNoCache && hardware.hierarchy.memory.config.transfer_cycles == 0;
-        if (!is_free && (index == 0 || pc % hardware.code_level(pc).fetch_bytes == 0)) {
+        const uint32_t fetch_bytes = hardware.hierarchy.level(id).fetch_bytes;
+        if (fetch_bytes != Level::kFreeFetches && (index == 0 || pc % fetch_bytes == 0)) {
             CacheLevel* const cache = hardware.hierarchy.cache(id);
             Line* const line = cache != nullptr ? &cache->line_at(pc) : nullptr;
             ops_.push_back({fetch_handler(), nullptr, pc, times[index], index, true, id, line});

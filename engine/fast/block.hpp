@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/core.hpp"
 #include "fast/fast_hardware.hpp"
 #include "fast/special_cases.hpp"
 
@@ -18,6 +19,9 @@ struct BlockRun;
 
 // Does its work, and then calls the next one's, unless the block is left.
 using Handler = void (*)(MicroOp* op, Task& task, FastHardware& hardware, BlockRun& run);
+
+Handler fetch_handler();
+Handler instruction_handler(const Decoded& decoded, bool skips_scoreboard);
 
 // An instruction, or a fetch.
 struct MicroOp {
@@ -39,6 +43,9 @@ struct HostCode {
     std::shared_ptr<void> memory;
 };
 using Translator = HostCode (*)(std::vector<MicroOp>& ops, FastHardware&, bool keeps_missing);
+
+// With no translator, no host code is made.
+std::unique_ptr<Core> make_fast_core(const MachineConfig&, const std::vector<Segment>&, Translator);
 
 class Block {
   public:

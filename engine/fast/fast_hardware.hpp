@@ -16,6 +16,10 @@ struct KnownSpan {
         return (request.address & ~(kBytes - request.bytes)) == start;
     }
 
+    COLDCACHE_INLINE Access read(MainMemory& memory, Request request, uint64_t time) const {
+        return cache != nullptr ? cache->read(*line, request, time) : memory.read(request, time);
+    }
+
     uint32_t start = kBytes / 2; // no span starts there
     uint8_t cache_id = kNoCache;
     CacheLevel* cache = nullptr; // null for uncached memory
@@ -64,8 +68,7 @@ struct FastHardware : Hardware {
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
         const auto* const place = reinterpret_cast<uint8_t*>(known.host_offset + request.address);
         value = read_value(place, request.bytes);
-        return known.cache != nullptr ? known.cache->read(*known.line, request, time)
-                                      : hierarchy.memory.read(request, time);
+        return known.read(hierarchy.memory, request, time);
     }
 
     COLDCACHE_INLINE Access store(Request request, uint32_t value, uint64_t time) {
@@ -94,17 +97,16 @@ struct FastHardware : Hardware {
 
   private:
     [[gnu::noinline]] Access read_and_learn(uint32_t address, uint16_t bytes, uint64_t time) {
-        const Request request{address, bytes, Purpose::Load};
         const uint8_t id = hierarchy.data.at(address);
         CacheLevel* const cache = hierarchy.cache(id);
-        Line* const line = cache != nullptr ? &cache->line_at(address) : nullptr;
+        const uint32_t start = address & -KnownSpan::kBytes;
+        const KnownSpan span{start, id, cache,
+                             cache != nullptr ? &cache->line_at(address) : nullptr,
+                             reinterpret_cast<uintptr_t>(memory.data(start)) - start};
         if (has_long_lines_) {
-            const uint32_t start = address & -KnownSpan::kBytes;
-            const auto host = reinterpret_cast<uintptr_t>(memory.data(start));
-            span_for(address) = {start, id, cache, line, host - start};
+            span_for(address) = span;
         }
-        return cache != nullptr ? cache->read(*line, request, time)
-                                : hierarchy.memory.read(request, time);
+        return span.read(hierarchy.memory, {address, bytes, Purpose::Load}, time);
     }
 
     bool has_long_lines_ = true;

@@ -1,4 +1,5 @@
-#include "fast/handlers.hpp"
+// What the micro-operations of a block do.
+#include "fast/block.hpp"
 
 namespace coldcache {
 namespace {

@@ -42,6 +42,7 @@ class Level {
     // Fetching again from the same aligned run of this many bytes takes no time and changes
     // nothing, so the faster ways fetch only once from each.
     uint32_t fetch_bytes = 4;
+    static constexpr uint32_t kFreeFetches = 1U << 31; // not even the first has any effect
 };
 
 } // namespace coldcache

@@ -1,8 +1,9 @@
 // The end of every chain: memory with a flat cost, behind the write buffer.
 #pragma once
 
+#include <algorithm>
+
 #include "hierarchy/level.hpp"
-#include "hierarchy/write_buffer.hpp"
 #include "support/counts.hpp"
 
 namespace coldcache {
@@ -14,12 +15,11 @@ struct MemoryConfig {
     uint32_t buffer_entry_bytes = 4;
 };
 
+// Each entry of the write buffer takes equally long to drain, so one time describes it whole.
 class MainMemory final : public Level {
   public:
-    MainMemory(const MemoryConfig& config, Counts& counts)
-        : config(config), buffer_(config.buffer_entries, config.transfer_cycles), counts_(counts) {
-        constexpr uint32_t kLongestLine = 1024;
-        fetch_bytes = config.transfer_cycles == 0 ? kLongestLine : fetch_bytes;
+    MainMemory(const MemoryConfig& config, Counts& counts) : config(config), counts_(counts) {
+        fetch_bytes = config.transfer_cycles == 0 ? kFreeFetches : fetch_bytes;
     }
 
     Access read(Request request, uint64_t now) override {
@@ -29,28 +29,30 @@ class MainMemory final : public Level {
     }
 
     Access write(Request request, uint64_t now) override {
-        uint32_t stall = 0;
-        if (request.is(Request::kUnbuffered)) {
-            stall = buffer_.write_through(now);
-        } else if (!joins_last_entry(request)) {
-            stall = buffer_.push(now);
+        const bool is_buffered = !request.is(Request::kUnbuffered);
+        uint64_t stall = 0;
+        if (!is_buffered || !joins_last_entry(request)) {
+            const uint64_t bus_time = now - reading_cycles_;
+            const uint64_t room = is_buffered ? config.buffer_entries : 0;
+            empty_at_ = std::max(empty_at_, bus_time) + config.transfer_cycles;
+            stall = empty_at_ - std::min(empty_at_, bus_time + room * config.transfer_cycles);
         }
-        if (!request.is(Request::kUnbuffered) && request.purpose == Purpose::Store) {
+        if (is_buffered && request.purpose == Purpose::Store) {
             last_buffered_ = request.address;
         }
         counts_[Count::WriteStallCycles] += stall;
         return {now + stall};
     }
 
-    // For reads that take this long in all, which it returns.
+    // For reads that take this long in all, which it returns. Nothing drains meanwhile.
     uint64_t occupy_bus(Purpose purpose, uint64_t cycles) {
-        buffer_.pause(cycles);
+        reading_cycles_ += cycles;
         counts_[purpose == Purpose::Fetch ? Count::FetchMissCycles : Count::DataMissCycles] +=
             cycles;
         return cycles;
     }
 
-    void drain() { buffer_.clear(); }
+    void drain() { empty_at_ = 0; }
 
     const MemoryConfig config;
 
@@ -61,7 +63,8 @@ class MainMemory final : public Level {
                request.address % config.buffer_entry_bytes != 0;
     }
 
-    WriteBuffer buffer_;
+    uint64_t reading_cycles_ = 0;
+    uint64_t empty_at_ = 0; // of the write buffer, with `reading_cycles_` left out
     uint32_t last_buffered_ = 0;
     Counts& counts_;
 };

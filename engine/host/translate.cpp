@@ -38,7 +38,7 @@ HostCode translate(std::vector<MicroOp>& ops, FastHardware& hardware, bool keeps
         return {};
     }
     const bool fills_inline = keeps_missing && hardware.allow_inline_fills(true);
-    Emitter emitter(hardware, fills_inline);
+    x86_64::Emitter emitter(hardware, fills_inline);
     std::vector<uint8_t>& code = emitter.out.code;
 
     struct Piece {

@@ -1,4 +1,4 @@
-// An assembler for the few x86-64 instructions that emitter.cpp needs.
+// An assembler for the few x86-64 instructions that emitter.hpp needs.
 #pragma once
 
 #include <cstddef>

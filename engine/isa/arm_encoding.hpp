@@ -5,14 +5,12 @@
 #include <optional>
 #include <string_view>
 
-#include "isa/instruction.hpp"
-#include "support/bits.hpp"
+#include "isa/registers.hpp"
+#include "support/type_list.hpp"
 
 namespace coldcache::arm {
 
 using Fields = std::optional<Instruction>; // none if the word is undefined after all
-
-enum class Needs : uint8_t { Armv4, Armv4t, Armv5te, AesInstructions };
 
 // Where two match a word, the one that fixes more bits has it.
 struct Encoding {

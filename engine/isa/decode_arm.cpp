@@ -35,29 +35,15 @@ bool matches(const arm::Encoding& encoding, uint32_t word) {
            !(needs_condition && bits(word, 31, 28) == kNoCondition);
 }
 
-Instruction refused(Cause cause) {
-    Instruction in;
-    in.operation = Operations::index_of<Refused>();
-    in.refusal = cause;
-    return in;
-}
-
 Instruction decode_if_offered(const Row& row, uint32_t word, const Features& features) {
-    if (row.encoding.needs == arm::Needs::Armv4t && features.isa < Isa::Armv4t) {
-        return refused(Cause::NeedsArmv4t);
+    Instruction in;
+    if (!features.offers(row.encoding.needs)) {
+        in.lacks = row.encoding.needs;
+    } else if (const arm::Fields fields = row.encoding.decode(word)) {
+        in = *fields;
+        in.operation = row.operation;
     }
-    if (row.encoding.needs == arm::Needs::Armv5te && features.isa < Isa::Armv5te) {
-        return refused(Cause::NeedsArmv5te);
-    }
-    if (row.encoding.needs == arm::Needs::AesInstructions && !features.aes_instructions) {
-        return refused(Cause::NeedsAesInstructions);
-    }
-    arm::Fields in = row.encoding.decode(word);
-    if (!in) {
-        return refused(Cause::Undefined);
-    }
-    in->operation = row.operation;
-    return *in;
+    return in;
 }
 
 } // namespace
@@ -66,8 +52,7 @@ Instruction decode_arm(uint32_t word, const Features& features) {
     static const std::vector<Row> table = make_table();
     const auto row = std::find_if(table.begin(), table.end(),
                                   [word](const Row& row) { return matches(row.encoding, word); });
-    Instruction in =
-        row == table.end() ? refused(Cause::Undefined) : decode_if_offered(*row, word, features);
+    Instruction in = row == table.end() ? Instruction() : decode_if_offered(*row, word, features);
     in.length = 4;
     in.pc_offset = 8;
     in.condition = std::min(static_cast<Condition>(bits(word, 31, 28)), Condition::Always);

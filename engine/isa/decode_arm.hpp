@@ -5,10 +5,12 @@
 
 namespace coldcache {
 
-enum class Isa : uint8_t { Armv4, Armv4t, Armv5te };
-
 struct Features {
-    Isa isa = Isa::Armv4;
+    [[nodiscard]] bool offers(Needs needs) const {
+        return needs <= isa || (needs == Needs::AesInstructions && aes_instructions);
+    }
+
+    Needs isa = Needs::Armv4;
     bool aes_instructions = false;
 };
 

@@ -21,7 +21,7 @@ struct DependenceFinder {
     template <typename... Any> static void store(Any... /*ignored*/) {}
     // clang-format on
     static void preload(Value /*address*/) {}
-    static void refuse(Cause /*cause*/) {}
+    static void refuse(const char* /*cause*/) {}
 
     uint32_t reads = 0;
     uint32_t writes = 0;

@@ -1,9 +1,8 @@
 // An instruction after decoding. It does not depend on its address or on how it was encoded.
 #pragma once
 
+#include <array>
 #include <cstdint>
-
-#include "support/fault.hpp"
 
 namespace coldcache {
 
@@ -27,10 +26,15 @@ enum class Opcode : uint8_t {
     And, Eor, Sub, Rsb, Add, Adc, Sbc, Rsc, Tst, Teq, Cmp, Cmn, Orr, Mov, Bic, Mvn
 };
 // clang-format on
+inline constexpr std::array kOpcodeNames = {"and", "eor", "sub", "rsb", "add", "adc", "sbc", "rsc",
+                                            "tst", "teq", "cmp", "cmn", "orr", "mov", "bic", "mvn"};
 enum class Shift : uint8_t { Lsl, Lsr, Asr, Ror, Rrx };
 
 enum class Width : uint8_t { Word, Byte, Halfword, SignedByte, SignedHalfword, Doubleword };
 enum class Part : uint8_t { Bottom, Top, Whole };
+
+// What a core must offer to run an encoding. Each architecture has all of those before it.
+enum class Needs : uint8_t { Armv4, Armv4t, Armv5te, AesInstructions, Kernel };
 
 // Instructions of one class have one row in a core's timing table.
 enum class TimingClass : uint8_t {
@@ -55,12 +59,12 @@ struct Instruction {
     uint32_t reads = 0; // if the condition holds, as is the next
     uint32_t writes = 0;
 
-    uint8_t operation = 0; // its place in `Operations`
+    uint8_t operation = 0; // its number; see operations.hpp
     uint8_t length = 0;    // in bytes
     uint8_t pc_offset = 0; // how far past its own address the pc reads
     TimingClass timing = TimingClass::Alu;
     Condition condition = Condition::Always;
-    Cause refusal = Cause::Undefined;
+    Needs lacks = Needs::Armv4; // why it is refused, unless it is undefined on every core
 
     uint8_t rd = kNoRegister;
     uint8_t rd_high = kNoRegister;

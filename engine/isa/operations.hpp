@@ -1,5 +1,5 @@
 // Every operation. One is a struct with a `kName`, its encodings, and `execute`, which is the only
-// place where its meaning is written. Nothing in this folder knows about time.
+// place where its meaning is written. It takes the next free number by declaring `numbered`.
 #pragma once
 
 #include "isa/operations/aes.hpp"
@@ -12,12 +12,22 @@
 #include "isa/operations/status.hpp"
 #include "isa/operations/transfer.hpp"
 #include "isa/operations/transfer_multiple.hpp"
-#include "support/type_list.hpp"
 
 namespace coldcache {
 
-using Operations = TypeList<Refused, DataProcessing, Transfer, TransferMultiple, Branch, Multiply,
-                            Swap, Preload, Saturate, CountLeadingZeros, MoveStatus, AesStep>;
+void numbered(...); // past the last
+
+template <typename... Found>
+auto list_operations() {
+    using Next = decltype(numbered(Number<sizeof...(Found)>{}));
+    if constexpr (std::is_void_v<Next>) {
+        return TypeList<Found...>{};
+    } else {
+        return list_operations<Found..., Next>();
+    }
+}
+
+using Operations = decltype(list_operations<>());
 
 // Stands for whichever operation an instruction has.
 struct AnyOperation {

@@ -1,30 +1,8 @@
 #include "memory/memory.hpp"
 
-#include <algorithm>
-
 #include "support/fault.hpp"
 
 namespace coldcache {
-
-void Memory::read(uint32_t address, uint8_t* bytes, size_t size) {
-    while (size > 0) {
-        const size_t part = std::min<size_t>(size, kPageBytes - address % kPageBytes);
-        std::memcpy(bytes, locate(Use::Load, address), part);
-        address += part;
-        bytes += part;
-        size -= part;
-    }
-}
-
-void Memory::write(uint32_t address, const uint8_t* bytes, size_t size) {
-    while (size > 0) {
-        const size_t part = std::min<size_t>(size, kPageBytes - address % kPageBytes);
-        std::memcpy(locate(Use::Store, address), bytes, part);
-        address += part;
-        bytes += part;
-        size -= part;
-    }
-}
 
 size_t Memory::mark() {
     for (const uint32_t number : written_in_epoch_) {
@@ -51,13 +29,13 @@ void Memory::rewind(size_t mark) {
 void Memory::add_shortcut(Use use, uint32_t address) {
     Page* const page = find_page(address);
     if (use == Use::Fetch && (page == nullptr || !page->is_executable)) {
-        throw Fault(Cause::WildFetch, address);
+        throw Fault("wild-fetch", address);
     }
     if (page == nullptr) {
-        throw Fault(use == Use::Load ? Cause::WildLoad : Cause::WildStore, address);
+        throw Fault(use == Use::Load ? "wild-load" : "wild-store", address);
     }
     if (use == Use::Store && !page->is_writable) {
-        throw Fault(Cause::ReadOnlyStore, address);
+        throw Fault("read-only-store", address);
     }
     if (use == Use::Store && page->saved_in_epoch != epoch_) {
         if (epoch_ != kBeforeFirstMark) {

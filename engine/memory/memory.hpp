@@ -1,6 +1,7 @@
 // Guest memory: pages made on first use, and an undo log that takes them back to a mark.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -51,8 +52,16 @@ class Memory {
     }
 
     // These take any alignment.
-    void read(uint32_t address, uint8_t* bytes, size_t size);
-    void write(uint32_t address, const uint8_t* bytes, size_t size);
+    void read(uint32_t address, void* bytes, size_t size) {
+        for_each_part(Use::Load, address, size, [bytes](size_t done, uint8_t* place, size_t part) {
+            std::memcpy(static_cast<uint8_t*>(bytes) + done, place, part);
+        });
+    }
+    void write(uint32_t address, const void* bytes, size_t size) {
+        for_each_part(Use::Store, address, size, [bytes](size_t done, uint8_t* place, size_t part) {
+            std::memcpy(place, static_cast<const uint8_t*>(bytes) + done, part);
+        });
+    }
     bool is_mapped(uint32_t address) { return find_page(address) != nullptr; }
 
     // Rewinding to a mark ends all later ones.
@@ -95,6 +104,14 @@ class Memory {
             add_shortcut(use, address);
         }
         return known.bytes + address % kPageBytes;
+    }
+
+    template <typename Copy>
+    void for_each_part(Use use, uint32_t address, size_t size, Copy copy) {
+        for (size_t done = 0, part = 0; done < size; done += part, address += part) {
+            part = std::min<size_t>(size - done, kPageBytes - address % kPageBytes);
+            copy(done, locate(use, address), part);
+        }
     }
 
     void add_shortcut(Use use, uint32_t address);

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "core/stepper.hpp"
-#include "fast/fast_core.hpp"
 #include "host/translate.hpp"
 
 namespace coldcache {
@@ -13,6 +12,13 @@ namespace {
 constexpr uint64_t kCyclesBetweenChecks = 1 << 20; // for a cancelled job
 constexpr size_t kEventsAtOnce = 1 << 17;
 constexpr uint64_t kTimerStream = 0; // the caches draw from the streams after it
+
+template <typename... Cases>
+struct Match : Cases... {
+    using Cases::operator()...;
+};
+template <typename... Cases>
+Match(Cases...) -> Match<Cases...>;
 
 Task start_task(const steps::Call& call) {
     Task task;
@@ -35,14 +41,14 @@ std::unique_ptr<Core> make_core(const Job& job) {
         return std::make_unique<Stepper>(job.machine, job.segments);
     }
     const Translator translator = job.method == Method::HostCode ? translate : nullptr;
-    return std::make_unique<FastCore>(job.machine, job.segments, translator);
+    return make_fast_core(job.machine, job.segments, translator);
 }
 
 } // namespace
 
 Runner::Runner(const Job& job, Listener listener)
     : job_(job), core_(make_core(job)), hardware_(core_->hardware()),
-      listener_(std::move(listener)), coverage_(job.covered) {}
+      listener_(std::move(listener)) {}
 
 void Runner::hand_on_events() {
     if (listener_) {
@@ -75,11 +81,11 @@ void Runner::run(const Trial& trial) {
 
 void Runner::perform(const steps::Steps& steps) {
     for (const steps::Step& step : steps) {
-        std::visit([this](const auto& action) { perform(action); }, step.action);
+        perform(step);
     }
 }
 
-void Runner::perform(const steps::Call& call) {
+void Runner::call(const steps::Call& call) {
     Task task = start_task(call);
     if (call.role == steps::Role::Polluter) {
         task.cpu.r[0] = trial_.seed + uint64_t{switches_} * job_.plan.switch_seed_step;
@@ -89,16 +95,19 @@ void Runner::perform(const steps::Call& call) {
                                                           : job_.max_instructions;
     while (!task.has_returned()) {
         if (job_.is_cancelled.load(std::memory_order_relaxed)) {
-            stop(Cause::Cancelled, task);
+            stop("cancelled", task);
         }
         if (allowed == 0) {
-            stop(Cause::Runaway, task);
+            stop("runaway", task);
         }
         // No instruction takes less than a cycle, so this cannot pass the limit.
         const uint64_t cycles = std::min(allowed, kCyclesBetweenChecks);
         const Counts counts = call.role == steps::Role::Measured
                                   ? run_measured(task, cycles)
-                                  : run_unmeasured(task, cycles, call.role);
+                                  : core_->run(task, cycles, nullptr, nullptr);
+        if (call.role == steps::Role::Polluter) {
+            row()[Count::PolluterCycles] += counts[Count::Cycles];
+        }
         allowed -= counts[Count::Instructions];
     }
 }
@@ -108,7 +117,7 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
     if (measured_cycles_ >= next_tick_) {
         const uint64_t quantum = job_.plan.quantum;
         next_tick_ += ((measured_cycles_ - next_tick_) / quantum + 1) * quantum;
-        perform(steps::Switch{});
+        switch_context();
     }
     cycles = std::min(cycles, next_tick_ - measured_cycles_);
     if (listener_) {
@@ -125,81 +134,56 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
     return counts;
 }
 
-Counts Runner::run_unmeasured(Task& task, uint64_t cycles, steps::Role role) {
-    const Counts counts = core_->run(task, cycles, nullptr, nullptr);
-    if (role == steps::Role::Polluter) {
-        row()[Count::PolluterCycles] += counts[Count::Cycles];
-    }
-    return counts;
-}
-
-void Runner::perform(const steps::Store& store) {
-    const auto* const bytes = reinterpret_cast<const uint8_t*>(store.data.data());
-    hardware_.memory.write(store.address, bytes, store.data.size());
-}
-
-void Runner::perform(const steps::Feed& feed) {
-    hardware_.memory.write(feed.address, trial_.data.take(feed.size), feed.size);
-}
-
-void Runner::perform(const steps::Collect& collect) {
-    hardware_.memory.read(collect.address, trial_.output.take(collect.size), collect.size);
-}
-
-void Runner::perform(const steps::NextRow& /*next_row*/) {
-    trial_.rows.take(1);
-}
-
-void Runner::perform(const steps::Reset& /*reset*/) {
-    hardware_.hierarchy.flush({});
-    hardware_.predictor.clear();
-}
-
-void Runner::perform(const steps::Touch& touch) {
-    hardware_.hierarchy.touch(touch.lines);
-}
-
-void Runner::perform(const steps::Mark& /*mark*/) {
-    memory_mark_ = hardware_.memory.mark();
-    data_mark_ = trial_.data;
-}
-
-void Runner::perform(const steps::Rewind& /*rewind*/) {
-    hardware_.memory.rewind(memory_mark_);
-    hardware_.hierarchy.memory.drain();
-    trial_.data = data_mark_;
-}
-
-void Runner::perform(const steps::Switch& /*context_switch*/) {
+void Runner::switch_context() {
     perform(job_.plan.context_switch);
     ++switches_;
     ++row()[Count::Switches];
 }
 
-void Runner::perform(const steps::KernelFlush& flush) {
-    const uint32_t dirty_lines = hardware_.hierarchy.flush(flush.spared);
-    const uint64_t cycles = flush.cycles + dirty_lines * flush.dirty_line_cycles;
-    hardware_.predictor.clear();
-    hardware_.now += cycles;
-    row()[Count::KernelCycles] += cycles;
-}
-
-void Runner::perform(const steps::Prime& /*prime*/) {
-    for (CacheLevel* const level : hardware_.hierarchy.main_caches) {
-        level->tags.prime();
-    }
-}
-
-void Runner::perform(const steps::Probe& /*probe*/) {
-    for (const CacheLevel* const level : hardware_.hierarchy.main_caches) {
-        level->tags.probe(trial_.lost_lines.take(level->config.cache.sets));
-    }
-}
-
-void Runner::perform(const steps::Repeat& repeat) {
-    for (uint64_t pass = 0; pass < repeat.count; ++pass) {
-        perform(repeat.steps);
-    }
+void Runner::perform(const steps::Step& step) {
+    using namespace steps;
+    Memory& memory = hardware_.memory;
+    Hierarchy& hierarchy = hardware_.hierarchy;
+    const auto flush = [&](const KernelFlush& how) {
+        hardware_.predictor.clear();
+        return how.cycles + hierarchy.flush(how.spared) * how.dirty_line_cycles;
+    };
+    const Match cases{
+        [&](const Store& it) { memory.write(it.address, it.data.data(), it.data.size()); },
+        [&](const Feed& it) { memory.write(it.address, trial_.data.take(it.size), it.size); },
+        [&](const Collect& it) { memory.read(it.address, trial_.output.take(it.size), it.size); },
+        [&](const Call& it) { call(it); },
+        [&](NextRow) { trial_.rows.take(1); },
+        [&](Reset) { flush({}); },
+        [&](const Touch& it) { hierarchy.touch(it.lines); },
+        [&](Mark) { mark_ = {memory.mark(), trial_.data}; },
+        [&](Rewind) {
+            memory.rewind(mark_.first);
+            hierarchy.memory.drain();
+            trial_.data = mark_.second;
+        },
+        [&](Switch) { switch_context(); },
+        [&](const KernelFlush& it) {
+            const uint64_t cycles = flush(it);
+            hardware_.now += cycles;
+            row()[Count::KernelCycles] += cycles;
+        },
+        [&](Prime) {
+            for (CacheLevel* const level : hierarchy.main_caches) {
+                level->tags.prime();
+            }
+        },
+        [&](Probe) {
+            for (const CacheLevel* const level : hierarchy.main_caches) {
+                level->tags.probe(trial_.lost_lines.take(level->config.cache.sets));
+            }
+        },
+        [&](const Repeat& it) {
+            for (uint64_t turn = 0; turn < it.count; ++turn) {
+                perform(it.steps);
+            }
+        }};
+    std::visit(cases, step.action);
 }
 
 } // namespace coldcache

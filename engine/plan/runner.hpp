@@ -25,7 +25,6 @@ struct Job {
     std::vector<Segment> segments;
     steps::Plan plan;
     uint64_t max_instructions = 0; // in one call
-    std::vector<Coverage::Span> covered;
     bool counts_fills = false;
     std::atomic<bool> is_cancelled = false;
 };
@@ -71,29 +70,16 @@ class Runner {
     void run(const Trial& trial);
     void hand_on_events();
 
-    [[nodiscard]] std::vector<uint32_t> visited() const { return coverage_.visited(); }
+    [[nodiscard]] const auto& visited() const { return coverage_.visited; }
     [[nodiscard]] const Fills& fills() const { return fills_; }
     [[nodiscard]] bool saw_unaligned_word() const { return hardware_.saw_unaligned_word; }
 
   private:
     void perform(const steps::Steps& steps);
-    void perform(const steps::Store& store);
-    void perform(const steps::Feed& feed);
-    void perform(const steps::Collect& collect);
-    void perform(const steps::Call& call);
-    void perform(const steps::NextRow& next_row);
-    void perform(const steps::Reset& reset);
-    void perform(const steps::Touch& touch);
-    void perform(const steps::Mark& mark);
-    void perform(const steps::Rewind& rewind);
-    void perform(const steps::Switch& context_switch);
-    void perform(const steps::KernelFlush& flush);
-    void perform(const steps::Prime& prime);
-    void perform(const steps::Probe& probe);
-    void perform(const steps::Repeat& repeat);
-
+    void perform(const steps::Step& step);
+    void call(const steps::Call& call);
+    void switch_context();
     Counts run_measured(Task& task, uint64_t cycles);
-    Counts run_unmeasured(Task& task, uint64_t cycles, steps::Role role);
     [[nodiscard]] Counts& row() const { return *trial_.rows.peek(1); }
 
     const Job& job_;
@@ -108,9 +94,8 @@ class Runner {
     Trial trial_;
     uint32_t switches_ = 0;
     uint64_t measured_cycles_ = 0;
-    uint64_t next_tick_ = 0; // in measured cycles
-    size_t memory_mark_ = 0;
-    Cursor<const uint8_t> data_mark_;
+    uint64_t next_tick_ = 0;                        // in measured cycles
+    std::pair<size_t, Cursor<const uint8_t>> mark_; // in memory, and in the data
 };
 
 } // namespace coldcache

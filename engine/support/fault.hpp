@@ -1,4 +1,4 @@
-// Why a run stopped early. Python turns a fault into a message.
+// Why a run stopped early.
 #pragma once
 
 #include <cstdint>
@@ -6,21 +6,8 @@
 
 namespace coldcache {
 
-enum class Cause : uint8_t {
-    Undefined,
-    NeedsArmv4t,
-    NeedsArmv5te,
-    NeedsAesInstructions,
-    SystemCall,
-    Thumb,
-    WildFetch,
-    WildLoad,
-    WildStore,
-    ReadOnlyStore,
-    Unaligned,
-    Runaway,
-    Cancelled,
-};
+// One of the names that engines/builtin/faults.py explains.
+using Cause = const char*;
 
 struct Fault : std::exception {
     explicit Fault(Cause cause, uint32_t address = 0) : cause(cause), address(address) {}

@@ -1,10 +1,14 @@
 // A list of types, each known at run time by its place in the list.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
 namespace coldcache {
+
+template <size_t kValue>
+struct Number {};
 
 template <typename... Types>
 struct TypeList {

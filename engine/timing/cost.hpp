@@ -11,14 +11,16 @@ namespace coldcache {
 
 // docs/machines.md describes these fields.
 struct CoreTiming {
-    uint32_t alu_cycles, register_shift_cycles, shifted_operand_delay, skipped_cycles;
-    uint32_t load_cycles, word_load_delay, byte_load_delay, halfword_load_delay, signed_load_delay;
-    uint32_t store_cycles, ldm_extra_cycles, stm_extra_cycles, multiple_min_cycles;
-    uint32_t taken_branch_cycles, indirect_branch_cycles, load_pc_cycles, ldm_pc_extra_cycles;
+    uint32_t alu_cycles, register_shift_cycles, shifted_operand_delay;
+    uint32_t load_cycles, word_load_delay, byte_load_delay;
+    uint32_t halfword_load_delay, signed_load_delay, store_cycles;
+    uint32_t ldm_extra_cycles, stm_extra_cycles, multiple_min_cycles;
+    uint32_t taken_branch_cycles, indirect_branch_cycles, skipped_cycles;
+    uint32_t load_pc_cycles, ldm_pc_extra_cycles;
     uint32_t branch_target_entries, predicted_branch_cycles;
-    uint32_t multiply_cycles, accumulate_extra_cycles, long_multiply_extra_cycles, multiply_delay;
+    uint32_t multiply_cycles, accumulate_extra_cycles, long_multiply_extra_cycles;
+    uint32_t multiply_delay, aes_cycles, aes_delay;
     std::vector<uint32_t> multiply_step_bits;
-    uint32_t aes_cycles, aes_delay;
 };
 
 // The scoreboard has a slot for each register, one for kNoRegister, which is always ready, and

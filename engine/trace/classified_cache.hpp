@@ -25,9 +25,30 @@ class RecentLines {
     explicit RecentLines(size_t capacity) : capacity_(capacity) {}
 
     // Whether the line was resident. If not, and `allocates`, it is now.
-    bool use(uint64_t number, bool allocates);
-    void invalidate(uint64_t number);
-    void flush();
+    bool use(uint64_t number, bool allocates) {
+        if (const auto place = places_.find(number); place != places_.end()) {
+            order_.splice(order_.begin(), order_, place->second);
+            return true;
+        }
+        if (allocates && order_.size() < capacity_) {
+            order_.push_front(number);
+            places_.emplace(number, order_.begin());
+        } else if (allocates) { // The victim's nodes are used again, to spare the allocator.
+            auto victim = places_.extract(order_.back());
+            order_.splice(order_.begin(), order_, victim.mapped());
+            victim.key() = order_.front() = number;
+            places_.insert(std::move(victim));
+        }
+        return false;
+    }
+
+    void invalidate(uint64_t number) {
+        if (const auto place = places_.extract(number)) {
+            order_.erase(place.mapped());
+        }
+    }
+
+    void flush() { *this = RecentLines(capacity_); }
 
   private:
     size_t capacity_;
@@ -37,32 +58,72 @@ class RecentLines {
 
 class ClassifiedCache {
   public:
-    ClassifiedCache(const CacheConfig& config, uint64_t seed);
+    ClassifiedCache(const CacheConfig& config, uint64_t seed)
+        : cache_(config, Placement::Lazy), recent_(size_t{config.sets} * config.ways) {
+        // As a trial begins, so that random replacement makes the same choices.
+        cache_.restart(seed);
+        cache_.flush();
+    }
 
     void access(uint64_t number, bool is_store) {
-        ++tally_.accesses;
+        ++tally.accesses;
         if (number != newest_) {
             access_another(number, !is_store || cache_.config().write_allocate);
         }
     }
 
     // The next miss to an invalidated line is compulsory again, as in Dinero IV.
-    void invalidate(uint64_t number);
-    void flush();
+    void invalidate(uint64_t number) {
+        cache_.invalidate(number);
+        recent_.invalidate(number);
+        if (const auto group = filled_.find(number / kGroupLines); group != filled_.end()) {
+            group->second.reset(number % kGroupLines);
+        }
+        newest_ = Line::kNoNumber;
+    }
 
-    [[nodiscard]] const Tally& tally() const { return tally_; }
+    void flush() {
+        cache_.flush();
+        recent_.flush();
+        filled_ = decltype(filled_)(); // clear() would visit every bucket, at every flush.
+        newest_ = Line::kNoNumber;
+    }
+
+    Tally tally;
 
   private:
     static constexpr uint64_t kGroupLines = 256;
 
-    void access_another(uint64_t number, bool allocates);
+    void access_another(uint64_t number, bool allocates) {
+        if (cache_.config().sets == 0) {
+            return;
+        }
+        const bool is_recent = recent_.use(number, allocates);
+        if (cache_.knows_too_many()) {
+            cache_.forget_absent_lines();
+        }
+        Line& line = cache_.line(number);
+        const bool is_resident = cache_.hits(line);
+        const bool is_held_by_both = allocates || (is_recent && is_resident);
+        newest_ = is_held_by_both && cache_.tracks() != Tracks::EveryUse ? number : Line::kNoNumber;
+        if (is_resident) {
+            return;
+        }
+        if (!allocates) {
+            ++tally.write_arounds;
+            return;
+        }
+        cache_.fill(line);
+        auto was_filled = filled_[number / kGroupLines][number % kGroupLines];
+        ++(!was_filled ? tally.compulsory : is_recent ? tally.conflict : tally.capacity);
+        was_filled = true;
+    }
 
     Cache cache_;
     RecentLines recent_;
     // A bit for each line ever filled, so memory grows with the footprint and not with the trace.
     std::unordered_map<uint64_t, std::bitset<kGroupLines>> filled_;
     uint64_t newest_ = Line::kNoNumber; // using it again would change neither cache
-    Tally tally_;
 };
 
 } // namespace coldcache::trace

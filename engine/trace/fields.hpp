@@ -1,16 +1,13 @@
 // Reads the fields of one line, left to right.
 #pragma once
 
-#include <array>
+#include <charconv>
 #include <cstdint>
 #include <string_view>
 
 #include "support/bits.hpp"
 
 namespace coldcache::trace {
-
-inline constexpr std::string_view kHexDigits = "0123456789abcdefABCDEF";
-inline constexpr std::string_view kDecimalDigits = kHexDigits.substr(0, 10);
 
 class Fields {
   public:
@@ -61,32 +58,11 @@ class Fields {
     }
 
   private:
-    static constexpr uint8_t kNotADigit = 0xFF;
-
-    static uint8_t digit_value(char character) {
-        static constexpr auto values = [] {
-            std::array<uint8_t, 256> table{};
-            for (size_t code = 0; code < table.size(); ++code) {
-                const size_t index = kHexDigits.find(static_cast<char>(code));
-                table[code] = index == std::string_view::npos
-                                  ? kNotADigit
-                                  : static_cast<uint8_t>(index < 16 ? index : index - 6);
-            }
-            return table;
-        }();
-        return values[static_cast<uint8_t>(character)];
-    }
-
-    template <unsigned Base>
+    template <int kBase>
     COLDCACHE_INLINE bool number(uint64_t& value) {
-        const char* const start = next_;
-        for (value = 0; next_ != end_ && digit_value(*next_) < Base; ++next_) {
-            if (rarely(value > (UINT64_MAX - (Base - 1)) / Base)) {
-                return false;
-            }
-            value = value * Base + digit_value(*next_);
-        }
-        return next_ != start;
+        const auto [stop, error] = std::from_chars(next_, end_, value, kBase);
+        next_ = stop;
+        return error == std::errc();
     }
 
     void skip_blanks() {

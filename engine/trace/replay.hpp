@@ -12,43 +12,29 @@ namespace coldcache::trace {
 
 class Replay {
   public:
-    Replay(const LevelConfig& icache, const LevelConfig& dcache, uint64_t seed)
-        : line_shift_(lowest_one(icache.line_bytes)), icache_(icache.cache, mix(seed, icache.id)),
-          dcache_(dcache.cache, mix(seed, dcache.id)) {}
+    Replay(const LevelConfig& code, const LevelConfig& data, uint64_t seed)
+        : icache(code.cache, mix(seed, code.id)), dcache(data.cache, mix(seed, data.id)),
+          line_shift_(lowest_one(code.line_bytes)) {}
 
     void apply(const Record& record) {
-        switch (record.action) {
-        case Action::Fetch:
-            ++fetches;
-            access(icache_, record, false);
-            break;
-        case Action::Load:
-            ++loads;
-            access(dcache_, record, false);
-            break;
-        case Action::Store:
-            ++stores;
-            access(dcache_, record, true);
-            break;
-        case Action::Modify:
-            ++loads;
-            access(dcache_, record, false);
-            ++stores;
-            access(dcache_, record, true);
-            break;
-        case Action::CopyBack: // It moves no line.
-            break;
-        case Action::Invalidate:
+        const Action action = record.action; // a copy-back moves no line
+        if (action == Action::Fetch) {
+            access(icache, record, false, fetches);
+        }
+        if (action == Action::Load || action == Action::Modify) {
+            access(dcache, record, false, loads);
+        }
+        if (action == Action::Store || action == Action::Modify) {
+            access(dcache, record, true, stores);
+        }
+        if (action == Action::Invalidate) {
             flushes += record.size == 0 ? 1 : 0;
-            invalidate(icache_, record);
-            invalidate(dcache_, record);
-            break;
+            invalidate(icache, record);
+            invalidate(dcache, record);
         }
     }
 
-    [[nodiscard]] const Tally& icache() const { return icache_.tally(); }
-    [[nodiscard]] const Tally& dcache() const { return dcache_.tally(); }
-
+    ClassifiedCache icache, dcache;
     uint64_t fetches = 0;
     uint64_t loads = 0;
     uint64_t stores = 0;
@@ -64,7 +50,9 @@ class Replay {
         }
     }
 
-    void access(ClassifiedCache& cache, const Record& record, bool is_store) const {
+    void access(ClassifiedCache& cache, const Record& record, bool is_store,
+                uint64_t& count) const {
+        ++count;
         for_each_line(record, [&](uint64_t number) { cache.access(number, is_store); });
     }
 
@@ -77,8 +65,6 @@ class Replay {
     }
 
     unsigned line_shift_;
-    ClassifiedCache icache_;
-    ClassifiedCache dcache_;
 };
 
 } // namespace coldcache::trace

@@ -45,6 +45,7 @@ def test_never_is_decided_over_a_whole_period(pair):
     assert [result.break_even for result in answers] == [None, 17 * 7 + 2]
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_result_at_any_jobs():
     options = (*AES, "--quantum", 9000, "--json")
     assert cli(*options, "--jobs", 1).out == cli(*options, "--jobs", 3).out

@@ -55,6 +55,7 @@ def close_pair(tmp_path):
     return a, assembly_workload(tmp_path, f"{loop} b 2f; .balign 32; 2:", name="b.S")
 
 
+@pytest.mark.slow
 def test_a_gap_within_the_error_of_extrapolating_is_undecided(close_pair):
     options = ["--os", "linux", "--pollute-data", 32, "--trials", 16, "--quantum"]
 

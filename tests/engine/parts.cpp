@@ -3,7 +3,6 @@
 #include <random>
 
 #include "core/stepper.hpp"
-#include "fast/fast_core.hpp"
 #include "host/translate.hpp"
 
 using namespace coldcache;
@@ -81,7 +80,7 @@ void methods_agree(const char* name, const std::vector<LevelConfig>& levels) {
     timing.alu_cycles = timing.load_cycles = timing.store_cycles = timing.skipped_cycles = 1;
     timing.taken_branch_cycles = timing.indirect_branch_cycles = 2;
     Stepper stepper(machine, segments);
-    const auto fast = std::make_unique<FastCore>(machine, segments, translate);
+    const auto fast = make_fast_core(machine, segments, translate);
     const Counts expected = run_loop(stepper);
     std::printf("%s %d %s\n", name, static_cast<int>(expected[Count::Instructions]),
                 run_loop(*fast).values == expected.values ? "same" : "different");
@@ -128,7 +127,8 @@ void lanes() {
     int unlike_words = 0;
     int unlisted = 0;
     for (int trial = 0; trial < 300000; ++trial) {
-        const Instruction in = decode_arm(random() & (random() | 0xFF0FF0FF), {Isa::Armv5te, true});
+        const Instruction in =
+            decode_arm(random() & (random() | 0xFF0FF0FF), {Needs::Armv5te, true});
         const uint32_t shared = trial % 2 == 0 ? in.reads : 0;
         Registers<Pair> both;
         Registers<uint32_t> second;

@@ -16,7 +16,7 @@ from bare_engine import run_bare
 from unicorn import arm_const
 
 from coldcache.experiments.steps import Call, Collect, Feed
-from coldcache.program.image import build_image
+from coldcache.program.build import build_image
 from coldcache.program.segment import Segment
 
 CASES = 1500

@@ -35,6 +35,7 @@ def version(request, monkeypatch):
     objects.LocalBP = type("LocalBP", (Part if is_new else objects.BranchPredictor,), {})
     objects.minorMakeOpClassSet = lambda names: [classes.index(name) for name in names]
     objects.ArmMinorCPU = SimpleNamespace
+    monkeypatch.syspath_prepend(CONFIGS)
     core = ModuleType("core")
     for name, module in (("m5", MagicMock()), ("m5.objects", objects), ("core", core)):
         monkeypatch.setitem(sys.modules, name, module)

@@ -74,6 +74,7 @@ def test_prime_and_probe_gives_the_bits_that_choose_a_set():
     assert curve.remaining_bits[0] == 128 and curve.recovered_bits == 48
 
 
+@pytest.mark.slow
 def test_last_round_collisions_give_key_bits_unless_the_sbox_is_routed():
     # These traces pin some of the differences. The benchmark takes enough for them all.
     unrouted, routed = (

@@ -43,6 +43,7 @@ def check(found):
 
 
 @pytest.mark.parametrize(("cc", "machine"), [(None, None), (BARE_GCC, None), (LINUX_GCC, "xscale")])
+@pytest.mark.slow
 def test_sources(tmp_path, cc, machine):
     check(findings(c_workload(tmp_path, SOURCE), cc=cc and require(cc), machine=machine))
 

@@ -9,7 +9,7 @@ from helpers import c_workload, cli, refusal
 from toolchains import elf_workload
 
 import coldcache
-from coldcache.program.image import build_image
+from coldcache.program.build import build_image
 
 SOURCE = '#include "a.h"\nvoid block(void) { __asm__(".include \\"a.inc\\""); }'
 

@@ -101,6 +101,7 @@ def browser():
         yield opened
 
 
+@pytest.mark.slow
 def test_it_fits_a_desktop_and_a_phone(browser, main_job, own_study, tmp_path):
     own_study.save(tmp_path / "own.html")
     for report in (main_job[1], tmp_path / "own.html"):

@@ -6,7 +6,7 @@ import pytest
 from helpers import cli, refusal
 from toolchains import link
 
-from coldcache.program.image import build_image
+from coldcache.program.build import build_image
 from coldcache.workload.catalog import load_workload
 from coldcache.workload.loading import load_image
 

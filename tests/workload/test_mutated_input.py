@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from toolchains import elf_workload
 
 import coldcache
-from coldcache.program.image import read_image
+from coldcache.program.elf import read_image
 from coldcache.program.source_lines import source_frames
 from coldcache.workload.calls import parse_call
 from coldcache.workload.catalog import load_workload

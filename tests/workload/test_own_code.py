@@ -10,7 +10,7 @@ from toolchains import BARE_GCC, LINUX_GCC, elf_workload, link, require, require
 import coldcache
 from coldcache.experiments.experiment import image_of
 from coldcache.program import compiler
-from coldcache.program.image import read_image
+from coldcache.program.elf import read_image
 
 COMPILERS = [None, BARE_GCC, LINUX_GCC]
 BLOCK = "void block(const unsigned* key, const unsigned* in, unsigned* out)"

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from toolchains import LINUX_GCC, link, require, tool
 
+from coldcache.program.build import build_image
 from coldcache.program.compiler import Compiler
-from coldcache.program.image import build_image, read_image
+from coldcache.program.elf import read_image
 from coldcache.program.source_lines import source_frames
 
 GNU_ADDR2LINE = "arm-linux-gnueabi-addr2line"

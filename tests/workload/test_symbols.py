@@ -3,7 +3,7 @@
 import pytest
 
 from coldcache import InputError
-from coldcache.program.image import build_image
+from coldcache.program.build import build_image
 from coldcache.program.source_lines import Frame, source_frames
 
 # No symbol here has a type or a size, but for `sized`.

@@ -2,9 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 Row = dict[str, Any]
+
+
+class Column(NamedTuple):
+    kind: str  # a pandas type
+    value: Callable[[Any], Any]  # from a result
+    title: str | None = None  # if it is printed
 
 
 @dataclass(frozen=True)
@@ -15,7 +21,7 @@ class Analysis:
     function: Callable[..., Any]
     workloads: tuple[str, ...]  # what a study calls them
     settings: Mapping[str, Any]  # the type of each
-    columns: Mapping[str, str]  # of a sweep's table, with pandas types. The first is plotted.
-    row: Callable[[Any], Row]  # a result's columns, and its `status` if that is not "ok"
-    shown: Mapping[str, str]  # the columns to print, with their titles
+    columns: Mapping[str, Column]  # of a sweep's table. The first is the one that is plotted.
     headline: str = "{}"  # of a plot, with a place for each workload's name
+    status: Callable[[Any], str] = lambda result: "ok"
+    doubt: str | None = None  # a flag column. Where it is set, its name is printed for the first.

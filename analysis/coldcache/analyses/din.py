@@ -2,7 +2,7 @@
 
 import gzip
 from pathlib import Path
-from typing import TextIO
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,8 @@ _LABELS = {EventKind.LOAD: 0, EventKind.STORE: 1, EventKind.EXECUTE: 2, EventKin
 
 def write_din(path: PathLike, experiment: Experiment, trial: Trials) -> list[str]:
     """Returns a warning if a replay of the file would not give this run's misses."""
-    with atomic_path(path) as scratch, _open(scratch) as file:
+    opener: Any = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    with atomic_path(path) as scratch, opener(scratch, "wt") as file:
 
         def write(_: int, events: Events) -> None:
             log = events.log[np.isin(events.log["kind"], list(_LABELS))]
@@ -26,10 +27,6 @@ def write_din(path: PathLike, experiment: Experiment, trial: Trials) -> list[str
 
         measured = stream_events(experiment, trial, write, jobs=1)
     return _warnings(experiment, measured)
-
-
-def _open(path: Path) -> TextIO:
-    return gzip.open(path, "wt") if path.suffix.lower() == ".gz" else path.open("w")
 
 
 def _warnings(experiment: Experiment, measured: Measurements) -> list[str]:

@@ -11,12 +11,22 @@ FORMAT = 1
 
 def versions(measured: Iterable[Measurements]) -> dict[str, str]:
     """The versions of coldcache, and of the compilers and engines behind these measurements."""
-    pairs = [(part.guest.image.compiler_version, part.engine_version) for part in measured]
-    return {
-        "coldcache": __version__,
-        "compiler": "; ".join(dict.fromkeys(compiler for compiler, _ in pairs)),
-        "engine": "; ".join(dict.fromkeys(engine for _, engine in pairs)),
-    }
+    return joined(
+        made_by(part.guest.image.compiler_version, part.engine_version) for part in measured
+    )
+
+
+def made_by(compiler: str, engine: str) -> dict[str, str]:
+    return {"coldcache": __version__, "compiler": compiler, "engine": engine}
+
+
+def joined(several: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    parts = list(several)
+    return {key: "; ".join(dict.fromkeys(part[key] for part in parts)) for key in parts[0]}
+
+
+def attributes(result: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(result, name) for name in names}
 
 
 def header(

@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from coldcache import __version__
-from coldcache.analyses.document import header
+from coldcache.analyses.document import header, made_by
 from coldcache.errors import InputError
 from coldcache.machine.load import DEFAULT_MACHINE, Overrides, load_machine
 from coldcache.machine.model import Machine
-from coldcache.program.image import Image, read_image
+from coldcache.program.elf import read_image
+from coldcache.program.image import Image
 from coldcache.program.segment import PAGE_BYTES
 from coldcache.program.symbols import Symbol
 from coldcache.support.entry import entry_point
@@ -50,9 +50,8 @@ class Inspection:
 
     def to_dict(self) -> dict[str, Any]:
         subject = {"elf": self.path, "machine": self.machine.model_dump(mode="json")}
-        versions = {"coldcache": __version__, "compiler": self.compiler, "engine": "none"}
         return {
-            **header(subject, None, versions, self.notes),
+            **header(subject, None, made_by(self.compiler, "none"), self.notes),
             "functions": [asdict(report) for report in self.functions],
             "tables": [asdict(report) for report in self.tables],
             "draft": self.draft,

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from coldcache.analyses.din import write_din
 from coldcache.analyses.document import header, versions
@@ -17,10 +17,8 @@ from coldcache.observers import Observation, find_observer, observe
 from coldcache.observers.watching import Outline, outline
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
+from coldcache.support.lazy import DataFrame, data_frame
 from coldcache.support.progress import Progress
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -55,10 +53,8 @@ class Run:
     versions: Mapping[str, str]
     notes: tuple[str, ...]
 
-    def table(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame.from_dict(self._counts(), orient="index")
+    def table(self) -> DataFrame:
+        return data_frame(self._counts()).T
 
     def to_dict(self) -> dict[str, Any]:
         return {

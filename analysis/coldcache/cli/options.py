@@ -24,20 +24,11 @@ MaxBlocks = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 Secret = Annotated[str, typer.Option(metavar="key|input|both", help="What must not leak.")]
-TrialCount = Annotated[
-    int | None,
-    typer.Option(
-        "--trials",
-        help="Pairs of runs that differ only in the secret. Default: what takes a few seconds.",
-        show_default=False,
-    ),
-]
-PlotPath = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Draw the result, as PNG, SVG or PDF.")
-]
+_TRIALS = "Pairs of runs that differ only in the secret. Default: what takes a few seconds."
+TrialCount = Annotated[int | None, typer.Option(help=_TRIALS, show_default=False)]
 
 # For each panel of the help: option -> (type, placeholder, help).
-_FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
+_FLAGS: dict[str, dict[str, tuple[Any, ...]]] = {
     "Machine": {
         "machine": (str, "NAME|FILE", "A built-in machine or a machine file. Default: sa1110."),
         "set": (list[str], "KEY=VALUE", "Override a machine field, such as dcache.size=4k."),
@@ -75,14 +66,25 @@ _FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
 }
 
 
+def flag(placeholder: str | None, text: str, *names: str, panel: str | None = None) -> Any:
+    """The default of a parameter whose flag may be left out."""
+    return typer.Option(
+        None, *names, metavar=placeholder, help=text, rich_help_panel=panel, show_default=False
+    )
+
+
+def keyword(name: str, kind: Any, default: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+
+
 def with_options(
     *, only: tuple[str, ...] = (), omit: tuple[str, ...] = ()
 ) -> Callable[[Command], Command]:
     """Adds the shared flags to a command, which receives those that were given as `options`."""
     shared = {
-        name: _parameter(name, panel, *flag)
+        name: keyword(name, kind | None, flag(*texts, f"--{name.replace('_', '-')}", panel=panel))
         for panel, flags in _FLAGS.items()
-        for name, flag in flags.items()
+        for name, (kind, *texts) in flags.items()
         if name in (only or Options.__annotations__) and name not in omit
     }
 
@@ -114,18 +116,3 @@ def _refuse_shared_files(arguments: Mapping[str, Any]) -> None:
                 raise InputError(
                     f"{users[file_identity(path)]} and {name} both name {path}. Give each its own."
                 )
-
-
-def _parameter(
-    name: str, panel: str, kind: Any, metavar: str | None, text: str
-) -> inspect.Parameter:
-    flag = "--" + name.replace("_", "-")
-    option = typer.Option(
-        flag, metavar=metavar, help=text, rich_help_panel=panel, show_default=False
-    )
-    return inspect.Parameter(
-        name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[kind | None, option],
-    )

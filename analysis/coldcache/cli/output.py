@@ -3,10 +3,9 @@
 import json
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -21,9 +20,6 @@ from coldcache.support.text import printable
 EXIT_FOUND = 1
 EXIT_ERROR = 2
 EXIT_INCONCLUSIVE = 3
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _PIPED_WIDTH = 200  # wide enough that a table in a file or a pipe is not folded
 
@@ -57,21 +53,6 @@ def print_table(
     for row in rows:
         table.add_row(*map(_cell, row))
     _render(table)
-
-
-def check_plot(path: Path | None) -> None:
-    """Refuses a bad --plot before the work. Without one, Matplotlib is never imported."""
-    if path is not None:
-        from coldcache.support.style import check_figure_path
-
-        check_figure_path(path)
-
-
-def save_plot(draw: Callable[[], "Figure"], path: Path | None) -> None:
-    if path is not None:
-        from coldcache.support.style import save_figure
-
-        save_figure(draw(), path)
 
 
 @contextmanager

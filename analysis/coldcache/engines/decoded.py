@@ -9,9 +9,6 @@ from coldcache.program.segment import Segment, read_memory
 SP, LR, PC, NO_REGISTER = 13, 14, 15, 16
 NEGATIVE, ZERO, CARRY, OVERFLOW = FLAGS = range(17, 21)  # each counts as a register
 
-# In the order of engine/isa/instruction.hpp.
-_OPCODES = "and eor sub rsb add adc sbc rsc tst teq cmp cmn orr mov bic mvn"
-
 
 class Instruction(NamedTuple):
     """engine/isa/instruction.hpp describes the fields."""
@@ -40,7 +37,7 @@ def decode(word: int) -> Instruction:
     for name in ("tests", "reads", "writes", "registers"):
         mask = fields[name]
         fields[name] = frozenset(bit for bit in range(mask.bit_length()) if mask >> bit & 1)
-    return Instruction(**fields | {"opcode": _OPCODES.split()[fields["opcode"]]})
+    return Instruction(**fields)
 
 
 def instruction_at(segments: tuple[Segment, ...], address: int) -> Instruction:

@@ -1,22 +1,25 @@
 """The one way in to both engines."""
 
 from dataclasses import replace
+from importlib import import_module
+from typing import cast
 
-from coldcache.engines import builtin, gem5
 from coldcache.engines.job import Abilities, Engine, Job, Listener
 from coldcache.engines.measurements import Measurements
-from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.experiment import EngineChoice, Experiment
 from coldcache.experiments.guest import build_guest
 from coldcache.experiments.plan import make_plan
 from coldcache.experiments.trials import Trials, check_shapes, checked_outputs
 from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress, core_count, counter
 
-ENGINES: dict[str, Engine] = {"builtin": builtin, "gem5": gem5}
+
+def engine_of(choice: EngineChoice) -> Engine:
+    return cast(Engine, import_module(f"coldcache.engines.{choice.engine}"))
 
 
 def abilities(experiment: Experiment) -> Abilities:
-    return ENGINES[experiment.engine.engine].abilities(experiment.engine)
+    return engine_of(experiment.engine).abilities(experiment.engine)
 
 
 @entry_point
@@ -37,7 +40,8 @@ def simulate(
     `prime` wraps the measured calls in Prime+Probe, which replaces the start state of the
     instruction and main data caches. `fills` counts line fills by address.
     """
-    return _run(experiment, trials, per_block, events, prime, fills, None, jobs, progress)
+    job = replace(_job(experiment, trials, per_block, prime), events=events, fills=fills)
+    return _run(experiment, trials, job, jobs, progress)
 
 
 def stream_events(
@@ -49,27 +53,21 @@ def stream_events(
     jobs: int | None = None,
 ) -> Measurements:
     """As `simulate` with `per_block`, but `listener` gets the events, and none are kept."""
-    return _run(experiment, trials, True, True, prime, False, listener, jobs, None)
+    job = replace(_job(experiment, trials, True, prime), events=True, listener=listener)
+    return _run(experiment, trials, job, jobs, None)
+
+
+def _job(experiment: Experiment, trials: Trials, per_block: bool, prime: bool) -> Job:
+    check_shapes(experiment, trials)
+    guest = build_guest(experiment)
+    plan, data = make_plan(experiment, guest, trials, per_block=per_block, prime=prime)
+    return Job(experiment.machine, guest, plan, data, trials.seeds, experiment.engine)
 
 
 def _run(
-    experiment: Experiment,
-    trials: Trials,
-    per_block: bool,
-    events: bool,
-    prime: bool,
-    fills: bool,
-    listener: Listener | None,
-    jobs: int | None,
-    progress: Progress | None,
+    experiment: Experiment, trials: Trials, job: Job, jobs: int | None, progress: Progress | None
 ) -> Measurements:
-    check_shapes(experiment, trials)
-    guest, options = build_guest(experiment), experiment.engine
-    plan, data = make_plan(experiment, guest, trials, per_block=per_block, prime=prime)
-    measured = ENGINES[options.engine].run(
-        Job(experiment.machine, guest, plan, data, trials.seeds, options, events, fills, listener),
-        core_count(jobs),
-        counter(progress, experiment.workload.name, len(trials)),
-    )
+    advance = counter(progress, experiment.workload.name, len(trials))
+    measured = engine_of(job.options).run(job, core_count(jobs), advance)
     outputs = checked_outputs(experiment, trials, measured.outputs)
-    return replace(measured, outputs=outputs, notes=(*measured.notes, *plan.notes))
+    return replace(measured, outputs=outputs, notes=(*measured.notes, *job.plan.notes))

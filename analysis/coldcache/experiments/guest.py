@@ -13,14 +13,14 @@ from coldcache.program.image import Image
 from coldcache.program.segment import Segment
 from coldcache.program.symbols import Symbol, SymbolTable
 from coldcache.workload.loading import start_up_notes
+from coldcache.workload.spec import Workload
 
 STACK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
 class Guest:
-    name: str  # for messages
-    stubs: tuple[str, ...]
+    workload: Workload
     image: Image
     segments: tuple[Segment, ...]  # the image's, then those added here
     symbols: SymbolTable  # the image's and those added here, for naming addresses
@@ -34,19 +34,6 @@ class Guest:
 
     def resolve(self, name: str) -> Symbol:
         return self.nameable.resolve(name)
-
-    @property
-    def supplied_spans(self) -> list[tuple[int, int]]:
-        """The address and size of each stretch of routines that coldcache supplies."""
-        by_section: dict[str, list[Symbol]] = {}
-        for symbol in self.image.symbols:
-            if symbol.is_supplied:
-                by_section.setdefault(symbol.section, []).append(symbol)
-        return [
-            (start, max(symbol.end for symbol in symbols) - start)
-            for symbols in by_section.values()
-            for start in [min(symbol.address for symbol in symbols)]
-        ]
 
 
 def supplied_notes(names: Sequence[str], *, is_certain: bool = True) -> Iterator[str]:
@@ -83,21 +70,9 @@ def build_guest(experiment: Experiment) -> Guest:
         *polluter_notes(machine, experiment.scenario),
         *_machine_notes(experiment, placement),
     )
-    symbols = image.symbols.with_symbols(layout.symbols)
-    return Guest(
-        workload.reference,
-        workload.stubs,
-        image,
-        tuple(layout.segments),
-        symbols,
-        nameable,
-        stack,
-        buffers,
-        placement,
-        preloader,
-        polluter,
-        notes,
-    )
+    segments, symbols = tuple(layout.segments), image.symbols.with_symbols(layout.symbols)
+    added = (stack, buffers, placement, preloader, polluter)
+    return Guest(workload, image, segments, symbols, nameable, *added, notes)
 
 
 def _machine_notes(experiment: Experiment, placement: Placement) -> list[str]:

@@ -9,7 +9,7 @@ from coldcache.experiments.layout import Layout
 from coldcache.experiments.scenario import MAX_POLLUTER_CODE, Scenario
 from coldcache.experiments.steps import Call
 from coldcache.machine.model import Machine
-from coldcache.program.image import build_image
+from coldcache.program.build import build_image
 from coldcache.program.symbols import Symbol
 from coldcache.support.files import BUILTIN_FOLDER
 from coldcache.support.units import format_size

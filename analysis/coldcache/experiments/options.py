@@ -4,8 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
+from coldcache.errors import InputError
 from coldcache.machine.load import Overrides
 from coldcache.support.files import PathLike
+from coldcache.support.names import choose
 
 
 class Options(TypedDict, total=False):
@@ -57,3 +59,10 @@ def _texts(value: object) -> list[str]:
             for key, item in value.items()
         ]
     return [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]
+
+
+def refuse_others(options: Mapping[str, Any], allowed: Sequence[str], why: str) -> None:
+    """`why` has a place for the flag."""
+    for name, value in options.items():
+        if choose("option", name, Options.__annotations__) not in allowed and value is not None:
+            raise InputError(why.format("--" + name.replace("_", "-")))

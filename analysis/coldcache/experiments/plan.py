@@ -7,26 +7,10 @@ from typing import Literal
 import numpy as np
 
 from coldcache.errors import InputError
+from coldcache.experiments import steps as do
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.guest import Guest
-from coldcache.experiments.steps import (
-    Call,
-    Collect,
-    Feed,
-    KernelFlush,
-    Mark,
-    NextRow,
-    Plan,
-    Prime,
-    Probe,
-    Repeat,
-    Reset,
-    Rewind,
-    Step,
-    Store,
-    Switch,
-    Touch,
-)
+from coldcache.experiments.steps import Plan, Step
 from coldcache.experiments.trials import Bytes, Trials
 from coldcache.machine.model import CacheId
 from coldcache.workload.calls import FunctionCall
@@ -49,13 +33,13 @@ def make_plan(
     data = trials.inputs.reshape(len(trials), -1)
     trial: list[Step] = []
     if (trials.keys == trials.keys[0]).all():
-        prologue += [Store(secret.address, trials.keys[0].tobytes()), *early_setup]
+        prologue += [do.Store(secret.address, trials.keys[0].tobytes()), *early_setup]
     else:
-        trial += [Feed(secret.address, secret.size), *early_setup]
+        trial += [do.Feed(secret.address, secret.size), *early_setup]
         data = np.hstack([trials.keys, data])
 
     trial += writer.start_state()
-    trial += [Prime(), *writer.measured(), Probe()] if prime else writer.measured()
+    trial += [do.Prime(), *writer.measured(), do.Probe()] if prime else writer.measured()
     if phase == "setup":
         trial += [*writer.block("unmeasured"), writer.collect()]
     plan = Plan(
@@ -89,28 +73,32 @@ class _Writer:
 
     def start_state(self) -> list[Step]:
         start = self._scenario.start
-        steps: list[Step] = [Reset()]
+        steps: list[Step] = [do.Reset()]
         if start != "flushed" or self._experiment.machine.minicache.locked:
-            steps.append(Touch(self._guest.placement.routed_lines))
+            steps.append(do.Touch(self._guest.placement.routed_lines))
         if start in ("warm", "polluted"):
-            steps += [Mark(), *self._setup("unmeasured")]
+            steps += [do.Mark(), *self._setup("unmeasured")]
             if self._scenario.phase != "setup":
-                steps.append(Repeat(self._blocks, tuple(self.block("unmeasured"))))
-            steps.append(Rewind())
+                steps.append(do.Repeat(self._blocks, tuple(self.block("unmeasured"))))
+            steps.append(do.Rewind())
         if start == "polluted":
-            steps.append(Switch())
+            steps.append(do.Switch())
         return steps
 
     def measured(self) -> list[Step]:
-        steps = [*self._setup("measured"), NextRow()]
+        steps = [*self._setup("measured"), do.NextRow()]
         if self._scenario.phase == "setup":
             return steps
-        block = (*self.block("measured"), self.collect(), *([NextRow()] if self._per_block else []))
+        block = (
+            *self.block("measured"),
+            self.collect(),
+            *([do.NextRow()] if self._per_block else []),
+        )
         period = self._scenario.switch_every or self._blocks
         switches = (self._blocks - 1) // period  # none follows the last block
         if switches:
-            steps.append(Repeat(switches, (Repeat(period, block), Switch())))
-        return [*steps, Repeat(self._blocks - switches * period, block)]
+            steps.append(do.Repeat(switches, (do.Repeat(period, block), do.Switch())))
+        return [*steps, do.Repeat(self._blocks - switches * period, block)]
 
     def switch(self) -> list[Step]:
         polluter: list[Step] = [self._guest.polluter] if self._guest.polluter else []
@@ -118,7 +106,7 @@ class _Writer:
             return polluter
         machine = self._experiment.machine
         is_spared = machine.minicache.locked or not machine.linux.flushes_minicache
-        flush = KernelFlush(
+        flush = do.KernelFlush(
             spared=(CacheId.MINICACHE,) if is_spared else (),
             cycles=machine.linux.flush_cycles,
             dirty_line_cycles=machine.linux.dirty_line_cycles,
@@ -127,12 +115,12 @@ class _Writer:
 
     def block(self, role: Literal["measured", "unmeasured"]) -> list[Step]:
         message = self._guest.buffers[self._operation.message]
-        feed = Feed(message.address, message.size)
+        feed = do.Feed(message.address, message.size)
         return [feed, *self.call(self._operation.block, role, preload=True)]
 
-    def collect(self) -> Collect:
+    def collect(self) -> do.Collect:
         result = self._guest.resolve(self._operation.result)
-        return Collect(result.address, self._operation.message_bytes)
+        return do.Collect(result.address, self._operation.message_bytes)
 
     def call(
         self,
@@ -148,10 +136,10 @@ class _Writer:
         spilled = b"".join(struct.pack("<I", value) for value in values[_REGISTER_ARGUMENTS:])
         stack_pointer = (self._guest.stack.address + self._guest.stack.size - len(spilled)) & ~7
         entry = self._guest.image.symbols.resolve(call.function).entry
-        step = Call(entry, tuple(values[:_REGISTER_ARGUMENTS]), stack_pointer, role)
+        step = do.Call(entry, tuple(values[:_REGISTER_ARGUMENTS]), stack_pointer, role)
         if preload and self._guest.preloader:
             step = self._guest.preloader.wrap(step)
-        return [Store(stack_pointer, spilled), step] if spilled else [step]
+        return [do.Store(stack_pointer, spilled), step] if spilled else [step]
 
     def _setup(self, role: Literal["measured", "unmeasured"]) -> list[Step]:
         if self._scenario.phase == "block":

@@ -5,37 +5,39 @@ in cycles or cache state.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, dataclass_transform
 
 from coldcache.machine.model import CacheId
 
 
-@dataclass(frozen=True)
-class Store:
+@dataclass_transform(frozen_default=True)
+class Step:
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
+
+
+class Store(Step):
     """Puts constant bytes in guest memory."""
 
     address: int
     data: bytes
 
 
-@dataclass(frozen=True)
-class Feed:
+class Feed(Step):
     """Puts the next `size` bytes of the trial's data in guest memory."""
 
     address: int
     size: int
 
 
-@dataclass(frozen=True)
-class Collect:
+class Collect(Step):
     """Appends guest memory to the trial's output."""
 
     address: int
     size: int
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Step):
     """Runs guest code from `entry` until it returns to `lr`, which the engine chooses.
 
     `registers` starts at r0; the others, and the flags, are zero. A `measured` call adds to the
@@ -50,40 +52,33 @@ class Call:
     role: Literal["measured", "unmeasured", "polluter"]
 
 
-@dataclass(frozen=True)
-class NextRow:
+class NextRow(Step):
     """Moves on to the next row of counts."""
 
 
-@dataclass(frozen=True)
-class Reset:
+class Reset(Step):
     """Empties every cache but for its locked lines, the write buffer and the branch predictor."""
 
 
-@dataclass(frozen=True)
-class Touch:
+class Touch(Step):
     """Loads each of these lines into the data cache that owns it, in order."""
 
     lines: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(Step):
     """Remembers guest memory and the place in the trial's data."""
 
 
-@dataclass(frozen=True)
-class Rewind:
+class Rewind(Step):
     """Returns to the mark. The caches stay as they are, and the write buffer drains."""
 
 
-@dataclass(frozen=True)
-class Switch:
+class Switch(Step):
     """Runs the plan's `switch` steps and counts one switch."""
 
 
-@dataclass(frozen=True)
-class KernelFlush:
+class KernelFlush(Step):
     """As `Reset`, but spares some caches, and adds to `kernel_cycles`."""
 
     spared: tuple[CacheId, ...]
@@ -91,26 +86,17 @@ class KernelFlush:
     dirty_line_cycles: int
 
 
-@dataclass(frozen=True)
-class Prime:
+class Prime(Step):
     """Fills each unlocked way of the instruction and main data cache with a clean foreign line."""
 
 
-@dataclass(frozen=True)
-class Probe:
+class Probe(Step):
     """Records how many foreign lines each set has lost since `Prime`."""
 
 
-@dataclass(frozen=True)
-class Repeat:
+class Repeat(Step):
     count: int
-    steps: tuple["Step", ...]
-
-
-Step = (
-    Store | Feed | Collect | Call | NextRow | Reset | Touch | Mark | Rewind | Switch | KernelFlush
-    | Prime | Probe | Repeat
-)  # fmt: skip
+    steps: tuple[Step, ...]
 
 
 @dataclass(frozen=True)

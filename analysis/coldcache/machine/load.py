@@ -4,14 +4,13 @@ import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from coldcache.errors import InputError
 from coldcache.machine.model import CACHE_NAMES, Machine
 from coldcache.support.entry import entry_point
-from coldcache.support.files import PathLike, read_toml
+from coldcache.support.files import CONFIGS_FOLDER, PathLike, read_toml
 from coldcache.support.names import choose
 from coldcache.support.schema import field_name, fold_keys, without_format
 from coldcache.support.scope import once
@@ -78,8 +77,7 @@ def _split(assignment: str) -> tuple[str, object]:
 
 @cache
 def _builtin_paths() -> dict[str, Path]:
-    folder = Path(str(files("coldcache.configs"))) / "machines"
-    return dict(sorted((path.stem, path) for path in folder.glob("*.toml")))
+    return dict(sorted((path.stem, path) for path in CONFIGS_FOLDER.glob("machines/*.toml")))
 
 
 def _locate(machine: PathLike, relative_to: Path) -> Path:

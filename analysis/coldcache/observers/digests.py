@@ -1,13 +1,12 @@
 """Views that are too long to keep: each is reduced, as it comes, to what tells it from others."""
 
 import hashlib
-from collections import Counter
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.observers.base import DIGEST_DIGITS, Views, histogram
+from coldcache.observers.base import DIGEST_DIGITS, Views
 
 
 class Digests:
@@ -35,18 +34,6 @@ class Digests:
     def pairs_differ(self) -> NDArray[np.bool_]:
         whole = np.array([each.digest() for each in self._hashes])
         return np.asarray(whole[::2] != whole[1::2])
-
-
-class CountedDigest(Digests):
-    """Of one trial, with how often each value came."""
-
-    def __init__(self) -> None:
-        super().__init__(1)
-        self.counts: Counter[int] = Counter()
-
-    def add(self, first: int, piece: Views) -> None:
-        super().add(first, piece)
-        self.counts.update(histogram(piece.values))
 
 
 Seen = Views | Digests

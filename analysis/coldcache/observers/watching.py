@@ -1,5 +1,6 @@
 """Running trials for observers: as whole views, as digests, or in a few words."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,8 +11,8 @@ from coldcache.engines.measurements import Events, Measurements
 from coldcache.engines.simulate import simulate, stream_events
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.trials import Trials
-from coldcache.observers.base import Observer, SequenceObserver, Views
-from coldcache.observers.digests import CountedDigest, Digests, Seen
+from coldcache.observers.base import Observer, SequenceObserver, Views, histogram
+from coldcache.observers.digests import Digests, Seen
 
 # Each is given a trial's number, and a piece of the views of that trial and the next ones.
 _Listeners = Mapping[SequenceObserver, Callable[[int, Views], None]]
@@ -37,9 +38,14 @@ def outline(subject: Experiment, observer: Observer, trial: Trials) -> Outline:
     if not isinstance(observer, SequenceObserver):
         views = watch(subject, [observer], trial, 1)[0][observer.name]
         return Outline(observer, observer.summary(views[0]), views.digest(0))
-    counted = CountedDigest()
-    _simulate(subject, {observer: counted.add}, trial, observer.primes, 1)
-    return Outline(observer, observer.summarise(counted.counts), counted.digest(0))
+    digests, counts = Digests(1), Counter[int]()
+
+    def hear(first: int, piece: Views) -> None:
+        digests.add(first, piece)
+        counts.update(histogram(piece.values))
+
+    _simulate(subject, {observer: hear}, trial, observer.primes, 1)
+    return Outline(observer, observer.summarise(counts), digests.digest(0))
 
 
 def watch(
@@ -47,7 +53,7 @@ def watch(
 ) -> tuple[dict[str, Views], Measurements]:
     """Each observer's views, from as few runs as they allow, and the last run's measurements."""
     kept = {each: Collector(len(trials)) for each in _sequences(observers)}
-    listeners = {each: partial(_collect, collector) for each, collector in kept.items()}
+    listeners = {each: partial(_collect, kept[each]) for each in kept}
     views, runs = _watch(subject, observers, listeners, trials, jobs)
     return views | {each.name: Views(*kept[each].whole()) for each in kept}, runs[-1]
 

@@ -6,12 +6,10 @@ from typing import Unpack
 
 from coldcache.engines.measurements import Measurements
 from coldcache.engines.simulate import abilities, simulate
-from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, experiment
-from coldcache.experiments.options import Options
+from coldcache.experiments.options import Options, refuse_others
 from coldcache.experiments.trials import draw_trials
 from coldcache.machine.load import parse_overrides
-from coldcache.support.names import choose
 from coldcache.support.progress import Progress
 
 # The options that are the user's to choose. A paper fixes the others.
@@ -40,13 +38,8 @@ class PaperRuns:
     def __init__(
         self, options: Options, seed: int, jobs: int | None, progress: Progress | None
     ) -> None:
-        for name, value in options.items():
-            is_open = choose("option", name, Options.__annotations__) in OPEN_OPTIONS
-            if not is_open and value is not None:
-                raise InputError(
-                    f"The paper fixes --{name.replace('_', '-')} for each of its figures. "
-                    "Leave it out, or use `run` or `breakeven` for an experiment of your own."
-                )
+        way_on = "Leave it out, or use `run` or `breakeven` for an experiment of your own."
+        refuse_others(options, OPEN_OPTIONS, f"The paper fixes {{}} for each figure. {way_on}")
         self.options = options
         self.seed = seed
         self._jobs = jobs

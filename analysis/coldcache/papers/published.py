@@ -1,13 +1,10 @@
 """A paper's figures, from configs/papers/. Nothing else reads those files."""
 
-from importlib.resources import files
-from pathlib import Path
-
 from pydantic import Field
 
 from coldcache.papers.experiments import Rows
 from coldcache.papers.result import Cell, Table
-from coldcache.support.files import read_toml
+from coldcache.support.files import CONFIGS_FOLDER, read_toml
 from coldcache.support.schema import Schema
 
 
@@ -36,5 +33,5 @@ class Paper(Schema):
 
 
 def load_paper(name: str) -> Paper:
-    path = Path(str(files("coldcache.configs"))) / "papers" / f"{name}.toml"
+    path = CONFIGS_FOLDER / "papers" / f"{name}.toml"
     return Paper.parse(read_toml(path), str(path))

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from coldcache.analyses.document import header
+from coldcache.analyses.document import attributes, header
 from coldcache.experiments.experiment import Experiment
-
-if TYPE_CHECKING:
-    import pandas as pd
+from coldcache.support.lazy import DataFrame, data_frame
 
 
 @dataclass(frozen=True)
@@ -81,11 +79,9 @@ class Reproduction:
             for label, names in self.summaries.items()
         }
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> DataFrame:
         """One row for each cell of each table."""
-        import pandas as pd
-
-        return pd.DataFrame(
+        return data_frame(
             {"table": table.name, **cell.to_dict()}
             for table in self.tables.values()
             for cell in table.cells
@@ -95,11 +91,7 @@ class Reproduction:
         experiments = [subject.to_dict() for subject in self.experiments]
         return {
             **header(experiments, self.seed, self.versions, self.notes),
-            "paper": self.paper,
-            "title": self.title,
-            "source": self.source,
-            "caveat": self.caveat,
-            "trials": self.trials,
+            **attributes(self, "paper", "title", "source", "caveat", "trials"),
             "tables": {name: table.to_dict() for name, table in self.tables.items()},
             "mean_errors": self.mean_errors,
             "claims": dict(self.claims),

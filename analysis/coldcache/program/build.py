@@ -3,17 +3,21 @@
 import os
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from coldcache.errors import InputError
 from coldcache.program.build_cache import cached
 from coldcache.program.compile import SOURCE_SUFFIXES, compile_all, is_builtin
-from coldcache.program.compiler import Compiler, Toolchain
+from coldcache.program.compiler import DEFAULT_COMPILER, Compiler, Toolchain
+from coldcache.program.elf import parse_elf
 from coldcache.program.flags import read_flags
+from coldcache.program.image import Image
 from coldcache.program.link import link
 from coldcache.program.runtime import STAND_INS
 from coldcache.support.files import BUILTIN_FOLDER, note_input
+from coldcache.support.scope import once
 
 DEFAULT_BASE = 0x1_0000
 
@@ -21,9 +25,18 @@ DEFAULT_BASE = 0x1_0000
 _VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS")
 
 
-class Product(NamedTuple):
-    content: bytes
-    compiler_version: str
+def build_image(
+    sources: Sequence[Path],
+    compiler: Compiler = DEFAULT_COMPILER,
+    cflags: Sequence[str] = (),
+    *,
+    base: int = DEFAULT_BASE,
+) -> Image:
+    """Sources that belong to no workload, linked at `base`."""
+
+    folder, origin = sources[0].parent, ", ".join(source.name for source in sources)
+    build = partial(build_elf, sources, compiler, cflags, folder, "armv4", base, origin)
+    return once((*sources, compiler, *cflags, base), build)
 
 
 def build_elf(
@@ -33,7 +46,8 @@ def build_elf(
     folder: Path,
     isa: str,
     base: int,
-) -> Product:
+    origin: str,
+) -> Image:
     """`cflags` are the workload file's, and their paths are relative to `folder`."""
     for path in sources:
         if path.suffix not in SOURCE_SUFFIXES:
@@ -54,4 +68,6 @@ def build_elf(
         folders |= {source.parent for source in sources}
         made = cached([*map(str, sources), hex(base)], sorted(folders), build)
     version, _, content = made.partition(b"\n")
-    return Product(content, version.decode())
+    return replace(
+        parse_elf(content, origin), compiler_version=version.decode(), is_from_sources=True
+    )

@@ -4,7 +4,8 @@ import io
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 from typing import cast
 
 from elftools.elf.constants import SH_FLAGS
@@ -17,6 +18,7 @@ from elftools.elf.sections import SymbolTableSection
 from coldcache.errors import InputError
 from coldcache.program.elf_memory import check_memory, file_slice, read_segments
 from coldcache.program.elf_symbols import Section, read_symbols
+from coldcache.program.image import MAX_ELF_BYTES, Image, digest_of
 from coldcache.program.kernel_helpers import kernel_helpers
 from coldcache.program.segment import PAGE_BYTES, Segment, read_memory
 from coldcache.program.start_up import (
@@ -26,7 +28,9 @@ from coldcache.program.start_up import (
     relocate,
     thread_storage,
 )
-from coldcache.program.symbols import Symbol
+from coldcache.program.symbols import Symbol, SymbolTable
+from coldcache.support.files import note_input
+from coldcache.support.units import format_size
 
 PIE_BASE = 0x40_0000
 
@@ -34,6 +38,8 @@ _HEADER_BYTES = 52
 _ARM = 40
 _OTHER_MACHINES = {3: "x86", 8: "MIPS", 20: "PowerPC", 62: "x86-64", 183: "AArch64", 243: "RISC-V"}
 _RELINK = "Link it with -static."
+# GCC adds these to every program, to set up exception handling.
+_TOOLCHAIN_CONSTRUCTORS = ("frame_dummy", "register_fini")
 
 # Start-up routines that hold the only way to the first values of variables.
 _KEIL_UNPACKER = "__decompress"
@@ -49,17 +55,6 @@ _UNSET_DATA = {
 }
 
 
-@dataclass(frozen=True)
-class Program:
-    segments: tuple[Segment, ...]
-    symbols: tuple[Symbol, ...]
-    bias: int  # Added to every address of a position-independent file.
-    thread_pointer: int | None
-    constructors: tuple[int, ...]  # Entries of the functions that start-up code would call.
-    compiler_version: str
-    unset_data: str | None  # Why variables lack their first values, if they do.
-
-
 @contextmanager
 def reading(origin: str) -> Iterator[None]:
     """Names the file in our errors, and turns the parser's into ours."""
@@ -71,7 +66,22 @@ def reading(origin: str) -> Iterator[None]:
         raise InputError(f"{origin} is damaged ({error}). Link it again.") from None
 
 
-def read_program(content: bytes, origin: str) -> Program:
+def read_image(path: Path) -> Image:
+    """A linked ELF."""
+    note_input(path)
+    try:
+        if path.stat().st_size > MAX_ELF_BYTES:
+            raise InputError(f"{path} is over the limit of {format_size(MAX_ELF_BYTES)} for ELFs.")
+        if not path.is_file():
+            raise InputError(f"{path} is not a regular file. Name an ELF file.")
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    return parse_elf(content, str(path))
+
+
+@lru_cache(maxsize=64)
+def parse_elf(content: bytes, origin: str) -> Image:
     with reading(origin):
         _check_identity(content)
         elf = ELFFile(io.BytesIO(content))
@@ -88,13 +98,17 @@ def read_program(content: bytes, origin: str) -> Program:
         helpers, helper_symbols = kernel_helpers(thread.pointer if thread else 0)
         if segments[-1].end <= helpers.address - helpers.address % PAGE_BYTES:
             segments, symbols = (*segments, helpers), symbols + helper_symbols
-        return Program(
+        table = SymbolTable(symbols, origin)
+        found = (table.at(entry & ~1) for entry in constructors)
+        return Image(
+            digest=digest_of(segments),
+            compiler_version=_compilers(elf, content),
             segments=segments,
-            symbols=symbols,
+            symbols=table,
             bias=bias,
             thread_pointer=thread.pointer if thread else None,
-            constructors=constructors,
-            compiler_version=_compilers(elf, content),
+            constructors=tuple(s for s in found if s and s.name not in _TOOLCHAIN_CONSTRUCTORS),
+            content=content,
             unset_data=next((why for name, why in _UNSET_DATA.items() if name in names), None),
         )
 

@@ -1,16 +1,14 @@
 """What `study` returns."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coldcache.analyses.document import header
 from coldcache.study.conclusion import conclude
 from coldcache.study.figures import StudyFigures, by_side
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, write_text
-
-if TYPE_CHECKING:
-    import pandas as pd
+from coldcache.support.lazy import DataFrame, data_frame
 
 
 class Study(StudyFigures):
@@ -21,11 +19,9 @@ class Study(StudyFigures):
         """Plain sentences, by topic."""
         return conclude(self)
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> DataFrame:
         """A row for each start and workload: its cycles and its verdicts."""
-        import pandas as pd
-
-        return pd.DataFrame(
+        return data_frame(
             {
                 "start": start,
                 "workload": name,

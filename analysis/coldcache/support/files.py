@@ -16,6 +16,7 @@ from coldcache.support.scope import current_scope
 PathLike = str | os.PathLike[str]
 
 BUILTIN_FOLDER = Path(str(files("coldcache.workloads"))).resolve()
+CONFIGS_FOLDER = Path(str(files("coldcache.configs")))
 
 _MAX_TEXT_BYTES = 16 << 20
 
@@ -45,6 +46,10 @@ def note_input(path: PathLike) -> None:
             raise _overwriting(scope.outputs[identity], path)
 
 
+def encoding_of(start: bytes) -> str:
+    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
 def read_text(path: PathLike) -> str:
     """A text file in UTF-8, or in UTF-16 with its byte-order mark, with any line endings."""
     note_input(path)
@@ -55,9 +60,8 @@ def read_text(path: PathLike) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(raw) > _MAX_TEXT_BYTES:
         raise InputError(f"{path} is over the limit of {_MAX_TEXT_BYTES >> 20} MiB for text files.")
-    is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = raw.decode("utf-16" if is_utf16 else "utf-8-sig")
+        text = raw.decode(encoding_of(raw))
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8.") from None

@@ -78,12 +78,12 @@ class Schema(BaseModel):
         return paths
 
     @classmethod
-    def parse(cls, data: Mapping[str, Any], origin: str) -> Self:
+    def parse(cls, data: Mapping[str, Any], origin: str = "") -> Self:
         """Validates `data`; `origin` names its file or option in the error."""
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            raise InputError(f"{origin}: {_describe(error)}") from None
+            raise InputError(f"{origin}: " * bool(origin) + _describe(error)) from None
 
 
 def _describe(error: ValidationError) -> str:

@@ -13,13 +13,8 @@ from coldcache.experiments.options import Options
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.progress import Progress, core_count, counter
-from coldcache.sweep.fingerprint import (
-    FILE_SETTINGS,
-    Fingerprints,
-    digest,
-    engine_digest,
-    inputs_digest,
-)
+from coldcache.sweep import fingerprint
+from coldcache.sweep.fingerprint import Fingerprints, digest, file_settings
 from coldcache.sweep.grid import Grid, Point, load_study
 from coldcache.sweep.point import failure, is_whole, solve
 from coldcache.sweep.result import Rows, Sweep
@@ -78,18 +73,21 @@ def run_study(
 
 
 def _files_of(study: Grid, point: Point) -> tuple[Any, ...]:
-    return tuple(point.get(name) for name in (*study.analysis.workloads, *FILE_SETTINGS))
+    return tuple(point.get(name) for name in file_settings(study.analysis))
 
 
 def _digests(study: Grid) -> _AllFingerprints:
     """This reads and compiles every input, before the store is opened or any worker needs it."""
-    named = (*study.analysis.workloads, *FILE_SETTINGS)
-    axes = {name: values for name, values in study.axes.items() if name in named}
+    axes = {
+        name: axis for name, axis in study.axes.items() if name in file_settings(study.analysis)
+    }
     digests: _AllFingerprints = {}
     for point in replace(study, axes=axes).points():
         try:
-            found = Fingerprints(inputs_digest(study.analysis, point), engine_digest(point))
-            digests[_files_of(study, point)] = found
+            inputs = fingerprint.inputs_digest(study.analysis, point)
+            digests[_files_of(study, point)] = Fingerprints(
+                inputs, fingerprint.engine_digest(point)
+            )
         except ColdcacheError as error:
             if not axes:
                 raise  # it is the study's fault, not one point's
@@ -118,13 +116,12 @@ class _Run:
 
     def missing(self) -> Iterator[_Task]:
         """The points that need computing. The others go straight into the table."""
+        analysis = self._study.analysis
         for place, point in enumerate(self._study.points()):
             digests = self._digests[_files_of(self._study, point)]
             if isinstance(digests, ColdcacheError):
                 self._record(place, failure(str(digests)))
-            elif is_whole(
-                row := self._store.get(key := digest(point, digests)), self._study.analysis
-            ):
+            elif is_whole(row := self._store.get(key := digest(point, digests)), analysis):
                 self.reused += 1
                 self._record(place, row)
             else:
@@ -132,13 +129,10 @@ class _Run:
 
     def compute(self, tasks: Iterator[_Task], workers: Workers) -> None:
         running: dict[Future[Row], _Task] = {}
+        name = self._study.analysis.name
         for task in tasks:
             with _worker_faults():
-                running[
-                    workers.executor.submit(
-                        solve, self._study.analysis.name, task.point, task.digests
-                    )
-                ] = task
+                running[workers.executor.submit(solve, name, task.point, task.digests)] = task
             if len(running) >= workers.capacity:
                 self._collect(running)
         while running:

@@ -4,25 +4,22 @@ import hashlib
 import json
 from dataclasses import replace
 from functools import cache, lru_cache
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
 import coldcache
 from coldcache.analyses.analysis import Analysis
-from coldcache.engines.simulate import ENGINES
+from coldcache.engines.simulate import engine_of
 from coldcache.experiments.experiment import EngineChoice
 from coldcache.machine.load import DEFAULT_MACHINE, load_machine
 from coldcache.program.compiler import Compiler
 from coldcache.program.image import Image
+from coldcache.support.files import BUILTIN_FOLDER, CONFIGS_FOLDER
 from coldcache.support.scope import once
 from coldcache.sweep.grid import Point
 from coldcache.workload.catalog import load_workload
 from coldcache.workload.loading import load_image
 from coldcache.workload.spec import Workload
-
-# The settings that name something whose content can change, beside the workloads.
-FILE_SETTINGS = ("cc", "cflags", "machine", "core.isa", "engine", "gem5")
 
 # No result depends on the first, and only a wheel has the others within the package.
 _APART = ("cli", "configs", "workloads")
@@ -31,6 +28,11 @@ _APART = ("cli", "configs", "workloads")
 class Fingerprints(NamedTuple):
     inputs: str
     engine: str
+
+
+def file_settings(analysis: Analysis) -> tuple[str, ...]:
+    """Those that name something whose content can change."""
+    return (*analysis.workloads, "cc", "cflags", "machine", "core.isa", "engine", "gem5")
 
 
 def digest(*parts: object) -> str:
@@ -61,14 +63,8 @@ def engine_digest(point: Point) -> str:
     """This host's build of each engine that the point may use."""
     given: Point = {name: point[name] for name in ("engine", "gem5") if name in point}
     choices = (EngineChoice(), EngineChoice.parse(given, "Bad option"))
-    paths = [ENGINES[choice.engine].executable(choice) for choice in choices]
-    return digest([_executable_digest(path, path.stat().st_ctime_ns) for path in paths])
-
-
-@lru_cache(maxsize=16)
-def _executable_digest(path: Path, changed: int) -> str:
-    """Read once for each time that it `changed`, since it may have a gigabyte."""
-    return _file_digest(path)
+    paths = [engine_of(choice).executable(choice) for choice in choices]
+    return digest([_file_digest(path, path.stat().st_ctime_ns) for path in paths])
 
 
 @lru_cache(maxsize=16)
@@ -83,12 +79,14 @@ def _source() -> str:
     root = Path(coldcache.__file__).parent
     paths = [
         *(path for path in root.rglob("*.py") if path.relative_to(root).parts[0] not in _APART),
-        *(Path(str(files("coldcache.configs"))) / "gem5").rglob("*.py"),
-        *(Path(str(files("coldcache.workloads"))) / "harness").glob("*.S"),
+        *(CONFIGS_FOLDER / "gem5").rglob("*.py"),
+        *(BUILTIN_FOLDER / "harness").glob("*.S"),
     ]
     return digest(sorted(map(_file_digest, paths)))
 
 
-def _file_digest(path: Path) -> str:
+@lru_cache(maxsize=16)
+def _file_digest(path: Path, changed: int = 0) -> str:
+    """Read once for each time that it `changed`, since an engine may have a gigabyte."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -5,14 +5,13 @@ import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from coldcache.analyses.analysis import Analysis
 from coldcache.errors import InputError
 from coldcache.experiments.trials import DEFAULT_SEED
-from coldcache.support.files import PathLike, read_toml
+from coldcache.support.files import CONFIGS_FOLDER, PathLike, read_toml
 from coldcache.support.names import choose
 from coldcache.support.schema import fold_keys, without_format
 from coldcache.sweep.settings import OWN_SETTINGS, named_settings, parse_axis, parse_value
@@ -65,8 +64,7 @@ def load_study(study: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]
 
 
 def example_studies() -> dict[str, Path]:
-    folder = Path(str(files("coldcache.configs"))) / "studies"
-    return dict(sorted((path.stem, path) for path in folder.glob("*.toml")))
+    return dict(sorted((path.stem, path) for path in CONFIGS_FOLDER.glob("studies/*.toml")))
 
 
 def _locate(study: PathLike) -> Path:

@@ -34,15 +34,10 @@ class Arrangement(NamedTuple):
     panels: list[str]
 
 
-def choose_layout(study: Grid, value: str, kind: str | None) -> Arrangement:
-    """The last axis that varies runs across, and the one before it gives the rows or lines.
-
-    The default `value` stands for the first column of any analysis.
-    """
-    numeric = [
-        name for name, dtype in study.analysis.columns.items() if dtype in ("Int64", "Float64")
-    ]
-    value = numeric[0] if value == "break_even" else choose("column to plot", value, numeric)
+def choose_layout(study: Grid, value: str | None, kind: str | None) -> Arrangement:
+    """The last axis that varies runs across, and the one before it gives the rows or lines."""
+    numeric = [name for name, each in study.analysis.columns.items() if each.kind != "boolean"]
+    value = choose("column to plot", value or numeric[0], numeric)
     varying = [name for name, values in study.axes.items() if len(values) > 1]
     *others, x = varying or list(study.axes)
     y = others.pop() if others else None
@@ -61,7 +56,7 @@ def choose_layout(study: Grid, value: str, kind: str | None) -> Arrangement:
 
 
 def plot_sweep(
-    study: Grid, table: Mapping[str, np.ndarray], value: str, kind: str | None
+    study: Grid, table: Mapping[str, np.ndarray], value: str | None, kind: str | None
 ) -> Figure:
     layout = choose_layout(study, value, kind)
     shape = (-1, len(study.axes[layout.y]) if layout.y else 1, len(study.axes[layout.x]))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +14,9 @@ from coldcache.analyses.document import header
 from coldcache.errors import InputError
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, atomic_path, check_writable
+from coldcache.support.lazy import DataFrame, Figure, data_frame
 from coldcache.sweep.grid import Grid
 from coldcache.sweep.sweepable import columns_of
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
 
 _FORMULA = r"^([-+=@\t\r])"  # how text starts that a spreadsheet would run
 
@@ -60,7 +57,7 @@ class Sweep:
     def errors(self) -> list[str]:
         return [error for error in self.columns["error"] if error is not None]
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> DataFrame:
         """A row for each point, in the grid's order: its axes, and then its results."""
         import pandas as pd
 
@@ -70,10 +67,10 @@ class Sweep:
             name: pd.array(_of_one_type(values)).take(place)
             for (name, values), place in zip(axes.items(), places, strict=True)
         }
-        return pd.DataFrame({**settings, **self.columns}).astype(columns_of(self.study.analysis))
+        return data_frame({**settings, **self.columns}).astype(columns_of(self.study.analysis))
 
     @entry_point
-    def plot(self, value: str = "break_even", kind: str | None = None) -> "Figure":
+    def plot(self, value: str = "break_even", kind: str | None = None) -> Figure:
         """One column over the grid. `kind` is `lines` or `map`; by default, whichever suits."""
         from coldcache.sweep.plots import plot_sweep
 

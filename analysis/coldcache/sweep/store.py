@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import Any
 
 from coldcache.errors import InputError
@@ -18,15 +17,11 @@ _LOCK_SECONDS = 60
 
 
 class PointStore:
-    """With no connection, it holds nothing and keeps nothing."""
-
-    def __init__(self, connection: sqlite3.Connection | None) -> None:
+    def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
     def get(self, key: str) -> object:
         """What was stored, or None if nothing was or it is damaged."""
-        if self._connection is None:
-            return None
         found = self._connection.execute("SELECT row FROM points WHERE key = ?", (key,)).fetchone()
         try:
             return json.loads(found[0]) if found else None
@@ -34,23 +29,20 @@ class PointStore:
             return None
 
     def put(self, rows: Mapping[str, Mapping[str, Any]]) -> None:
-        if self._connection is not None:
-            with self._connection:
-                pairs = [(key, json.dumps(row)) for key, row in rows.items()]
-                self._connection.executemany("REPLACE INTO points VALUES (?, ?)", pairs)
+        with self._connection:
+            pairs = [(key, json.dumps(row)) for key, row in rows.items()]
+            self._connection.executemany("REPLACE INTO points VALUES (?, ?)", pairs)
 
 
 @contextmanager
 def open_store(store: PathLike | bool) -> Iterator[PointStore]:
-    """True is the store in the user's cache folder, and False is none."""
-    if store is False:
-        yield PointStore(None)
-        return
-    path = cache_folder() / "sweeps.sqlite" if store is True else Path(store)
+    """True is the store in the user's cache folder, and False is one that SQLite deletes again."""
+    path = cache_folder() / "sweeps.sqlite" if store is True else store or ""
     try:
         if store is True:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        check_writable(path)
+            cache_folder().mkdir(parents=True, exist_ok=True)
+        if store is not False:
+            check_writable(path)
         with closing(sqlite3.connect(path, timeout=_LOCK_SECONDS)) as connection:
             _prepare(connection, path)
             yield PointStore(connection)
@@ -60,7 +52,7 @@ def open_store(store: PathLike | bool) -> Iterator[PointStore]:
         ) from None
 
 
-def _prepare(connection: sqlite3.Connection, path: Path) -> None:
+def _prepare(connection: sqlite3.Connection, path: PathLike) -> None:
     def ask(question: str) -> int:
         return int(connection.execute(question).fetchone()[0])
 

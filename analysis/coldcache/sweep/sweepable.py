@@ -14,5 +14,7 @@ DEFAULT_ANALYSIS = "breakeven"
 
 
 def columns_of(analysis: Analysis) -> dict[str, str]:
-    """Those that follow a study's axes. An analysis may say where the last two go."""
-    return {"status": "string", **analysis.columns, "notes": "string", "error": "string"}
+    """Those that follow a study's axes. The doubt came after the others were released."""
+    kinds = {name: column.kind for name, column in analysis.columns.items()}
+    doubt = {analysis.doubt: kinds.pop(analysis.doubt)} if analysis.doubt else {}
+    return {"status": "string", **kinds, "notes": "string", "error": "string", **doubt}

@@ -6,7 +6,8 @@ from dataclasses import replace
 from coldcache.errors import InputError
 from coldcache.program.build import DEFAULT_BASE, build_elf
 from coldcache.program.compiler import DEFAULT_COMPILER, Compiler
-from coldcache.program.image import Image, built_image, digest_of, read_image
+from coldcache.program.elf import read_image
+from coldcache.program.image import Image, digest_of
 from coldcache.program.stubs import with_stubs
 from coldcache.support.scope import once
 from coldcache.workload.spec import Workload
@@ -21,9 +22,10 @@ def load_image(
 
 def _load(workload: Workload, compiler: Compiler, isa: str) -> Image:
     if workload.elf is None:
-        folder = workload.path.parent
-        product = build_elf(workload.sources, compiler, workload.cflags, folder, isa, DEFAULT_BASE)
-        image = built_image(product, workload.reference)
+        folder, name = workload.path.parent, workload.reference
+        image = build_elf(
+            workload.sources, compiler, workload.cflags, folder, isa, DEFAULT_BASE, name
+        )
     elif compiler == DEFAULT_COMPILER:
         image = read_image(workload.elf)
     else:

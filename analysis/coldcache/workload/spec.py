@@ -48,6 +48,10 @@ class Workload:
     route: tuple[str, ...]
     requires: tuple[str, ...]
 
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(each.name for each in self.operations))
+
     def find(self, name: str, secret_bytes: int | None = None) -> Operation | None:
         fitting = (each for each in self.operations if secret_bytes in (None, each.secret_bytes))
         return next((each for each in fitting if each.name == name), None)

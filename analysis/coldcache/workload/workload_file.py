@@ -70,15 +70,6 @@ class _WorkloadFile(Schema):
     route: Annotated[tuple[str, ...], _OneOrMore] = ()
     requires: Annotated[tuple[str, ...], _OneOrMore] = ()
 
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        document = read_toml(path)
-        try:
-            fields = without_format(document)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        return cls.parse(fields, str(path))
-
     @field_validator("buffers")
     @classmethod
     def _check_buffers(cls, buffers: dict[str, Any]) -> dict[str, Any]:
@@ -107,9 +98,9 @@ class _WorkloadFile(Schema):
 
 
 def read_workload(path: Path, *, name: str, reference: str) -> Workload:
-    file = _WorkloadFile.read(path)
-    folder = path.absolute().parent
+    document, folder = read_toml(path), path.absolute().parent
     try:
+        file = _WorkloadFile.parse(without_format(document))
         return Workload(
             name=name,
             reference=reference,

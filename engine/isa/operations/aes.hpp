@@ -5,7 +5,6 @@
 #pragma once
 
 #include "isa/arm_encoding.hpp"
-#include "isa/registers.hpp"
 
 namespace coldcache {
 
@@ -54,11 +53,12 @@ struct AesStep {
         return arm::without_pc(in);
     }
 
-    static constexpr auto kNeeds = arm::Needs::AesInstructions;
+    static constexpr auto kNeeds = Needs::AesInstructions;
     static constexpr std::array kArm = {
         arm::Encoding(".... 1110 0000 .... .... 0111 0..0 ....", decode, kNeeds),
         arm::Encoding(".... 1110 0001 .... .... 0111 0000 ....", decode, kNeeds),
     };
 };
+AesStep numbered(Number<11>);
 
 } // namespace coldcache

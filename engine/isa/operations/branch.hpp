@@ -2,7 +2,6 @@
 #pragma once
 
 #include "isa/arm_encoding.hpp"
-#include "isa/registers.hpp"
 
 namespace coldcache {
 
@@ -39,10 +38,11 @@ struct Branch {
 
     static constexpr std::array kArm = {
         arm::Encoding(".... 101. .... .... .... .... .... ....", relative),
-        arm::Encoding("1111 101. .... .... .... .... .... ....", relative, arm::Needs::Armv5te),
-        arm::Encoding(".... 0001 0010 1111 1111 1111 0001 ....", exchange, arm::Needs::Armv4t),
-        arm::Encoding(".... 0001 0010 1111 1111 1111 0011 ....", exchange, arm::Needs::Armv5te),
+        arm::Encoding("1111 101. .... .... .... .... .... ....", relative, Needs::Armv5te),
+        arm::Encoding(".... 0001 0010 1111 1111 1111 0001 ....", exchange, Needs::Armv4t),
+        arm::Encoding(".... 0001 0010 1111 1111 1111 0011 ....", exchange, Needs::Armv5te),
     };
 };
+Branch numbered(Number<4>);
 
 } // namespace coldcache

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "isa/arm_encoding.hpp"
-#include "isa/registers.hpp"
 
 namespace coldcache {
 
@@ -21,8 +20,9 @@ struct CountLeadingZeros {
     }
 
     static constexpr std::array kArm = {
-        arm::Encoding(".... 0001 0110 1111 .... 1111 0001 ....", decode, arm::Needs::Armv5te),
+        arm::Encoding(".... 0001 0110 1111 .... 1111 0001 ....", decode, Needs::Armv5te),
     };
 };
+CountLeadingZeros numbered(Number<9>);
 
 } // namespace coldcache

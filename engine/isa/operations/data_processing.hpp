@@ -111,5 +111,6 @@ struct DataProcessing {
         arm::Encoding(".... 00.. .... .... .... .... .... ....", decode),
     };
 };
+DataProcessing numbered(Number<1>);
 
 } // namespace coldcache

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "isa/arm_encoding.hpp"
-#include "isa/registers.hpp"
 
 namespace coldcache {
 
@@ -87,8 +86,9 @@ struct Multiply {
     static constexpr std::array kArm = {
         arm::Encoding(".... 0000 00.. .... .... .... 1001 ....", words),
         arm::Encoding(".... 0000 1... .... .... .... 1001 ....", words),
-        arm::Encoding(".... 0001 0..0 .... .... .... 1..0 ....", halves, arm::Needs::Armv5te),
+        arm::Encoding(".... 0001 0..0 .... .... .... 1..0 ....", halves, Needs::Armv5te),
     };
 };
+Multiply numbered(Number<5>);
 
 } // namespace coldcache

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "isa/arm_encoding.hpp"
-#include "isa/registers.hpp"
 
 namespace coldcache {
 
@@ -11,22 +10,18 @@ struct Refused {
 
     template <typename Cpu, typename Bus>
     static void execute(const Instruction& in, Cpu& /*cpu*/, Bus& bus) {
-        bus.refuse(in.refusal);
+        constexpr std::array kCauses = {"undefined", "armv4t", "armv5te", "aes", "system-call"};
+        bus.refuse(kCauses.at(static_cast<size_t>(in.lacks)));
     }
 
     static arm::Fields undefined(uint32_t /*word*/) { return {}; }
 
-    static arm::Fields system_call(uint32_t /*word*/) {
-        Instruction in;
-        in.refusal = Cause::SystemCall;
-        return in;
-    }
-
     static constexpr std::array kArm = {
         arm::Encoding(".... 000. .... .... .... .... 1001 ....", undefined),
         arm::Encoding(".... 011. .... .... .... .... ...1 ....", undefined),
-        arm::Encoding(".... 1111 .... .... .... .... .... ....", system_call),
+        arm::Encoding(".... 1111 .... .... .... .... .... ....", undefined, Needs::Kernel),
     };
 };
+Refused numbered(Number<0>);
 
 } // namespace coldcache

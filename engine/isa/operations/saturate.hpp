@@ -2,7 +2,6 @@
 #pragma once
 
 #include "isa/arm_encoding.hpp"
-#include "isa/registers.hpp"
 
 namespace coldcache {
 
@@ -30,8 +29,9 @@ struct Saturate {
     }
 
     static constexpr std::array kArm = {
-        arm::Encoding(".... 0001 0..0 .... .... 0000 0101 ....", decode, arm::Needs::Armv5te),
+        arm::Encoding(".... 0001 0..0 .... .... 0000 0101 ....", decode, Needs::Armv5te),
     };
 };
+Saturate numbered(Number<8>);
 
 } // namespace coldcache

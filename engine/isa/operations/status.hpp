@@ -49,5 +49,6 @@ struct MoveStatus {
         arm::Encoding(".... 0011 0010 .... 1111 .... .... ....", write),
     };
 };
+MoveStatus numbered(Number<10>);
 
 } // namespace coldcache

@@ -69,9 +69,10 @@ struct Transfer {
         arm::Encoding(".... 01.. .... .... .... .... .... ....", word_or_byte),
         arm::Encoding(".... 000. .... .... .... .... 1011 ....", other_width),
         arm::Encoding(".... 000. ...1 .... .... .... 11.1 ....", other_width),
-        arm::Encoding(".... 000. ...0 .... .... .... 11.1 ....", other_width, arm::Needs::Armv5te),
+        arm::Encoding(".... 000. ...0 .... .... .... 11.1 ....", other_width, Needs::Armv5te),
     };
 };
+Transfer numbered(Number<2>);
 
 // Touches [rn +/- operand].
 struct Preload {
@@ -89,9 +90,10 @@ struct Preload {
     }
 
     static constexpr std::array kArm = {
-        arm::Encoding("1111 01.1 .101 .... 1111 .... .... ....", decode, arm::Needs::Armv5te),
+        arm::Encoding("1111 01.1 .101 .... 1111 .... .... ....", decode, Needs::Armv5te),
     };
 };
+Preload numbered(Number<7>);
 
 // rd = [rn], and [rn] = rm.
 struct Swap {
@@ -114,5 +116,6 @@ struct Swap {
         arm::Encoding(".... 0001 0.00 .... .... 0000 1001 ....", decode),
     };
 };
+Swap numbered(Number<6>);
 
 } // namespace coldcache

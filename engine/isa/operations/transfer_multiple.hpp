@@ -29,5 +29,6 @@ struct TransferMultiple {
         arm::Encoding(".... 100. .0.. .... .... .... .... ....", decode),
     };
 };
+TransferMultiple numbered(Number<3>);
 
 } // namespace coldcache

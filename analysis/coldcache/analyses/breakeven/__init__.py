@@ -8,13 +8,7 @@ from coldcache.analyses.breakeven.cost_gap import CostGap, Crossing, Side
 from coldcache.analyses.breakeven.pairing import share_options
 from coldcache.analyses.breakeven.result import BreakEven
 from coldcache.analyses.breakeven.reuse import reuse_notes
-from coldcache.analyses.curve import (
-    DEFAULT_MAX_BLOCKS,
-    DEFAULT_TRIALS,
-    Curve,
-    cycle_curve,
-    trial_count,
-)
+from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, DEFAULT_TRIALS, Curve, cycle_curves
 from coldcache.analyses.predict import is_cold, predict
 from coldcache.engines.simulate import abilities
 from coldcache.errors import GuestError, InputError
@@ -43,24 +37,13 @@ def breakeven(
     compare one workload in two settings.
     """
     subjects, notes = share_options([a, b], options)
-    count = min(trial_count(subject, max_blocks, trials) for subject in subjects)
+    curves = cycle_curves(subjects, max_blocks, trials, seed=seed, jobs=jobs, progress=progress)
+    first, second = curves
     if trials is None and (slow := [each for each in map(abilities, subjects) if each.is_slow]):
         notes.append(
-            f"{slow[0].name} is slow, so the means are of {count} trials, where the built-in "
-            f"engine takes {DEFAULT_TRIALS}. --trials changes that."
+            f"{slow[0].name} is slow, so the means are of {first.trials} trials, where the "
+            f"built-in engine takes {DEFAULT_TRIALS}. --trials changes that."
         )
-    message_bytes = max_blocks * min(subject.workload.block_bytes for subject in subjects)
-    first, second = (
-        cycle_curve(
-            subject,
-            max_blocks=-(-message_bytes // subject.workload.block_bytes),
-            trials=count,
-            seed=seed,
-            jobs=jobs,
-            progress=progress,
-        )
-        for subject in subjects
-    )
     return _with_prediction(compare_curves(first, second, max_blocks, seed, notes))
 
 

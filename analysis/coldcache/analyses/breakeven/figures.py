@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from coldcache.analyses.breakeven.cost_gap import CostGap, Crossing
 from coldcache.analyses.curve import Curve
 from coldcache.analyses.curve.series import Floats, as_lengths
+from coldcache.analyses.document import joined
 from coldcache.analyses.predict import Prediction
 
 
@@ -54,23 +55,17 @@ class BreakEvenFigures:
 
     @property
     def versions(self) -> dict[str, str]:
-        both = (self.a.versions, self.b.versions)
-        return {key: "; ".join(dict.fromkeys(side[key] for side in both)) for key in both[0]}
+        return joined([self.a.versions, self.b.versions])
 
     def cycles(self, blocks: ArrayLike) -> tuple[Floats, Floats]:
         """A's and B's mean cycles for messages of these lengths."""
         lengths = as_lengths(blocks)
-        return self.a.mean(self.cost_gap.calls(0, lengths)), self.b.mean(
-            self.cost_gap.calls(1, lengths)
-        )
+        a, b = (self.cost_gap.calls(side, lengths) for side in (0, 1))
+        return self.a.mean(a), self.b.mean(b)
 
     def per_block(self, field: str = "cycles") -> tuple[float, float]:
         """A's and B's steady count for `block_bytes` of a long message."""
-        a, b = (
-            curve.steady(field) * self.block_bytes / curve.experiment.workload.block_bytes
-            for curve in (self.a, self.b)
-        )
-        return a, b
+        return self.a.steady(field, self.block_bytes), self.b.steady(field, self.block_bytes)
 
     def columns(self, blocks: ArrayLike) -> dict[str, Any]:
         lengths = as_lengths(blocks)

@@ -2,17 +2,14 @@
 
 import math
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coldcache.analyses.breakeven.cost_gap import MOST_LISTED, CostGap
 from coldcache.analyses.breakeven.figures import BreakEvenFigures
 from coldcache.analyses.curve.confidence import CONFIDENCE
-from coldcache.analyses.document import header
+from coldcache.analyses.document import attributes, header
 from coldcache.experiments.experiment import Experiment
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+from coldcache.support.lazy import DataFrame, Figure, data_frame
 
 _CLOSE = 0.01  # a share of the break-even, which is less than rounding the reason's figures loses
 
@@ -25,13 +22,11 @@ class BreakEven(BreakEvenFigures):
         """An earlier name for `cost_gap`."""
         return self.cost_gap
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> DataFrame:
         """A row for each length up to `max_blocks`."""
-        import pandas as pd
+        return data_frame(self.columns(range(1, self.max_blocks + 1)))
 
-        return pd.DataFrame(self.columns(range(1, self.max_blocks + 1)))
-
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         from coldcache.analyses.breakeven.plots import plot_breakeven
 
         return plot_breakeven(self, self.answer(), self.setting())
@@ -103,10 +98,7 @@ class BreakEven(BreakEvenFigures):
         curves = self.columns(range(1, self.max_blocks + 1))
         return {
             **header(experiments, self.seed, self.versions, self.notes),
-            "break_even": self.break_even,
-            "crossing": self.crossing,
-            "undecided": self.undecided,
-            "extrapolated": self.extrapolated,
+            **attributes(self, "break_even", "crossing", "undecided", "extrapolated"),
             "interval": list(self.interval),
             "confidence": CONFIDENCE,
             "crossings": [asdict(crossing) for crossing in self.crossings],

@@ -10,9 +10,10 @@ from coldcache.analyses.breakeven.cost_gap import CostGap, Side
 from coldcache.analyses.breakeven.pairing import share_options
 from coldcache.analyses.breakeven.reuse import reuse_notes
 from coldcache.analyses.compare.entry import Entry
-from coldcache.analyses.compare.ranges import LONGEST, MOST_RANGES, fastest_ranges, steady_cycles
+from coldcache.analyses.compare.ranges import LONGEST, MOST_RANGES, fastest_ranges
 from coldcache.analyses.compare.result import Comparison
-from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve, trial_count
+from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curves
+from coldcache.analyses.document import joined
 from coldcache.analyses.footprint import Footprint, footprint
 from coldcache.engines.simulate import simulate
 from coldcache.errors import GuestError, InputError
@@ -45,14 +46,8 @@ def compare(
     subjects, notes = share_options(_flatten(workloads), options)
     names = _names(subjects)
     unit = min(subject.workload.block_bytes for subject in subjects)
-    count = min(trial_count(subject, max_blocks, trials) for subject in subjects)
     run: dict[str, Any] = {"seed": seed, "jobs": jobs, "progress": progress}
-    curves = [
-        cycle_curve(
-            s, max_blocks=-(-max_blocks * unit // s.workload.block_bytes), trials=count, **run
-        )
-        for s in subjects
-    ]
+    curves = cycle_curves(subjects, max_blocks, trials, **run)
     entries = []
     for name, curve, fastest in zip(names, curves, fastest_ranges(curves, unit), strict=True):
         subject = curve.experiment
@@ -68,8 +63,8 @@ def compare(
                 name=name,
                 curve=curve,
                 **_sizes(subject, seed, notes),
-                **_cold_and_warm(subject, unit, count, seed, jobs),
-                steady_cycles=steady_cycles(curve, unit),
+                **_cold_and_warm(subject, unit, curve.trials, seed, jobs),
+                steady_cycles=curve.steady(unit=unit),
                 fastest=tuple(fastest),
                 verdicts=_verdicts(subject, trials, run, notes) if leaks else {},
             )
@@ -78,10 +73,7 @@ def compare(
     notes += _length_notes(entries, unit, max_blocks)
     for best, runner_up in pairwise(entries[:2]):
         notes += _winner_notes(best, runner_up, seed)
-    versions = {
-        key: "; ".join(dict.fromkeys(curve.versions[key] for curve in curves))
-        for key in curves[0].versions
-    }
+    versions = joined(curve.versions for curve in curves)
     return Comparison(tuple(entries), unit, max_blocks, seed, versions, tuple(dict.fromkeys(notes)))
 
 

@@ -37,15 +37,11 @@ def message_cycles(curve: Curve, lengths: Lengths, unit: int) -> Floats:
     return cycles
 
 
-def steady_cycles(curve: Curve, unit: int) -> float:
-    return curve.steady() * unit / curve.experiment.workload.block_bytes
-
-
 def fastest_ranges(curves: Sequence[Curve], unit: int) -> list[list[LengthRange]]:
     """For each curve, where no other is below it. Curves that tie share those lengths."""
     lengths = np.arange(1, LONGEST + 1)
     is_fastest = _is_least(np.array([message_cycles(curve, lengths, unit) for curve in curves]))
-    lasts = _is_least(np.array([steady_cycles(curve, unit) for curve in curves]))
+    lasts = _is_least(np.array([curve.steady(unit=unit) for curve in curves]))
     found = [as_ranges(lengths[row]) for row in is_fastest]
     for ranges, keeps_lead in zip(found, lasts, strict=True):
         if keeps_lead and ranges and (ranges[-1].last or 0) + ranges[-1].step > LONGEST:

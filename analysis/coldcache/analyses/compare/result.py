@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coldcache.analyses.breakeven.result import describe
 from coldcache.analyses.compare.entry import Entry
 from coldcache.analyses.document import header
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+from coldcache.support.lazy import DataFrame, Figure, data_frame
 
 
 @dataclass(frozen=True)
@@ -31,16 +28,14 @@ class Comparison:
         """The machine and scenario in a few words."""
         return "; ".join(dict.fromkeys(describe(e.curve.experiment) for e in self.entries))
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> DataFrame:
         """One row for each workload."""
-        import pandas as pd
-
-        return pd.DataFrame(
+        return data_frame(
             {"name": e.name, **e.figures(), "fastest": e.fastest_text(), **e.verdicts}
             for e in self.entries
         )
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         from coldcache.analyses.compare.plots import plot_comparison
 
         return plot_comparison(self.entries, self.block_bytes, self.max_blocks, self.setting())

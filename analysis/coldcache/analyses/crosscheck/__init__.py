@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import Unpack
+from typing import Any, Unpack
 
 from coldcache.analyses.crosscheck.cases import Case, aes_variants, like_gem5, make_cases
 from coldcache.analyses.crosscheck.checks import SideBySide, run_checks
@@ -15,7 +15,7 @@ from coldcache.analyses.crosscheck.result import Crosscheck
 from coldcache.engines.gem5.process import find_gem5, has_gem5
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import EngineChoice, Experiment, experiment
-from coldcache.experiments.options import Options, as_flags
+from coldcache.experiments.options import Options, as_flags, refuse_others
 from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, check_writable
@@ -96,18 +96,10 @@ def crosscheck(
 
 def _split(options: Options) -> tuple[Options, Options]:
     """The options for both engines, and those for gem5 alone."""
-    shared: Options = {}
-    engine: Options = {}
-    for name, value in options.items():
-        if value is None:
-            continue
-        if choose("option", name, Options.__annotations__) not in OPEN_OPTIONS:
-            raise InputError(
-                f"crosscheck chooses --{name.replace('_', '-')} for each case. Leave it out."
-            )
-        part = engine if name in ("gem5", "cpu", "timeout") else shared
-        part[name] = os.fspath(value) if isinstance(value, os.PathLike) else value  # type: ignore[literal-required]
-    return shared, engine
+    refuse_others(options, OPEN_OPTIONS, "crosscheck chooses {} for each case. Leave it out.")
+    shared: Any = {name: value for name, value in options.items() if value is not None}
+    engine: Any = {name: shared.pop(name) for name in ("gem5", "cpu", "timeout") if name in shared}
+    return shared, engine | ({"gem5": os.fspath(engine["gem5"])} if "gem5" in engine else {})
 
 
 def _uses_recording(source: str, engine: Options, record: PathLike | None) -> bool:

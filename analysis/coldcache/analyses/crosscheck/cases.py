@@ -14,7 +14,6 @@ from coldcache.workload.spec import Workload
 
 RIVALS = ("aes-compact", "aes-ttable")
 
-_OPERATIONS = ("encrypt", "decrypt")
 _BLOCKS_UNDER_STRESS = 3
 
 
@@ -67,14 +66,10 @@ def make_cases(subjects: Sequence[Experiment]) -> list[Case]:
     ]
 
 
-def operations(workload: Workload) -> list[str]:
-    return [op for op in _OPERATIONS if getattr(workload, op)]
-
-
 def _plain(subject: Experiment) -> Iterator[Case]:
     routes = bool(subject.workload.route and subject.machine.minicache.size)
     for start in ("warm", "cold"):
-        for op in operations(subject.workload):
+        for op in subject.workload.names:
             yield _case(start, subject, {"op": op, "start": start})
             if routes:
                 yield _case(start, subject, {"op": op, "start": start, "no_route": True})

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 from coldcache.analyses.breakeven import breakeven
-from coldcache.analyses.crosscheck.cases import RIVALS, Case, operations
+from coldcache.analyses.crosscheck.cases import RIVALS, Case
 from coldcache.analyses.document import versions
 from coldcache.engines.measurements import ACCESSES, COUNTS
 from coldcache.engines.simulate import simulate
@@ -19,8 +19,7 @@ _BREAK_EVEN_BLOCKS = 16
 _BREAK_EVEN_TRIALS = 8
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     figures: Figures
     versions: dict[str, str]
 
@@ -48,7 +47,7 @@ def make_break_evens(subjects: Sequence[Experiment]) -> list[BreakEvenCase]:
     a, b = RIVALS
     return [
         BreakEvenCase(f"{a} {b} --op {op}", (case(a, op), case(b, op)))
-        for op in operations(by_name[a].workload)
+        for op in by_name[a].workload.names
     ]
 
 

@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coldcache.analyses.crosscheck.cases import Case
 from coldcache.analyses.crosscheck.checks import Check, SideBySide
 from coldcache.analyses.document import header
 from coldcache.experiments.experiment import Experiment
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+from coldcache.support.lazy import DataFrame, Figure, data_frame
 
 
 @dataclass(frozen=True)
@@ -42,17 +39,15 @@ class Crosscheck:
             f"{self.gem5_version}, {'from the recording' if self.is_recorded else 'run just now'}"
         )
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> DataFrame:
         """A row for each case on each engine: `builtin`, `timing` and `minor`."""
-        import pandas as pd
-
-        return pd.DataFrame(
+        return data_frame(
             {**_describe(row), "engine": engine, **figures}
             for row in self.cases
             for engine, figures in {"builtin": row.builtin, **row.gem5}.items()
         )
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         from coldcache.analyses.crosscheck.plots import plot_crosscheck
 
         return plot_crosscheck(self.cases, self.cpus, self.provenance)

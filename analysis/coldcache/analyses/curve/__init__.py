@@ -1,6 +1,6 @@
 """The cycle curve of one workload: its mean cost for a message of any length."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -50,9 +50,10 @@ class Curve:
         row: Floats = self.counts.at(blocks)[FIELDS.index(field)]
         return row
 
-    def steady(self, field: str = "cycles") -> float:
-        """A count for one block of a long message, over whole switch periods."""
-        return float(self.counts.slope[FIELDS.index(field)])
+    def steady(self, field: str = "cycles", unit: int | None = None) -> float:
+        """A count for one block of a long message, or `unit` bytes, over whole switch periods."""
+        slope = float(self.counts.slope[FIELDS.index(field)])
+        return slope * unit / self.experiment.workload.block_bytes if unit else slope
 
     @property
     def setup_cycles(self) -> float:
@@ -110,6 +111,18 @@ def cycle_curve(
         versions=versions([runner.latest]),
         notes=tuple(notes),
     )
+
+
+def cycle_curves(
+    subjects: Sequence[Experiment], max_blocks: int, trials: int | None, **run: Any
+) -> list[Curve]:
+    """On the same trials, and to the same length, which counts the smallest of their blocks."""
+    count = min(trial_count(subject, max_blocks, trials) for subject in subjects)
+    sizes = [subject.workload.block_bytes for subject in subjects]
+    return [
+        cycle_curve(subject, max_blocks=-(-max_blocks * min(sizes) // size), trials=count, **run)
+        for subject, size in zip(subjects, sizes, strict=True)
+    ]
 
 
 def trial_count(subject: Experiment, max_blocks: int, trials: int | None) -> int:

@@ -8,11 +8,11 @@ from typing import Any, Unpack
 from coldcache.analyses.dataflow.graph import build_graph
 from coldcache.analyses.dataflow.schedule import critical_path, scheduled_cycles, unit_bound
 from coldcache.analyses.dataflow.units import Kind
-from coldcache.analyses.document import header, versions
+from coldcache.analyses.document import attributes, header, versions
 from coldcache.engines.simulate import simulate
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
-from coldcache.experiments.options import Options
+from coldcache.experiments.options import Options, refuse_others
 from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
 from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
@@ -53,10 +53,7 @@ class Dataflow:
             "block_bytes": self.experiment.workload.block_bytes,
             "instructions": self.instructions,
             "operations": dict(self.operations),
-            "critical_path": self.critical_path,
-            "unit_bound": self.unit_bound,
-            "bound": self.bound,
-            "scheduled": self.scheduled,
+            **attributes(self, "critical_path", "unit_bound", "bound", "scheduled"),
         }
 
 
@@ -90,10 +87,7 @@ def dataflow(
 
 
 def _one_call(subject: Experiment) -> Experiment:
-    for name in subject.options:
-        if name not in OPEN_OPTIONS:
-            flag = "--" + name.replace("_", "-")
-            raise InputError(f"{flag} cannot change a dataflow bound. Leave it out.")
+    refuse_others(subject.options, OPEN_OPTIONS, "{} cannot change a dataflow bound. Leave it out.")
     options: Options = {**_DEFAULTS, **subject.options}  # type: ignore[typeddict-item]
     subject = experiment(subject, **options)
     if subject.scenario.phase == "all":

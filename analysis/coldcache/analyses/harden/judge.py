@@ -43,17 +43,17 @@ class Judge:
         # The timer's first tick falls anywhere in its quantum, so this one falls within the call.
         cycles = int(calm.sampler.pilot.total()[0])
         quantum = min(subject.scenario.quantum or cycles, cycles)
-        return calm, self._test(
-            experiment(calm.sampler.experiment, **self.at_switch, quantum=quantum)
-        )
+        switched = experiment(calm.sampler.experiment, **self.at_switch, quantum=quantum)
+        return calm, self._test(switched)
 
     def row(self, name: str, subject: Experiment, calm: Test, switched: Test) -> Countermeasure:
         size = footprint(subject, self.sampler.seed)
-        cycles, notes = self._cycles(subject)
+        cycles, own_notes = self._cycles(subject)
         evidence = [*calm.evidence.values(), *switched.evidence.values()]
         trials = min(found.random.pairs for found in evidence)
         is_clean = calm.verdicts["time"] == NONE_SEEN
         caveat = multiply_caveat(calm.sampler, trials) if is_clean else None
+        notes = [*own_notes, *switched.sampler.watched.notes, caveat]
         return Countermeasure(
             name=name,
             arguments=tuple(subject.arguments()),
@@ -63,9 +63,7 @@ class Judge:
             verdicts=calm.verdicts,
             verdicts_with_switch=switched.verdicts,
             trials=trials,
-            notes=tuple(
-                dict.fromkeys([*notes, *switched.sampler.watched.notes, *filter(None, [caveat])])
-            ),
+            notes=tuple(dict.fromkeys(filter(None, notes))),
         )
 
     def _test(self, subject: Experiment) -> Test:

@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coldcache.analyses.document import header
 from coldcache.analyses.harden.countermeasure import Countermeasure
 from coldcache.analyses.leak.tables import Table
 from coldcache.experiments.experiment import Experiment
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+from coldcache.support.lazy import DataFrame, Figure, data_frame
 
 
 @dataclass(frozen=True)
@@ -41,17 +38,15 @@ class Hardening:
             "rows": [asdict(row) | {"exposure": row.exposure} for row in self.rows],
         }
 
-    def table(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(
+    def table(self) -> DataFrame:
+        return data_frame(
             {"countermeasure": row.name, "cycles": row.cycles, "bytes": row.bytes}
             | row.outcomes
             | {"exposure": row.exposure, "best": row.best}
             for row in self.rows
         )
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Cycles against exposure."""
         from coldcache.analyses.harden.plots import plot_hardening
 

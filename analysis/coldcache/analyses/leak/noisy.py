@@ -75,24 +75,15 @@ def noisy_tests(
     if not noisy:
         return {}
     rng, groups = sampler.rng(Stream.FIXED_CLASS), 2 * FIXED_VALUES
-    read = {each.name: [Moments()] * groups for each in noisy}
-    exact = {each.name: [Moments()] * groups for each in noisy}
+    # For each observer: with the instrument's noise, and without it.
+    sums = {each: np.full((2, groups), Moments()) for each in noisy}
     for seen in watch_classes(sampler, noisy, FIXED_VALUES, max(2, trials // FIXED_VALUES)):
         for each in noisy:
-            views = seen[each.name]
-            for sums, totals in (
-                (read, sampler.blurred(each, views, rng)),
-                (exact, views.totals()),
-            ):
-                parts = map(Moments.of, totals.reshape(groups, -1))
-                sums[each.name] = [
-                    old + new for old, new in zip(sums[each.name], parts, strict=True)
-                ]
+            both = np.array([sampler.blurred(each, seen[each.name], rng), seen[each.name].totals()])
+            sums[each] += [[*map(Moments.of, totals.reshape(groups, -1))] for totals in both]
     return {
-        each.name: judge(
-            _by_value(read[each.name]), _by_value(exact[each.name]), sampler.noise_of(each)
-        )
-        for each in noisy
+        each.name: judge(_by_value(read), _by_value(exact), sampler.noise_of(each))
+        for each, (read, exact) in sums.items()
     }
 
 
@@ -105,10 +96,8 @@ def watch_classes(
     for span in sampler.batches("fixed against random", size, runs=2 * values, events=events):
         base = fixed[np.repeat(np.arange(values), len(span))]
         rows = range(values * span.start, values * span.stop)
-        reseeded, secrets = (
-            sampler.draw(Stream.FIXED_CLASS, rows),
-            sampler.draw(Stream.RANDOM_CLASS, rows),
-        )
+        reseeded = sampler.draw(Stream.FIXED_CLASS, rows)
+        secrets = sampler.draw(Stream.RANDOM_CLASS, rows)
         fixed_class = Trials(base.keys, base.inputs, reseeded.seeds)
         random_class = sampler.with_secrets(Trials(base.keys, base.inputs, secrets.seeds), secrets)
         yield sampler.watch(observers, join([fixed_class, random_class]))

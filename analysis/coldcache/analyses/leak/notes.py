@@ -31,7 +31,7 @@ def scope_notes(sampler: Sampler, verdicts: Mapping[str, str]) -> Iterator[str]:
         and sampler.secret != "input"
     ):
         yield "Only the block was tested. --phase setup tests the key schedule."
-    for other in {each.name for each in subject.workload.operations if unseen} - {subject.op}:
+    for other in [name for name in subject.workload.names if unseen and name != subject.op]:
         yield f"Only the {subject.op} operation was tested. --op {other} tests the other."
     if scenario.phase == "setup" and sampler.secret != "key":
         yield "The key schedule never sees the input, so --phase setup cannot show it leaking."

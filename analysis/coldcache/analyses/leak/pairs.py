@@ -44,11 +44,8 @@ def select(pairs: Trials, chosen: NDArray[np.intp] | range) -> Trials:
 
 
 def join(parts: Sequence[Trials]) -> Trials:
-    return Trials(
-        np.concatenate([part.keys for part in parts]),
-        np.concatenate([part.inputs for part in parts]),
-        np.concatenate([part.seeds for part in parts]),
-    )
+    arrays = zip(*((part.keys, part.inputs, part.seeds) for part in parts), strict=True)
+    return Trials(*map(np.concatenate, arrays))
 
 
 def _interleave(firsts: Trials, seconds: Trials) -> Trials:
@@ -60,11 +57,8 @@ def _edge_values(drawn: Bytes, constants: Sequence[int], rng: np.random.Generato
     words = -(-size // 4)
 
     def as_bytes(values: NDArray[np.int64]) -> Bytes:
-        return (
-            np.broadcast_to(values, (count, words))
-            .astype("<u4", order="C")
-            .view(np.uint8)[:, :size]
-        )
+        spread = np.broadcast_to(values, (count, words)).astype("<u4", order="C")
+        return spread.view(np.uint8)[:, :size]
 
     some_byte = rng.integers(256, size=(count, 1))
     some_words = np.repeat(rng.random((count, words)) < 0.5, 4, axis=1)[:, :size]
@@ -93,7 +87,6 @@ def _constants(sampler: Sampler) -> list[int]:
         is_near = np.abs(loads["address"].astype(np.int64) - loads["pc"]) < _LITERAL_RANGE
         addresses.update(np.unique(loads["address"][is_near & (loads["size"] == 4)]).tolist())
 
-    image = stream_events(
-        sampler.experiment, sampler.draw(Stream.PAIRS, range(1)), hear
-    ).guest.image
+    stream_events(sampler.experiment, sampler.draw(Stream.PAIRS, range(1)), hear)
+    image = sampler.pilot.guest.image
     return sorted({int.from_bytes(image.read(at, 4), "little") for at in addresses})

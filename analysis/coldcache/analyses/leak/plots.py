@@ -1,7 +1,5 @@
 """Plots of a leak: timing distributions, key entropy against traces, and lookups over one run."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,32 +16,17 @@ _MOST_SHADED_LINES = 512
 _PANEL_INCHES = 3.1
 
 
-def plot_leakage(result: LeakFigures) -> Figure:
-    panels = [draw_timing]
-    if any(exposure.key_curves for exposure in result.observers.values()):
-        panels.append(draw_key_entropy)
-    if result.tables:
-        panels.append(draw_lookups)
-    return _figure(result, panels)
-
-
-def plot_timing(result: LeakFigures) -> Figure:
-    return _figure(result, [draw_timing])
-
-
-def plot_key_entropy(result: LeakFigures) -> Figure:
-    if not any(exposure.key_curves for exposure in result.observers.values()):
+def plot_leakage(result: LeakFigures, only: str | None = None) -> Figure:
+    """Each panel that applies, or the one of that name."""
+    has_curves = any(exposure.key_curves for exposure in result.observers.values())
+    if only == "key entropy" and not has_curves:
         raise InputError('There are no key curves: they need cipher = "aes", and a block measured.')
-    return _figure(result, [draw_key_entropy])
-
-
-def plot_lookups(result: LeakFigures) -> Figure:
-    if not result.tables:
+    if only == "lookups" and not result.tables:
         raise InputError("No table was blamed, so there are no lookups to draw.")
-    return _figure(result, [draw_lookups])
-
-
-def _figure(result: LeakFigures, panels: Sequence[Callable[[Axes, LeakFigures], None]]) -> Figure:
+    drawable = {"timing": draw_timing}
+    drawable |= {"key entropy": draw_key_entropy} if has_curves else {}
+    drawable |= {"lookups": draw_lookups} if result.tables else {}
+    panels = [draw for name, draw in drawable.items() if only in (None, name)]
     figure, all_axes = style.new_figure(len(panels), size=(7.4, 0.4 + _PANEL_INCHES * len(panels)))
     for draw, axes in zip(panels, all_axes, strict=True):
         draw(axes, result)

@@ -1,23 +1,20 @@
 """What `leak` returns."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.analyses.document import header, versions
+from coldcache.analyses.document import attributes, header, versions
 from coldcache.analyses.leak import samples
 from coldcache.analyses.leak.figures import LeakFigures
 from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.analyses.leak.sarif import sarif_log
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, atomic_path
+from coldcache.support.lazy import DataFrame, Figure, data_frame
 from coldcache.support.progress import Progress
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
 
 
 class Leakage(LeakFigures):
@@ -35,9 +32,7 @@ class Leakage(LeakFigures):
             **header(
                 self.experiment.to_dict(), sampler.seed, versions([sampler.pilot]), self.notes
             ),
-            "secret": sampler.secret,
-            "blocks": sampler.blocks,
-            "noise": sampler.noise,
+            **attributes(sampler, "secret", "blocks", "noise"),
             "key": None if sampler.key is None else bytes(first.keys[0]).hex(),
             "input": None if sampler.input is None else bytes(first.inputs[0, 0]).hex(),
             "trials": self.trials,
@@ -51,17 +46,12 @@ class Leakage(LeakFigures):
         """The findings as a SARIF 2.1.0 log."""
         return sarif_log(self)
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> DataFrame:
         """One row for each observer."""
-        import pandas as pd
-
-        return pd.DataFrame(
+        return data_frame(
             {
                 "observer": name,
-                "verdict": each.verdict,
-                "trials": each.trials,
-                "differing": each.differing,
-                "probability_ruled_out": each.probability_ruled_out,
+                **attributes(each, "verdict", "trials", "differing", "probability_ruled_out"),
                 "information_bits": each.information and each.information.bits,
                 "key_bits": max((curve.recovered_bits for curve in each.key_curves), default=None),
             }
@@ -82,29 +72,24 @@ class Leakage(LeakFigures):
             arrays: dict[str, Any] = self.observations(progress)
             np.savez_compressed(file, **arrays)
 
-    @entry_point
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The plots below in one figure, as far as they apply."""
+        return self._plot(None)
+
+    def plot_timing(self) -> Figure:
+        """Cycles under a fixed and under a random secret, for one public input."""
+        return self._plot("timing")
+
+    def plot_key_entropy(self) -> Figure:
+        """The AES key bits that each analysis leaves unknown, against traces."""
+        return self._plot("key entropy")
+
+    def plot_lookups(self) -> Figure:
+        """Which lines of the blamed tables hit and miss over one run."""
+        return self._plot("lookups")
+
+    @entry_point
+    def _plot(self, only: str | None) -> Figure:
         from coldcache.analyses.leak.plots import plot_leakage
 
-        return plot_leakage(self)
-
-    @entry_point
-    def plot_timing(self) -> "Figure":
-        """Cycles under a fixed and under a random secret, for one public input."""
-        from coldcache.analyses.leak.plots import plot_timing
-
-        return plot_timing(self)
-
-    def plot_key_entropy(self) -> "Figure":
-        """The AES key bits that each analysis leaves unknown, against traces."""
-        from coldcache.analyses.leak.plots import plot_key_entropy
-
-        return plot_key_entropy(self)
-
-    @entry_point
-    def plot_lookups(self) -> "Figure":
-        """Which lines of the blamed tables hit and miss over one run."""
-        from coldcache.analyses.leak.plots import plot_lookups
-
-        return plot_lookups(self)
+        return plot_leakage(self, only)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -117,27 +118,14 @@ class Sampler:
         fitting = 1 << int(_DEFAULT_WORK // (work + self._polluter_work)).bit_length()
         return min(max(fitting, FEWEST_DEFAULT_TRIALS), _MOST_DEFAULT_TRIALS)
 
-    def draw(
-        self,
-        stream: Stream,
-        span: range,
-        key: bytes | str | None = None,
-        input: bytes | str | None = None,
-    ) -> Trials:
-        first = (stream << 40) + span.start
-        return draw_trials(
-            self.experiment,
-            len(span),
-            blocks=self.blocks,
-            seed=self.seed,
-            first=first,
-            key=key,
-            input=input,
-        )
+    def draw(self, stream: Stream, span: range, **pinned: Any) -> Trials:
+        first, subject = (stream << 40) + span.start, self.experiment
+        draw = partial(draw_trials, subject, blocks=self.blocks, seed=self.seed, first=first)
+        return draw(len(span), **pinned)
 
     def draw_pinned(self, stream: Stream, span: range) -> Trials:
         """With the key and the input that the user chose, if any."""
-        return self.draw(stream, span, self.key, self.input)
+        return self.draw(stream, span, key=self.key, input=self.input)
 
     def rng(self, stream: Stream) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream])

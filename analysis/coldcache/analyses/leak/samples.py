@@ -32,12 +32,8 @@ def observations(sampler: Sampler, names: Sequence[str], trials: int) -> dict[st
         views, measured = watch(sampler.experiment, observers, pairs[-1], sampler.jobs)
         outputs.append(measured.outputs)
         seen.append(views)
-        parts = [
-            pairs[-1].keys,
-            pairs[-1].inputs,
-            measured.outputs,
-            *(v.values for v in views.values()),
-        ]
+        parts = [pairs[-1].keys, pairs[-1].inputs, measured.outputs]
+        parts += [view.values for view in views.values()]
         if (fitting := MAX_SAVED_BYTES * len(span) // sum(part.nbytes for part in parts)) < trials:
             raise InputError(
                 f"The observations of {trials:,} trials are over the limit of "

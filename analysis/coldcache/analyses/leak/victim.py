@@ -63,7 +63,7 @@ class SimulatedVictim:
     def _draw(self, span: range, *, profiling: bool) -> Trials:
         if profiling:
             return self._sampler.draw(Stream.PROFILE, span)
-        return self._sampler.draw(Stream.TRACES, span, bytes(self.key[0]))
+        return self._sampler.draw(Stream.TRACES, span, key=bytes(self.key[0]))
 
     def _first_loads(self, trials: Trials) -> list[Log]:
         """Among them are those of a cipher's first round."""

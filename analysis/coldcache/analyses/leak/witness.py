@@ -32,11 +32,8 @@ def witness(sampler: Sampler, observer: Observer, pair: Trials) -> tuple[Witness
 
 
 def _run(sampler: Sampler, observer: Observer, trial: Trials) -> WitnessRun:
-    key, block, seed = (
-        bytes(trial.keys[0]).hex(),
-        bytes(trial.inputs[0, 0]).hex(),
-        int(trial.seeds[0]),
-    )
+    key, block = bytes(trial.keys[0]).hex(), bytes(trial.inputs[0, 0]).hex()
+    seed = int(trial.seeds[0])
     again = draw_trials(
         sampler.experiment, 1, blocks=sampler.blocks, seed=seed, key=key, input=block
     )

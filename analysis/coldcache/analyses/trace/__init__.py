@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
-from coldcache.analyses.trace.messages import FORMAT_NAMES, bad_line_error, no_access_error, notes
+from coldcache.analyses.trace.messages import bad_line_error, no_access_error, notes
 from coldcache.analyses.trace.pieces import read_pieces
 from coldcache.analyses.trace.result import CacheMisses, TraceResult
 from coldcache.engines import _native
@@ -42,21 +42,21 @@ def trace(
 
     def use(piece: str) -> None:
         if bad_line := reader.read(piece, replay):
-            raise bad_line_error(name, bad_line, reader)
+            raise bad_line_error(name, reader, *bad_line)
 
     _for_each(read_pieces(source, name, progress), use, overlap=core_count(jobs) > 1)
     if reader.format is None or not replay.fetches + replay.loads + replay.stores:
         raise no_access_error(name, reader)
-    tallies = {"icache": replay.icache, "dcache": replay.dcache}
+    caches = [name for name in ("icache", "dcache") if name in model.caches]
     return TraceResult(
         name=name,
-        trace_format=FORMAT_NAMES[reader.format],
+        trace_format=reader.format,
         machine=model,
         seed=seed,
         fetches=replay.fetches,
         loads=replay.loads,
         stores=replay.stores,
-        caches={key: CacheMisses.of(tallies[key]) for key in tallies if key in model.caches},
+        caches={cache: CacheMisses(**replay.tally(cache)) for cache in caches},
         notes=tuple(notes(model, reader, replay)),
     )
 

@@ -3,45 +3,40 @@
 from collections.abc import Iterator
 
 from coldcache.engines import _native
-from coldcache.engines._native import Flaw, TraceFormat
 from coldcache.errors import InputError
 from coldcache.machine.model import Machine
 from coldcache.support.units import format_size
 
-FORMAT_NAMES = {
-    TraceFormat.DIN: "din",
-    TraceFormat.EXTENDED_DIN: "extended din",
-    TraceFormat.LACKEY: "Lackey",
-}
-
 _EXAMPLES = {
-    TraceFormat.DIN: "'2 8000': a label from 0 to 5, and a hex address of up to 64 bits",
-    TraceFormat.EXTENDED_DIN: "'i 8000 4': r, w, i, m, c or v, a hex address and a hex size",
-    TraceFormat.LACKEY: "'I  00008000,4'. Valgrind's --log-file keeps other output out of a trace",
+    "din": "'2 8000': a label from 0 to 5, and a hex address of up to 64 bits",
+    "extended din": "'i 8000 4': r, w, i, m, c or v, a hex address and a hex size",
+    "Lackey": "'I  00008000,4'. Valgrind's --log-file keeps other output out of a trace",
 }
 _NO_TRACE_MEM = "Lackey writes accesses only with --trace-mem=yes."
 
 
-def bad_line_error(name: str, line: _native.BadLine, reader: _native.TraceReader) -> InputError:
-    quoted = repr(line.text.decode(errors="replace"))
-    if line.flaw == Flaw.LONG_LINE:
+def bad_line_error(
+    name: str, reader: _native.TraceReader, flaw: str, number: int, text: bytes
+) -> InputError:
+    quoted = repr(text.decode(errors="replace"))
+    if flaw == "long-line":
         limit = format_size(_native.MAX_TRACE_LINE_BYTES)
         cause = f"it is over the limit of {limit} for a line. A trace is text, one record a line."
     elif reader.format is None:
         formats = "Give din ('2 8000'), extended din ('i 8000 4') or Lackey ('I  00008000,4')."
         fix = _NO_TRACE_MEM if reader.has_banner else formats
         cause = f"the trace's format is not recognised, from {quoted} on. {fix}"
-    elif line.flaw == Flaw.BAD_SIZE:
+    elif flaw == "bad-size":
         limit = format_size(_native.MAX_TRACE_ACCESS_BYTES)
         cause = f"{quoted} has an impossible size. An access is from 1 byte to {limit}."
-    elif line.flaw == Flaw.CUT_OFF:
+    elif flaw == "cut-off":
         cause = (
             f"the trace is cut off in {quoted}. Complete that line with its newline, or drop it."
         )
     else:
-        kind, example = FORMAT_NAMES[reader.format], _EXAMPLES[reader.format]
+        kind, example = reader.format, _EXAMPLES[reader.format]
         cause = f"{quoted} is not a valid {kind} record. One looks like {example}."
-    return InputError(f"{name}, line {line.number}: {cause}")
+    return InputError(f"{name}, line {number}: {cause}")
 
 
 def no_access_error(name: str, reader: _native.TraceReader) -> InputError:
@@ -52,10 +47,10 @@ def no_access_error(name: str, reader: _native.TraceReader) -> InputError:
 def notes(machine: Machine, reader: _native.TraceReader, replay: _native.Replay) -> Iterator[str]:
     if reader.output_lines:
         yield f"Lines skipped as the traced program's own output: {reader.output_lines:,}."
-    if reader.format == TraceFormat.LACKEY and reader.has_banner and not reader.ends_with_remark:
+    if reader.format == "Lackey" and reader.has_banner and not reader.ends_with_remark:
         yield "The trace lacks Valgrind's closing lines, so it may be only the start of the run."
-    if reader.format == TraceFormat.DIN and replay.flushes:
+    if reader.format == "din" and replay.flushes:
         yield "Label 4 empties both caches, as in Dinero III. Dinero IV only copies a line back."
-    for name, accesses in (("icache", replay.icache.accesses), ("dcache", replay.dcache.accesses)):
-        if accesses and name not in machine.caches:
+    for name in ("icache", "dcache"):
+        if replay.tally(name)["line_accesses"] and name not in machine.caches:
             yield f"{machine.name} has no {name}, so its accesses go to memory and fill no line."

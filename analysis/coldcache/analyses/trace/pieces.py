@@ -1,7 +1,6 @@
 """A trace's text, in pieces of whole lines, from a file or a pipe, compressed or not."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -14,7 +13,7 @@ from typing import Any, BinaryIO, cast
 
 from coldcache.engines import _native
 from coldcache.errors import InputError
-from coldcache.support.files import PathLike
+from coldcache.support.files import PathLike, encoding_of
 from coldcache.support.progress import Progress
 
 _PIECE_CHARACTERS = 1 << 20
@@ -54,7 +53,9 @@ def read_pieces(source: PathLike | BinaryIO, name: str, progress: Progress | Non
                 size = Path(source).stat().st_size
                 source = stack.enter_context(Path(source).open("rb"))
             stored = _Lookahead(source)
-            text = _decode(_decompress(stored))
+            plain = _decompress(stored)  # a traced program may print any bytes among the records
+            encoding = encoding_of(plain.head)
+            text = io.TextIOWrapper(cast(BinaryIO, plain), encoding, errors="replace")
             while piece := text.read(_PIECE_CHARACTERS):
                 yield piece + text.readline(_native.MAX_TRACE_LINE_BYTES + 1)
                 if progress and size:
@@ -74,10 +75,3 @@ def _decompress(stream: _Lookahead) -> _Lookahead:
         if stream.head.startswith(magic):
             return _Lookahead(decompressor(stream))
     return stream
-
-
-def _decode(stream: _Lookahead) -> io.TextIOWrapper:
-    is_utf16 = stream.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # A traced program may print any bytes among the records.
-    encoding = "utf-16" if is_utf16 else "utf-8-sig"
-    return io.TextIOWrapper(cast(BinaryIO, stream), encoding, errors="replace")

@@ -1,15 +1,12 @@
 """What a replay found."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 from coldcache import __version__
-from coldcache.analyses.document import header
-from coldcache.engines import _native
+from coldcache.analyses.document import attributes, header, made_by
 from coldcache.machine.model import Machine
-
-if TYPE_CHECKING:
-    import pandas as pd
+from coldcache.support.lazy import DataFrame, data_frame
 
 
 @dataclass(frozen=True)
@@ -20,11 +17,6 @@ class CacheMisses:
     capacity: int
     conflict: int
     write_arounds: int  # Stores that found no line, and filled none.
-
-    @classmethod
-    def of(cls, tally: _native.Tally) -> Self:
-        causes = (tally.compulsory, tally.capacity, tally.conflict)
-        return cls(tally.accesses, sum(causes), *causes, tally.write_arounds)
 
 
 @dataclass(frozen=True)
@@ -44,18 +36,14 @@ class TraceResult:
         misses = {name: cache.misses for name, cache in self.caches.items()}
         return {
             "accesses": self.fetches + self.loads + self.stores,
-            "fetches": self.fetches,
-            "loads": self.loads,
-            "stores": self.stores,
+            **attributes(self, "fetches", "loads", "stores"),
             "icache_misses": misses.get("icache", 0),
             "dcache_misses": misses.get("dcache", 0),
         }
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> DataFrame:
         """One row for each cache."""
-        import pandas as pd
-
-        return pd.DataFrame([{"cache": name, **asdict(c)} for name, c in self.caches.items()])
+        return data_frame([{"cache": name, **asdict(c)} for name, c in self.caches.items()])
 
     def to_dict(self) -> dict[str, Any]:
         subject = {
@@ -63,11 +51,7 @@ class TraceResult:
             "trace_format": self.trace_format,
             "machine": self.machine.model_dump(mode="json"),
         }
-        versions = {
-            "coldcache": __version__,
-            "compiler": "none",
-            "engine": f"builtin {__version__}",
-        }
+        versions = made_by("none", f"builtin {__version__}")
         return {
             **header(subject, self.seed, versions, self.notes),
             "total": self.total,

@@ -1,16 +1,11 @@
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from coldcache.analyses.breakeven import breakeven
 from coldcache.analyses.breakeven.result import BreakEven
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, DEFAULT_TRIALS, SLOW_ENGINE_TRIALS
 from coldcache.cli.analysis_command import analysis_command
-from coldcache.cli.options import MaxBlocks, WorkloadArgument
-from coldcache.cli.output import (
-    print_table,
-    say,
-)
+from coldcache.cli.options import MaxBlocks, WorkloadArgument, flag
+from coldcache.cli.output import print_table, say
 
 _FIRST_LENGTHS = 4
 _AFTER_A_SWITCH = {
@@ -86,14 +81,11 @@ def command(
     b: WorkloadArgument,
     *,
     max_blocks: MaxBlocks = DEFAULT_MAX_BLOCKS,
-    trials: Annotated[
-        int | None,
-        typer.Option(
-            help="Random keys and messages to average over. "
-            f"Default: {DEFAULT_TRIALS}; {SLOW_ENGINE_TRIALS} on gem5.",
-            show_default=False,
-        ),
-    ] = None,
+    trials: int | None = flag(
+        "N",
+        "Random keys and messages to average over. "
+        f"Default: {DEFAULT_TRIALS}; {SLOW_ENGINE_TRIALS} on gem5.",
+    ),
     **shared: Any,
 ) -> BreakEven:
     """Find the message length from which B is faster than A."""

@@ -1,4 +1,4 @@
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
@@ -6,11 +6,8 @@ from coldcache.analyses.compare import compare
 from coldcache.analyses.compare.result import Comparison
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
 from coldcache.cli.analysis_command import analysis_command
-from coldcache.cli.options import MaxBlocks
-from coldcache.cli.output import (
-    print_table,
-    say,
-)
+from coldcache.cli.options import MaxBlocks, flag
+from coldcache.cli.output import print_table, say
 
 _SIZES = {"code_bytes": "Code", "table_bytes": "Tables", "ram_bytes": "RAM"}
 _CYCLES = {
@@ -56,19 +53,15 @@ def _print_sizes_and_verdicts(result: Comparison) -> None:
 
 @analysis_command(_show, plots=True)
 def command(
-    workloads: Annotated[
-        list[str], typer.Argument(help="Built-in workloads (see `coldcache list`) or their files.")
-    ],
+    workloads: list[str] = typer.Argument(
+        help="Built-in workloads (see `coldcache list`) or their files."
+    ),
     *,
     max_blocks: MaxBlocks = DEFAULT_MAX_BLOCKS,
-    trials: Annotated[
-        int | None,
-        typer.Option(
-            help="Random keys for each mean and verdict. Default: as `breakeven` and `leak`.",
-            show_default=False,
-        ),
-    ] = None,
-    no_leak: Annotated[bool, typer.Option("--no-leak", help="Leave out the verdicts.")] = False,
+    trials: int | None = flag(
+        "N", "Random keys for each mean and verdict. Default: as `breakeven` and `leak`."
+    ),
+    no_leak: bool = typer.Option(False, "--no-leak", help="Leave out the verdicts."),
     **shared: Any,
 ) -> Comparison:
     """Rank workloads by cycles, with their sizes and leak verdicts."""

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
@@ -7,11 +7,8 @@ from coldcache.analyses.crosscheck import OPEN_OPTIONS, crosscheck
 from coldcache.analyses.crosscheck.checks import MISSES, SideBySide
 from coldcache.analyses.crosscheck.result import Crosscheck
 from coldcache.cli.analysis_command import analysis_command
-from coldcache.cli.output import (
-    EXIT_FOUND,
-    print_table,
-    say,
-)
+from coldcache.cli.options import flag
+from coldcache.cli.output import EXIT_FOUND, print_table, say
 
 _MOST_EXCEPTIONS = 10
 
@@ -61,17 +58,14 @@ def _print_checks(result: Crosscheck) -> None:
     only=OPEN_OPTIONS,
 )
 def command(
-    workloads: Annotated[
-        list[str] | None,
-        typer.Argument(help="Built-in workloads or workload files. Default: every AES variant."),
-    ] = None,
+    workloads: list[str] | None = typer.Argument(
+        None, help="Built-in workloads or workload files. Default: every AES variant."
+    ),
     *,
-    recorded: Annotated[
-        bool, typer.Option("--recorded", help="Take gem5's side from the shipped recording.")
-    ] = False,
-    record: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write gem5's side as a new recording.")
-    ] = None,
+    recorded: bool = typer.Option(
+        False, "--recorded", help="Take gem5's side from the shipped recording."
+    ),
+    record: Path | None = flag("FILE", "Write gem5's side as a new recording."),
     **shared: Any,
 ) -> Crosscheck:
     """Run the same experiments on both engines. Exits with 1 if they disagree.

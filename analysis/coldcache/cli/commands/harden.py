@@ -1,5 +1,5 @@
 import shlex
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
@@ -8,15 +8,8 @@ from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH
 from coldcache.analyses.harden.result import Hardening
 from coldcache.analyses.leak.exact import probability_ruled_out
 from coldcache.cli.analysis_command import analysis_command
-from coldcache.cli.options import (
-    Secret,
-    TrialCount,
-    WorkloadArgument,
-)
-from coldcache.cli.output import (
-    print_table,
-    say,
-)
+from coldcache.cli.options import Secret, TrialCount, WorkloadArgument
+from coldcache.cli.output import print_table, say
 
 
 def _print_result(result: Hardening) -> None:
@@ -58,7 +51,7 @@ def _print_result(result: Hardening) -> None:
 def command(
     workload: WorkloadArgument,
     *,
-    blocks: Annotated[int, typer.Option(help="Blocks in the message that is timed.")] = 1,
+    blocks: int = typer.Option(1, help="Blocks in the message that is timed."),
     trials: TrialCount = None,
     secret: Secret = "key",
     **shared: Any,

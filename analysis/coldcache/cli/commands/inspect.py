@@ -3,12 +3,12 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 from coldcache.analyses.inspect import SymbolReport, inspect
-from coldcache.cli.options import AsJson, with_options
+from coldcache.cli.options import AsJson, flag, with_options
 from coldcache.cli.output import print_json, print_notes, print_table, say
 from coldcache.errors import InputError
 from coldcache.support.files import write_text
@@ -18,13 +18,9 @@ _LONG_LISTING = 200
 
 @with_options(only=("machine", "set"))
 def command(
-    file: Annotated[Path, typer.Argument(help="A statically linked 32-bit ARM ELF.")],
-    match: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Keep the symbols whose names hold this.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the draft to this new file.")
-    ] = None,
+    file: Path = typer.Argument(help="A statically linked 32-bit ARM ELF."),
+    match: str | None = flag("TEXT", "Keep the symbols whose names hold this."),
+    out: Path | None = flag("FILE", "Write the draft to this new file."),
     as_json: AsJson = False,
     *,
     options: dict[str, Any],
@@ -66,14 +62,8 @@ def _print_symbols(title: str, reports: Sequence[SymbolReport], *, is_data: bool
         ]
 
     if reports:
-        columns = [
-            title,
-            "Section" if is_data else "Code",
-            "Address",
-            "Bytes",
-            "Alignment",
-            "Lines",
-        ]
+        kind = "Section" if is_data else "Code"
+        columns = [title, kind, "Address", "Bytes", "Alignment", "Lines"]
         print_table(columns, map(row, reports), text_columns=2)
     else:
         say(f"No {title.lower()}s.")

@@ -1,7 +1,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
@@ -13,20 +13,12 @@ from coldcache.analyses.leak.noisy import NoisyTest
 from coldcache.analyses.leak.result import Leakage
 from coldcache.analyses.statistics.information import Information
 from coldcache.cli.analysis_command import analysis_command
-from coldcache.cli.options import (
-    Secret,
-    TrialCount,
-    WorkloadArgument,
-)
-from coldcache.cli.output import (
-    EXIT_FOUND,
-    EXIT_INCONCLUSIVE,
-    print_table,
-    say,
-)
+from coldcache.cli.options import Secret, TrialCount, WorkloadArgument, flag
+from coldcache.cli.output import EXIT_FOUND, EXIT_INCONCLUSIVE, print_table, say
 from coldcache.observers import OBSERVERS
 from coldcache.support.files import check_writable, write_text
 
+_OBSERVERS = "|".join(OBSERVERS)
 _EXIT_CODES = {LEAK: EXIT_FOUND, INCONCLUSIVE: EXIT_INCONCLUSIVE}
 
 
@@ -123,28 +115,15 @@ def _welch(test: NoisyTest) -> str:
 def command(
     workload: WorkloadArgument,
     *,
-    observer: Annotated[
-        list[str] | None,
-        typer.Option(metavar="|".join(OBSERVERS), help="Repeat it for several. Default: all."),
-    ] = None,
+    observer: list[str] | None = flag(_OBSERVERS, "Repeat it for several. Default: all."),
     trials: TrialCount = None,
     secret: Secret = "key",
-    noise: Annotated[
-        float, typer.Option(metavar="CYCLES", help="The timer's standard deviation.")
-    ] = 0.0,
-    blocks: Annotated[int, typer.Option(help="Blocks in each run.")] = 1,
-    key: Annotated[
-        str | None, typer.Option(metavar="HEX", help="Pin the key of each pair's first run.")
-    ] = None,
-    input: Annotated[
-        str | None, typer.Option(metavar="HEX", help="Pin its first block likewise.")
-    ] = None,
-    sarif: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the findings as SARIF 2.1.0.")
-    ] = None,
-    npz: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the observations as NumPy arrays.")
-    ] = None,
+    noise: float = typer.Option(0.0, metavar="CYCLES", help="The timer's standard deviation."),
+    blocks: int = typer.Option(1, help="Blocks in each run."),
+    key: str | None = flag("HEX", "Pin the key of each pair's first run."),
+    input: str | None = flag("HEX", "Pin its first block likewise."),
+    sarif: Path | None = flag("FILE", "Write the findings as SARIF 2.1.0."),
+    npz: Path | None = flag("FILE", "Write the observations as NumPy arrays."),
     **shared: Any,
 ) -> Leakage:
     """Find who can see the key, and from which source line.

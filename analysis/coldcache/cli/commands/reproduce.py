@@ -1,5 +1,5 @@
 from itertools import groupby
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
@@ -66,9 +66,9 @@ def _print_summary(result: Reproduction) -> None:
 @analysis_command(_show, only=OPEN_OPTIONS)
 def command(
     *,
-    paper: Annotated[
-        str, typer.Option(metavar="|".join(PAPERS), help="Whose tables to reproduce.")
-    ] = PAPERS[0],
+    paper: str = typer.Option(
+        PAPERS[0], metavar="|".join(PAPERS), help="Whose tables to reproduce."
+    ),
     **shared: Any,
 ) -> Reproduction:
     """Set a paper's published tables beside simulated ones."""

@@ -1,12 +1,12 @@
 from dataclasses import astuple
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 from coldcache.analyses.run import Run, run
 from coldcache.cli.analysis_command import analysis_command
-from coldcache.cli.options import WorkloadArgument
+from coldcache.cli.options import WorkloadArgument, flag
 from coldcache.cli.output import print_table, say
 
 _MOST_SYMBOLS = 8
@@ -62,18 +62,11 @@ def _print_causes(result: Run) -> None:
 def command(
     workload: WorkloadArgument,
     *,
-    blocks: Annotated[int, typer.Option(help="Blocks in the message.")] = 1,
-    key: Annotated[str | None, typer.Option(metavar="HEX", help="Default: drawn.")] = None,
-    input: Annotated[
-        str | None, typer.Option(metavar="HEX", help="The first block. Default: drawn.")
-    ] = None,
-    observer: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Print what time, misses, state or address sees."),
-    ] = None,
-    trace_out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write every access as a din trace.")
-    ] = None,
+    blocks: int = typer.Option(1, help="Blocks in the message."),
+    key: str | None = flag("HEX", "Default: drawn."),
+    input: str | None = flag("HEX", "The first block. Default: drawn."),
+    observer: list[str] | None = flag("NAME", "Print what time, misses, state or address sees."),
+    trace_out: Path | None = flag("FILE", "Write every access as a din trace."),
     **shared: Any,
 ) -> Run:
     """Run a key set-up and some blocks, and count cycles and misses."""

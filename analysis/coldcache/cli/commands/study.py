@@ -19,14 +19,14 @@ _A_HELP, _B_HELP = (f"A built-in workload or a workload file. Default: {w}." for
 
 @with_options()
 def command(
-    a: Annotated[str | None, typer.Argument(help=_A_HELP, show_default=False)] = None,
-    b: Annotated[str | None, typer.Argument(help=_B_HELP, show_default=False)] = None,
+    a: str | None = typer.Argument(None, help=_A_HELP, show_default=False),
+    b: str | None = typer.Argument(None, help=_B_HELP, show_default=False),
     *,
     out: Annotated[
         Path, typer.Option("--out", "-o", metavar="FILE", help="Where to write the HTML report.")
     ] = DEFAULT_REPORT,
     max_blocks: MaxBlocks = DEFAULT_MAX_BLOCKS,
-    trials: Annotated[int, typer.Option(help="Pairs of runs for each verdict.")] = DEFAULT_TRIALS,
+    trials: int = typer.Option(DEFAULT_TRIALS, help="Pairs of runs for each verdict."),
     seed: Seed = DEFAULT_SEED,
     jobs: Jobs = None,
     as_json: AsJson = False,

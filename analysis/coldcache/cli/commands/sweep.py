@@ -1,9 +1,8 @@
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from coldcache.cli.options import AsJson, Jobs, with_options
+from coldcache.cli.options import AsJson, Jobs, flag, with_options
 from coldcache.cli.output import print_json, print_notes, print_table, progress_bar, say
 from coldcache.errors import InputError
 from coldcache.experiments.options import Options
@@ -16,33 +15,20 @@ _MOST_ROWS = 60
 
 @with_options()
 def command(
-    study: Annotated[
-        str, typer.Argument(help=f"A study file, or an example: {', '.join(example_studies())}.")
-    ],
+    study: str = typer.Argument(
+        help=f"A study file, or an example: {', '.join(example_studies())}."
+    ),
     *,
-    out: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Write the table, as CSV or Parquet.")
-    ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the table, as PNG, SVG or PDF.")
-    ] = None,
-    plot_value: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="What to draw. Default: break_even.")
-    ] = None,
-    plot_kind: Annotated[
-        str | None, typer.Option(metavar="lines|map", help="Default: whichever suits the grid.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
-    store: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Keep finished points here. Default: in the cache."),
-    ] = None,
-    no_store: Annotated[bool, typer.Option("--no-store", help="Reuse and keep no point.")] = False,
-    max_blocks: Annotated[int | None, typer.Option(help="Overrides the study's.")] = None,
-    trials: Annotated[int | None, typer.Option(help="Overrides the study's.")] = None,
-    seed: Annotated[int | None, typer.Option(help="Overrides the study's.")] = None,
+    out: list[Path] | None = flag("FILE", "Write the table, as CSV or Parquet."),
+    plot: Path | None = flag("FILE", "Draw the table, as PNG, SVG or PDF."),
+    plot_value: str | None = flag("COLUMN", "What to draw. Default: break_even."),
+    plot_kind: str | None = flag("lines|map", "Default: whichever suits the grid."),
+    scheduler: str | None = flag("ADDRESS", "Run on this Dask cluster."),
+    store: Path | None = flag("FILE", "Keep finished points here. Default: in the cache."),
+    no_store: bool = typer.Option(False, "--no-store", help="Reuse and keep no point."),
+    max_blocks: int | None = flag("N", "Overrides the study's."),
+    trials: int | None = flag("N", "Overrides the study's."),
+    seed: int | None = flag("N", "Overrides the study's."),
     jobs: Jobs = None,
     as_json: AsJson = False,
     options: Options,
@@ -59,10 +45,10 @@ def command(
         check_table_path(path)
     if plot is not None:
         from coldcache.support import style
-        from coldcache.sweep.plots import choose_layout
+        from coldcache.sweep.plots import choose_layout, plot_sweep
 
         style.check_figure_path(plot)
-        choose_layout(loaded, plot_value or "break_even", plot_kind)
+        choose_layout(loaded, plot_value, plot_kind)
     with progress_bar() as progress:
         result = run_study(
             loaded, store=store or not no_store, scheduler=scheduler, jobs=jobs, progress=progress
@@ -72,7 +58,7 @@ def command(
     for path in out or ():
         result.save(path)
     if plot is not None:
-        style.save_figure(result.plot(plot_value or "break_even", plot_kind), plot)
+        style.save_figure(plot_sweep(loaded, result.columns, plot_value, plot_kind), plot)
     print_notes(result.notes)
     if as_json:
         print_json(result.to_dict())
@@ -84,13 +70,14 @@ def _print_rows(result: Sweep, is_saved: bool) -> None:
     table, axes = result.table(), list(result.study.axes)
     if result.study.description:
         say(result.study.description, bold=True)
-    shown = result.study.analysis.shown
+    doubt, columns = result.study.analysis.doubt, result.study.analysis.columns
+    shown = {name: column.title for name, column in columns.items() if column.title}
     first, *others = shown
     others = [name for name in others if table[name].any()]
     rows = [
         [
             *("" if row[name] is None else row[name] for name in axes),
-            "undecided" if row.get("undecided") else _cell(row[first]) or row["status"],
+            doubt if row.get(doubt) else _cell(row[first]) or row["status"],
             *(_cell(row[name]) for name in others),
         ]
         for row in table.head(_MOST_ROWS).to_dict("records")

@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import astuple
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
@@ -31,9 +31,9 @@ def _show(result: TraceResult) -> None:
 
 @analysis_command(_show, only=("machine", "set"))
 def command(
-    file: Annotated[
-        str, typer.Argument(help="A din, extended din or Lackey trace, or - for standard input.")
-    ] = "-",
+    file: str = typer.Argument(
+        "-", help="A din, extended din or Lackey trace, or - for standard input."
+    ),
     **shared: Any,
 ) -> TraceResult:
     """Replay an address trace through a machine's caches."""

@@ -112,9 +112,9 @@ class _Work:
         fills: Counter[tuple[CacheId, int]] = Counter()
         for runner in runners:
             fills.update({(CacheId(cache), at): n for (cache, at), n in runner.fills().items()})
-        visited = (job.guest.symbols.at(pc) for runner in runners for pc in runner.visited())
-        stubs = job.guest.stubs
-        supplied = tuple(sorted({s.name for s in visited if s and s.name not in stubs}))
+        visited = (job.guest.image.symbols.at(pc) for runner in runners for pc in runner.visited())
+        ran = {symbol.name for symbol in visited if symbol and symbol.is_supplied}
+        supplied = tuple(sorted(ran.difference(job.guest.workload.stubs)))
         is_unaligned = any(runner.saw_unaligned_word() for runner in runners)
         return Measurements(
             guest=job.guest,

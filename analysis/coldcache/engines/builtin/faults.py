@@ -1,6 +1,6 @@
 """Turning a fault of the engine into a message: what happened, where, and the way on."""
 
-from coldcache.engines._native import Cause, Fault
+from coldcache.engines._native import Fault
 from coldcache.engines.job import Job
 from coldcache.errors import ColdcacheError, GuestError
 from coldcache.program.disassembly import disassemble
@@ -13,7 +13,7 @@ _USE_ARMV5 = "Use --machine xscale, or --set core.isa=armv5te"
 
 
 def explain(fault: Fault, job: Job) -> ColdcacheError:
-    return GuestError(f"{job.guest.name}: {_describe(fault, job)}")
+    return GuestError(f"{job.guest.workload.reference}: {_describe(fault, job)}")
 
 
 def _describe(fault: Fault, job: Job) -> str:
@@ -22,47 +22,47 @@ def _describe(fault: Fault, job: Job) -> str:
     target = _place(fault.address, job)
     lacks = f"but {machine.name} is {machine.core.isa}"
     match fault.cause:
-        case Cause.NEEDS_ARMV4T:
+        case "armv4t":
             return f"{culprit} needs ARMv4T or later, {lacks}. {_USE_ARMV5}."
-        case Cause.NEEDS_ARMV5TE:
+        case "armv5te":
             return f"{culprit} needs ARMv5TE, {lacks}. {_USE_ARMV5}."
-        case Cause.NEEDS_AES_INSTRUCTIONS:
+        case "aes":
             return f"{culprit} is a custom AES instruction. Add --set core.aes_instructions=true."
-        case Cause.SYSTEM_CALL:
+        case "system-call":
             return (
                 f"{culprit} is a system call, and there is no kernel. Call code that only "
                 "computes, or list the function that leads here, such as fopen or printf, under "
                 "`stubs` in the workload file."
             )
-        case Cause.THUMB:
+        case "thumb":
             caller = "" if fault.pc == fault.address else f", reached from {culprit},"
             return (
                 f"{_instruction(fault.address, job)}{caller} is Thumb code, which the built-in "
                 f"engine does not run. Build with -marm, or {_USE_GEM5}."
             )
-        case Cause.WILD_FETCH:
+        case "wild-fetch":
             branch = fault.last_branch
             origin = f" The last branch was {_instruction(branch, job)}." if branch else ""
             return f"execution reached {target}, which holds no code.{origin} {_CHECK_THE_CALL}"
-        case Cause.WILD_LOAD | Cause.WILD_STORE:
-            verb = "loads from" if fault.cause == Cause.WILD_LOAD else "stores to"
+        case "wild-load" | "wild-store":
+            verb = "loads from" if fault.cause == "wild-load" else "stores to"
             return f"{culprit} {verb} {target}, where nothing is mapped. {_wild_advice(fault, job)}"
-        case Cause.READ_ONLY_STORE:
+        case "read-only-store":
             return f"{culprit} stores to {target}, which is read-only. {_CHECK_THE_CALL}"
-        case Cause.UNALIGNED:
+        case "unaligned":
             return (
                 f"{culprit} uses the unaligned address {target}, which has no defined result "
                 f"before ARMv6. Align the data, or {_USE_GEM5}."
             )
-        case Cause.RUNAWAY:
+        case "runaway":
             return (
                 f"a call ran {job.options.max_instructions:,} instructions without "
                 f"returning, and was stopped at {culprit}. If it is no runaway loop, raise "
                 "--max-instructions."
             )
-        case Cause.CANCELLED:
+        case "cancelled":
             return "the run was cancelled."
-        case Cause.UNDEFINED | _:
+        case _:
             return (
                 f"{culprit} is undefined in user-mode ARMv4 to ARMv5TE. If it is floating-point "
                 f"or newer code, {_USE_GEM5}. Otherwise the program has trapped or run into data."

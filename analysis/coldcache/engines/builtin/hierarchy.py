@@ -16,6 +16,10 @@ class Level(NamedTuple):
     lock: Lock
     next: CacheId = CacheId.NONE  # an earlier level, or else memory
 
+    @property
+    def holds_data(self) -> bool:
+        return self.id != CacheId.ICACHE
+
 
 class Region(NamedTuple):
     start: int

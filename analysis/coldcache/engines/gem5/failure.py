@@ -48,7 +48,7 @@ def explain(failure: Failure, job: Job, gem5: Path, notes: Iterable[str]) -> Col
         if found := re.search(pattern, failure.log):
             place = _locate(job, gem5, failure.log) if "{place}" in meaning else ""
             deed = meaning.format(*found.groups(), place=place)
-            return GuestError(f"On gem5, {job.guest.name} {deed}")
+            return GuestError(f"On gem5, {job.guest.workload.reference} {deed}")
     what = failure.what
     if re.search(_NO_ARM, failure.log):
         what = "was built without ARM. Use a build that has it, such as build/ARM/gem5.opt"

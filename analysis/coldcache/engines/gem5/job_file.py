@@ -13,7 +13,8 @@ from coldcache.experiments.guest import Guest
 from coldcache.experiments.layout import Layout
 from coldcache.experiments.steps import KernelFlush, Repeat, Step, Store, Touch
 from coldcache.machine.model import Machine
-from coldcache.program.image import Image, build_image
+from coldcache.program.build import build_image
+from coldcache.program.image import Image
 from coldcache.program.segment import PAGE_BYTES
 from coldcache.support.files import BUILTIN_FOLDER
 

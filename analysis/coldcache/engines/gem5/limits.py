@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coldcache.configs.gem5.machine_file import POLICIES
 from coldcache.engines.decoded import decode
 from coldcache.engines.job import Job
 from coldcache.errors import InputError
@@ -14,7 +15,6 @@ from coldcache.program.symbols import SUPPLIED
 TESTED_VERSIONS = ("24.0.0.1", "24.1.0.0")
 
 _SMALLEST_LINE = 16  # gem5's largest access must span no more than two lines
-_POLICIES = ("lru", "random", "round-robin")  # those that configs/gem5/system.py has
 
 _CPU_NOTES = {
     "minor": (
@@ -49,7 +49,7 @@ def _impossible_memory(machine: Machine) -> list[str]:
         for name, cache in machine.caches.items()
         if machine.sets(cache).bit_count() != 1
     ]
-    unknown = {cache.policy for cache in machine.caches.values()} - set(_POLICIES)
+    unknown = {cache.policy for cache in machine.caches.values()} - set(POLICIES)
     reasons += [f"model the replacement policy {policy}" for policy in sorted(unknown)]
     if machine.line_bytes < _SMALLEST_LINE:
         reasons.append(f"model line_bytes below {_SMALLEST_LINE}")

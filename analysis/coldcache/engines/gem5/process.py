@@ -9,14 +9,13 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from coldcache.errors import EngineError
-from coldcache.support.files import note_input
+from coldcache.support.files import CONFIGS_FOLDER, note_input
 
-CONFIGS = Path(str(files("coldcache.configs"))) / "gem5"
+CONFIGS = CONFIGS_FOLDER / "gem5"
 
 _NAMES = ("gem5.opt", "gem5.fast", "gem5.debug", "gem5")
 _HOW_TO_GET_ONE = (

@@ -8,15 +8,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from coldcache.errors import InputError
 from coldcache.support.entry import entry_point
-from coldcache.support.files import PathLike
+from coldcache.support.files import PathLike, encoding_of
+from coldcache.support.lazy import DataFrame, data_frame
 from coldcache.support.names import suggestion
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _BANNER = re.compile(r"-+ *(Begin|End) Simulation Statistics *:? *(.*?) *-+")
 
@@ -28,7 +25,7 @@ class _Dump:
 
 
 @entry_point
-def read_stats(path: PathLike, names: str | Iterable[str] | None = None) -> "pd.DataFrame":
+def read_stats(path: PathLike, names: str | Iterable[str] | None = None) -> DataFrame:
     """A row for each dump in a stats.txt or stats.txt.gz, and a column for each statistic.
 
     The index holds each dump's number and the label in its banner, if any. A vector or
@@ -54,7 +51,7 @@ def read_stats(path: PathLike, names: str | Iterable[str] | None = None) -> "pd.
                 f"No dump in {path} has the statistic '{name}'. It is misspelt, or was zero "
                 f"throughout. {suggestion(name, known)}".rstrip()
             )
-    return pd.DataFrame(
+    return data_frame(
         [[dump.values.get(name, 0.0) for name in columns] for dump in dumps],
         index=pd.MultiIndex.from_tuples(
             [(number, dump.label) for number, dump in enumerate(dumps)], names=["dump", "label"]
@@ -66,9 +63,8 @@ def read_stats(path: PathLike, names: str | Iterable[str] | None = None) -> "pd.
 def _open(path: Path) -> io.TextIOWrapper:
     with path.open("rb") as file:
         start = file.read(2)
-    encoding = "utf-16" if start in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     raw = gzip.open(path) if start == b"\x1f\x8b" else path.open("rb")  # noqa: SIM115
-    return io.TextIOWrapper(raw, encoding, errors="replace")
+    return io.TextIOWrapper(raw, encoding_of(start), errors="replace")
 
 
 def _dumps(lines: Iterable[str], path: PathLike) -> Iterator[_Dump]:

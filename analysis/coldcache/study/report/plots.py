@@ -80,10 +80,8 @@ def draw_causes(axes: Axes, study: StudyFigures, side: int) -> None:
 def draw_pollution(axes: Axes, pollution: PollutionMap) -> None:
     """A cell has the winner's colour, and gives B's steady cost over A's."""
     for cell in pollution.cells:
-        x, y = (
-            pollution.intervals.index(cell.switch_every),
-            pollution.sizes.index(cell.pollute_data),
-        )
+        x = pollution.intervals.index(cell.switch_every)
+        y = pollution.sizes.index(cell.pollute_data)
         ratio = cell.b_block_cycles / cell.a_block_cycles
         axes.barh(y, 0.96, 0.94, x - 0.48, color=_colour(cell, ratio))
         text = f"{ratio - 1:+.0%}".replace("-", "\u2212") if cell.winner else "tie"
