@@ -75,3 +75,11 @@ block:
     {data}
 """
     return c_workload(folder, source, **{"name": "probe.S", **options})
+
+
+def call_workload(folder, source, text, *, name="calls"):
+    """A workload file for `source`. `text` is the rest of it: buffers, and [calls.NAME] tables."""
+    (folder / f"{name}.c").write_text(f"#include <stdint.h>\n#include <stddef.h>\n{source}")
+    path = folder / f"{name}.toml"
+    path.write_text(f'sources = ["{name}.c"]\n{text}')
+    return path

@@ -17,6 +17,7 @@ import sys
 from pathlib import Path
 
 from markdown_it import MarkdownIt
+from toolchains import LINUX_GCC, require
 
 from coldcache.cli.app import main
 
@@ -82,6 +83,8 @@ def _run_command(command):
     command = re.sub(r"^scripts/run\b", "coldcache", command)
     if command.startswith("coldcache ") and not _NEEDS_A_SHELL.search(command):
         return _run_in_process(shlex.split(command, comments=True)[1:])
+    if command.startswith(LINUX_GCC):
+        require(LINUX_GCC)
     done = subprocess.run(
         ["bash", "-o", "pipefail", "-c", command],
         env={**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -9,12 +10,15 @@ from coldcache.engines.gem5.process import has_gem5
 
 LINUX_GCC = "arm-linux-gnueabi-gcc"
 BARE_GCC = "arm-none-eabi-gcc"
+MUSL = Path("/usr/local/lib/arm-linux-musleabi")
 
 _PACKAGES = {
     LINUX_GCC: "gcc-arm-linux-gnueabi",
     "arm-linux-gnueabi-addr2line": "gcc-arm-linux-gnueabi",
     BARE_GCC: "gcc-arm-none-eabi",
     "llvm-addr2line": "llvm",
+    "qemu-arm": "qemu-user",
+    "callgrind_annotate": "valgrind",
 }
 
 
@@ -50,3 +54,24 @@ def elf_workload(elf, block, *, setup=None, result="output", extra=""):
     path = elf.with_suffix(".toml")
     path.write_text(f'elf = "{elf.name}"\n{extra}\n[encrypt]\n{calls}')
     return path
+
+
+def program(folder, source, library="glibc", *flags):
+    """A static executable, for a machine that has ARMv5TE."""
+    (folder / "main.c").write_text(source)
+    command, last = [BARE_GCC, "--specs=rdimon.specs"] if library == "newlib" else [LINUX_GCC], []
+    if library == "musl":
+        if not MUSL.exists():
+            pytest.skip("needs Debian's musl-dev for armel, as .ci/debian-packages unpacks it")
+        command += ["-nostdinc", "-I", MUSL / "include", "-nostdlib", "-L", MUSL]
+        command += [MUSL / "crt1.o", MUSL / "crti.o"]
+        last = ["-Wl,--start-group", "-lc", "-lgcc", "-Wl,--end-group", MUSL / "crtn.o"]
+    own = ["-static", "-O2", "-g", "main.c", *flags, "-lm", *last, "-o", library]
+    tool(*command, *own, folder=folder)
+    return folder / library
+
+
+def engine_options(engine):
+    if engine == "gem5":
+        require_gem5()
+    return {"engine": engine}

@@ -14,6 +14,8 @@ from .analyses.leak import leak as leak
 from .analyses.leak.result import Leakage as Leakage
 from .analyses.predict import Prediction as Prediction
 from .analyses.predict import predict as predict
+from .analyses.profile import profile as profile
+from .analyses.profile.result import Profile as Profile
 from .analyses.run import Run as Run
 from .analyses.run import run as run
 from .analyses.trace import trace as trace

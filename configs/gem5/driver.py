@@ -40,6 +40,7 @@ class Driver:
         """`return_cycles` is what a bare return should cost on this CPU."""
         self._routines = routines
         self._cpu = system.cpu
+        self._entries = getattr(system, "entries", None)
         self._caches = {name: getattr(system, name) for name in CACHES if hasattr(system, name)}
         self._instructions = self._cpu.resolveStat("commitStats0.numInsts")
         self._system_calls = self._cpu.workload[0].resolveStat("numSyscalls")
@@ -50,12 +51,14 @@ class Driver:
             for kind in _ACCESS_KINDS
             if (name, count) != ("icache", "accesses")
         ]
+        self.returned = 0  # by the last call
         self.open_files()
         self._run_to_pause()
         self._extra_cycles = self._extra_instructions = 0
         empty = self.call(routines["nothing"], (), 0)
         self._extra_cycles = empty["cycles"] - return_cycles
         self._extra_instructions = empty["instructions"] - 1
+        self._return_cycles = return_cycles
 
     def open_files(self) -> None:
         """A fork needs its own, in a folder of its own."""
@@ -86,16 +89,22 @@ class Driver:
         self, entry: int, registers: Sequence[int], stack_pointer: int, limit: float = float("inf")
     ) -> Counter[str]:
         """The counts of one call, from its first instruction to its return."""
-        before = self._cache_counts()
+        before, stops = self._cache_counts(), self.entries(self._routines["stopped"])
         self._request("call", registers, stack_pointer, entry)
         start, first = m5.curTick(), self._instructions.value
         self._run_to_pause(limit, system_calls=self._system_calls.value)
         cycles = (m5.curTick() - start) // CYCLE_TICKS - self._extra_cycles
         instructions = int(self._instructions.value - first) - self._extra_instructions
+        if self.entries(self._routines["stopped"]) > stops:  # the two jumps that led there
+            cycles, instructions = max(cycles - 2 * self._return_cycles, 0), instructions - 2
         self._run_to_pause()  # its last stores reach the caches meanwhile
         counts = self._cache_counts() - before
         counts.update(cycles=cycles, instructions=instructions)
         return counts
+
+    def entries(self, address: int) -> int:
+        """How often the instruction there has run, if `count_entries` was told of it."""
+        return 0 if self._entries is None else int(self._entries.getPcCount(address))
 
     def flush(self, names: Sequence[str]) -> int:
         """Empties these caches and the branch target buffer. Returns how many lines were dirty."""
@@ -142,7 +151,9 @@ class Driver:
                 raise GuestFault("made a system call")
             if limit < float("inf") and done - first - self._extra_instructions > limit:
                 raise GuestFault(f"ran past {limit:,} instructions")
-            if (stop.getCause(), stop.getCode()) == _OUR_PAUSE:
+            if stop.getCause() == "workend":
+                self.returned = stop.getCode() & 0xFFFF_FFFF
+            if stop.getCause() == "workend" or (stop.getCause(), stop.getCode()) == _OUR_PAUSE:
                 return
             if stop.getCause() != "simulate() limit reached":
                 raise GuestFault(f"stopped the simulator ({stop.getCause()})")
@@ -150,6 +161,15 @@ class Driver:
             if idle_slices > _MOST_IDLE_SLICES:
                 raise GuestFault("halted the processor")
             last = done
+
+
+def count_entries(system: Any, addresses: Sequence[int]) -> None:
+    never = (1 << 31) - 1  # the count at which gem5 would stop
+    targets = [m5.params.PcCountPair(address, never) for address in addresses]
+    system.entries = m5.objects.PcCountTrackerManager(targets=targets)
+    system.cpu.probeListener = m5.objects.PcCountTracker(
+        targets=targets, core=system.cpu, ptmanager=system.entries
+    )
 
 
 def _exit_if_abandoned() -> None:

@@ -20,7 +20,7 @@ from typing import Any
 import _m5.core
 import m5
 from core import branch_cycles
-from driver import REQUEST_FILE, Driver, GuestFault
+from driver import REQUEST_FILE, Driver, GuestFault, count_entries
 from m5.objects import Root
 from machine_file import CACHES
 from system import make_system
@@ -38,13 +38,15 @@ class Interpreter:
         self._output = self._data = self._marked_data = b""
         self._marked_memory: list[tuple[int, bytes]] = []
         self._seed = 0
+        self._variables = [0] * job["plan_variables"]
+        self._reached: set[int] = set()
 
     def run_trial(self, seed: int, data: bytes) -> Fields:
         self._driver.open_files()
         _m5.core.seedRandom(seed)
         self._seed, self._data = seed, data
         self.run(self._job["trial"])
-        return {"rows": self._rows, "output": self._output.hex()}
+        return {"rows": self._rows, "output": self._output.hex(), "reached": [*self._reached]}
 
     def run(self, steps: list[tuple[str, Fields]]) -> None:
         for name, fields in steps:
@@ -62,22 +64,51 @@ class Interpreter:
     def store(self, address: int, data: str) -> None:
         self._driver.write(address, bytes.fromhex(data))
 
-    def feed(self, address: int, size: int) -> None:
-        self._driver.write(address, self._data[:size])
+    def feed(self, address: int, size: int, unless_zero: int) -> None:
+        if not unless_zero or self._variables[unless_zero]:
+            self._driver.write(address, self._data[:size])
         self._data = self._data[size:]
 
     def collect(self, address: int, size: int) -> None:
         self._output += self._driver.read(address, size)
 
-    def call(self, entry: int, registers: list[int], stack_pointer: int, role: str) -> None:
+    def copy(self, target: int | list[int], source: int | list[int], size: int) -> None:
+        self._driver.write(self._value(target), self._driver.read(self._value(source), size))
+
+    def put(self, address: int, value: int | list[int]) -> None:
+        self._driver.write(address, self._value(value).to_bytes(4, "little"))
+
+    def assign(self, variable: int, value: int | list[int], mask: int) -> None:
+        self._variables[variable] = self._value(value) & mask
+
+    def feed_variable(self, variable: int) -> None:
+        self._variables[variable] = int.from_bytes(self._data[:4], "little")
+        self._data = self._data[4:]
+
+    def collect_variable(self, variable: int) -> None:
+        self._output += self._variables[variable].to_bytes(4, "little")
+
+    def call(
+        self, entry: int, registers: list[Any], stack_pointer: int, role: str, result: int
+    ) -> None:
+        driver, values = self._driver, [*map(self._value, registers)]
         if role == "polluter":
-            seeded = [self._seed & 0xFFFF_FFFF, *registers[1:]]
-            cycles = self._driver.call(entry, seeded, stack_pointer)["cycles"]
-            self._rows[-1]["polluter_cycles"] += cycles
+            seeded = [self._seed & 0xFFFF_FFFF, *values[1:]]
+            self._rows[-1]["polluter_cycles"] += driver.call(entry, seeded, stack_pointer)["cycles"]
             return
-        counts = self._driver.call(entry, registers, stack_pointer, self._job["max_instructions"])
+        before = {address: driver.entries(address) for address in self._job["watched"]}
+        counts = driver.call(entry, values, stack_pointer, self._job["max_instructions"])
+        self._variables[result] = driver.returned
         if role == "measured":
             self._rows[-1].update(counts)
+            self._reached.update(at for at, count in before.items() if driver.entries(at) > count)
+
+    def _value(self, value: int | list[int]) -> int:
+        if isinstance(value, int):
+            return value
+        constant, variable, is_loaded = value
+        total = (constant + self._variables[variable]) & 0xFFFF_FFFF
+        return int.from_bytes(self._driver.read(total, 4), "little") if is_loaded else total
 
     def next_row(self) -> None:
         self._rows.append(Counter())
@@ -123,6 +154,8 @@ def start(job: Fields) -> Interpreter:
     system.readfile = REQUEST_FILE
     system.cpu.do_statistics_insts = False
     system.cpu.workload[0].input = os.devnull
+    if job["watched"] or job["has_until"]:
+        count_entries(system, [*job["watched"], job["routines"]["stopped"]])
     Root(full_system=False, system=system)
     m5.disableAllListeners()
     m5.instantiate()

@@ -96,6 +96,19 @@ inline HierarchyConfig read_hierarchy(py::handle machine, py::handle hierarchy) 
     return config;
 }
 
+inline steps::Operand read_operand(py::handle value) {
+    if (py::isinstance<py::int_>(value)) {
+        return {value.cast<uint32_t>(), 0, false};
+    }
+    return {Field{value, "constant"}, Field{value, "variable"}, Field{value, "is_loaded"}};
+}
+
+inline std::vector<steps::Operand> read_operands(py::handle values) {
+    std::vector<steps::Operand> operands;
+    std::transform(values.begin(), values.end(), std::back_inserter(operands), read_operand);
+    return operands;
+}
+
 template <typename Empty>
 Empty make() {
     return {};
@@ -108,13 +121,22 @@ inline steps::Steps read_steps(py::handle sequence) {
                                                {"polluter", Role::Polluter}};
     py::handle step;
     const auto the = [&step](const char* name) { return Field{step, name}; };
+    const auto operand = [&step](const char* name) { return read_operand(step.attr(name)); };
     // clang-format off
     const std::map<std::string, std::function<decltype(Step::action)()>> readers = {
         {"Store", [&] { return Store{the("address"), the("data")}; }},
-        {"Feed", [&] { return Feed{the("address"), the("size")}; }},
+        {"Feed", [&] { return Feed{the("address"), the("size"), the("unless_zero")}; }},
+        {"Draw", [&] { return Draw{the("address"), the("size")}; }},
         {"Collect", [&] { return Collect{the("address"), the("size")}; }},
-        {"Call", [&] { return Call{the("entry"), the("registers"), the("stack_pointer"),
-                                   roles.at(text(step, "role"))}; }},
+        {"Copy", [&] { return Copy{operand("target"), operand("source"), the("size")}; }},
+        {"Put", [&] { return Put{the("address"), operand("value")}; }},
+        {"Assign", [&] { return Assign{the("variable"), operand("value"), the("mask")}; }},
+        {"FeedVariable", [&] { return FeedVariable{the("variable")}; }},
+        {"CollectVariable", [&] { return CollectVariable{the("variable")}; }},
+        {"Call", [&] { return Call{the("entry"), read_operands(step.attr("registers")),
+                                   the("stack_pointer"), roles.at(text(step, "role")),
+                                   the("result")}; }},
+        {"Pollute", [&] { return Pollute{the("cycles")}; }},
         {"Touch", [&] { return Touch{the("lines")}; }},
         {"KernelFlush", [&] { return KernelFlush{the("spared"), the("cycles"),
                                                  the("dirty_line_cycles")}; }},
@@ -131,26 +153,38 @@ inline steps::Steps read_steps(py::handle sequence) {
     return result;
 }
 
+// From anything with a `guest` and a `plan`.
+inline Program read_program(py::handle given) {
+    const py::object plan = given.attr("plan");
+    Program program;
+    for (const py::handle segment : given.attr("guest").attr("segments")) {
+        program.segments.push_back({Field{segment, "address"}, Field{segment, "size"},
+                                    Field{segment, "data"}, Field{segment, "writable"},
+                                    Field{segment, "executable"}});
+    }
+    program.plan = {read_steps(plan.attr("prologue")),
+                    read_steps(plan.attr("trial")),
+                    read_steps(plan.attr("switch")),
+                    plan.attr("quantum").cast<std::optional<uint64_t>>().value_or(0),
+                    Field{plan, "switch_seed_step"},
+                    Field{plan, "variables"}};
+    program.until = plan.attr("until").cast<std::optional<uint32_t>>().value_or(kReturnAddress);
+    return program;
+}
+
 inline std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, Method method) {
     const py::object machine = given.attr("machine");
-    const py::object guest = given.attr("guest");
-    const py::object plan = given.attr("plan");
-
     auto job = std::make_unique<Job>();
     job->method = method;
     job->machine = {read_features(machine.attr("core")), read_timing(machine.attr("core")),
                     read_hierarchy(machine, hierarchy)};
-    for (const py::handle segment : guest.attr("segments")) {
-        job->segments.push_back({Field{segment, "address"}, Field{segment, "size"},
-                                 Field{segment, "data"}, Field{segment, "writable"},
-                                 Field{segment, "executable"}});
+    job->workload = read_program(given);
+    if (!given.attr("polluter").is_none()) {
+        job->polluter = read_program(given.attr("polluter"));
     }
-    job->plan = {read_steps(plan.attr("prologue")), read_steps(plan.attr("trial")),
-                 read_steps(plan.attr("switch")),
-                 plan.attr("quantum").cast<std::optional<uint64_t>>().value_or(0),
-                 Field{plan, "switch_seed_step"}};
     job->max_instructions = Field{given.attr("options"), "max_instructions"};
     job->counts_fills = Field{given, "fills"};
+    job->profiles = Field{given, "profiles"};
     return job;
 }
 

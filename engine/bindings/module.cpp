@@ -5,6 +5,7 @@
 
 #include "bindings/convert.hpp"
 #include "bindings/trace.hpp"
+#include "bindings/trap.hpp"
 #include "isa/operations.hpp"
 #include "plan/runner.hpp"
 
@@ -52,12 +53,27 @@ Array<Item> as_array(const std::vector<Item>& items) {
     return copy;
 }
 
-std::unique_ptr<Runner> make_runner(const Job& job, const py::object& listener) {
+std::unique_ptr<Runner> make_runner(const Job& job, const py::object& listener,
+                                    const py::object& kernel) {
     const auto tell = [listener](const Recorder& recorder) {
         const py::gil_scoped_acquire locked;
         listener(as_array(recorder.events), as_array(recorder.trial_ends));
     };
-    return std::make_unique<Runner>(job, listener.is_none() ? Runner::Listener() : tell);
+    const auto serve = [kernel](Trap& trap) {
+        const py::gil_scoped_acquire locked;
+        kernel(&trap);
+    };
+    return std::make_unique<Runner>(job, listener.is_none() ? Runner::Listener() : tell, serve);
+}
+
+// The addresses, and all their counts in a row.
+py::tuple profile_of(const Runner& runner) {
+    std::vector<uint64_t> addresses, counts;
+    for (const auto& [pc, own] : runner.profile()) {
+        addresses.push_back(pc);
+        counts.insert(counts.end(), own.values.begin(), own.values.end());
+    }
+    return py::make_tuple(as_array(addresses), as_array(counts));
 }
 
 void bind_runner(py::module_& module) {
@@ -65,21 +81,26 @@ void bind_runner(py::module_& module) {
         .def_readonly("cause", &Fault::cause)
         .def_readonly("address", &Fault::address)
         .def_readonly("pc", &Fault::pc)
-        .def_readonly("last_branch", &Fault::last_branch);
+        .def_readonly("last_branch", &Fault::last_branch)
+        .def_readonly("stack_pointer", &Fault::stack_pointer)
+        .def_readonly("space", &Fault::space);
     PYBIND11_NUMPY_DTYPE(Event, pc, address, cycles, kind, size, cache, miss);
     py::enum_<Method>(module, "Method")
         .value("STEPPER", Method::Stepper)
         .value("BLOCKS", Method::Blocks)
         .value("HOST_CODE", Method::HostCode);
-    py::class_<Job>(module, "Job").def(py::init(&read_job)).def("cancel", [](Job& job) {
-        job.is_cancelled = true;
-    });
+    py::class_<Job>(module, "Job")
+        .def(py::init(&read_job))
+        .def("cancel", [](Job& job) { job.is_cancelled = true; })
+        .def("profiled_instructions",
+             [](const Job& job) { return job.profiled_instructions.load(); });
     // An array that had to be converted would take the results in place of the caller's.
     py::class_<Runner>(module, "Runner")
         .def(py::init(&make_runner), py::keep_alive<1, 2>())
         .def("run", &run_batch, py::arg("seeds"), py::arg("data"), py::arg("outputs").noconvert(),
              py::arg("counts").noconvert(), py::arg("lost_lines").noconvert())
         .def("visited", &Runner::visited)
+        .def("profile", &profile_of)
         .def("fills", &Runner::fills)
         .def("saw_unaligned_word", &Runner::saw_unaligned_word);
 }
@@ -93,9 +114,10 @@ py::dict decode(uint32_t word) {
     return py::dict(
         "operation"_a = name, "length"_a = in.length, "tests"_a = in.tests, "reads"_a = in.reads,
         "writes"_a = in.writes, "rd"_a = in.rd, "rd_high"_a = in.rd_high, "rn"_a = in.rn,
-        "rm"_a = in.rm, "rs"_a = in.rs, "registers"_a = in.registers, "amount"_a = in.amount,
-        "opcode"_a = kOpcodeNames.at(static_cast<size_t>(in.opcode)), "is_load"_a = in.is_load,
-        "is_pre_indexed"_a = in.is_pre_indexed, "writes_back"_a = in.writes_back);
+        "rm"_a = in.rm, "rs"_a = in.rs, "registers"_a = in.registers, "immediate"_a = in.immediate,
+        "amount"_a = in.amount, "opcode"_a = kOpcodeNames.at(static_cast<size_t>(in.opcode)),
+        "is_load"_a = in.is_load, "is_pre_indexed"_a = in.is_pre_indexed,
+        "writes_back"_a = in.writes_back);
 }
 
 } // namespace
@@ -103,6 +125,7 @@ py::dict decode(uint32_t word) {
 
 PYBIND11_MODULE(_native, module) {
     coldcache::bind_runner(module);
+    coldcache::bind_trap(module);
     coldcache::trace::bind(module);
     module.def("decode", &coldcache::decode);
     module.attr("COUNT_NAMES") = coldcache::kCountNames;

@@ -1,7 +1,10 @@
 // The bindings for replaying a trace.
 #pragma once
 
+#include <pybind11/numpy.h>
+
 #include "bindings/convert.hpp"
+#include "trace/miss_curve.hpp"
 #include "trace/reader.hpp"
 #include "trace/replay.hpp"
 
@@ -16,7 +19,30 @@ inline py::dict describe(const Tally& tally) {
                     "conflict"_a = tally.conflict);
 }
 
+inline void bind_miss_curve(py::module_& module) {
+    const auto create = [](py::handle levels, uint64_t seed) {
+        std::vector<LevelConfig> configs;
+        for (const py::handle level : levels) {
+            configs.push_back(read_level(level));
+        }
+        return std::make_unique<MissCurve>(configs, seed);
+    };
+    const auto add = [](MissCurve& curve, const py::array_t<uint32_t>& addresses,
+                        const py::array_t<bool>& stores) {
+        const auto address = addresses.unchecked<1>();
+        const auto is_store = stores.unchecked<1>();
+        for (py::ssize_t index = 0; index < std::min(address.size(), is_store.size()); ++index) {
+            curve.access(address(index), is_store(index));
+        }
+    };
+    py::class_<MissCurve>(module, "MissCurve")
+        .def(py::init(create))
+        .def("add", add)
+        .def_readonly("misses", &MissCurve::misses);
+}
+
 inline void bind(py::module_& module) {
+    bind_miss_curve(module);
     const auto create = [](py::handle icache, py::handle dcache, uint64_t seed) {
         return std::make_unique<Replay>(read_level(icache), read_level(dcache), seed);
     };

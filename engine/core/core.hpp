@@ -6,24 +6,32 @@
 
 namespace coldcache {
 
+// What watches a run. Each may be null.
+struct Watchers {
+    Recorder* recorder = nullptr;
+    Coverage* coverage = nullptr;
+    Profile* profile = nullptr; // which is whole only after `settle`
+};
+
 class Core {
   public:
     virtual ~Core() = default;
 
     virtual Hardware& hardware() = 0;
 
-    // Runs until the task returns, or to the end of the instruction that uses up `cycles`.
-    // `recorder` and `coverage` may be null.
-    Counts run(Task& task, uint64_t cycles, Recorder* recorder, Coverage* coverage) {
+    virtual void exchange(AddressSpace& other) { hardware().exchange(other); }
+    virtual void settle() {}
+
+    // Runs until the task stops, or to the end of the instruction that uses up `cycles`.
+    Counts run(Task& task, uint64_t cycles, const Watchers& watchers = {}) {
         Hardware& state = hardware();
         const uint64_t start = state.now;
-        Counts& counts = state.counts = {};
+        Counts& counts = state.counts = {{}, watchers.profile, &task.pc};
         try {
             check_branch_target(task.pc);
-            run_until(start + cycles, task, recorder, coverage);
+            run_until(start + cycles, task, watchers);
         } catch (Fault& fault) {
-            fault.pc = task.pc;
-            fault.last_branch = task.last_branch;
+            locate(fault, task);
             throw;
         }
         counts[Count::IssueCycles] = counts[Count::Cycles] = state.now - start;
@@ -35,8 +43,15 @@ class Core {
         return counts;
     }
 
+    void locate(Fault& fault, const Task& task) {
+        fault.pc = task.pc;
+        fault.last_branch = task.last_branch;
+        fault.stack_pointer = task.cpu.r[kSp];
+        fault.space = hardware().space;
+    }
+
   private:
-    virtual void run_until(uint64_t until, Task& task, Recorder* recorder, Coverage* coverage) = 0;
+    virtual void run_until(uint64_t until, Task& task, const Watchers& watchers) = 0;
 };
 
 } // namespace coldcache

@@ -26,12 +26,13 @@ class Pipeline {
     template <typename Operation = AnyOperation>
     COLDCACHE_INLINE uint64_t run(const Instruction& in, const Cost& cost, uint64_t now) {
         if (condition_holds(in.condition, task_.cpu) == 0) {
-            return now + skip(in);
+            return now + skip(in, cost);
         }
         now = await_operands(in, cost, now);
         uint32_t cycles = cost.cycles;
         if (in.timing == TimingClass::Multiply) {
             cycles += multiplier_steps(task_.cpu.get(in.rs), in.is_signed, timing());
+            hardware_.counts.attribute(Count::IssueCycles, cycles - cost.cycles);
             recorder_.add(EventKind::Multiply, 0, 0, cycles, {});
         }
         task_.cpu.set(kPc, task_.pc + in.pc_offset);
@@ -61,7 +62,7 @@ class Pipeline {
         for (uint32_t sources = cost.sources; sources != 0; sources &= sources - 1) {
             ready = std::max(ready, task_.ready[lowest_one(sources)]);
         }
-        hardware_.counts[Count::InterlockCycles] += ready - now;
+        hardware_.counts.add(Count::InterlockCycles, ready - now);
         return ready;
     }
 
@@ -71,21 +72,24 @@ class Pipeline {
     }
 
     // An instruction whose condition fails waits for no operand.
-    COLDCACHE_INLINE uint32_t skip(const Instruction& in) {
-        uint32_t cycles = timing().skipped_cycles;
+    COLDCACHE_INLINE uint32_t skip(const Instruction& in, const Cost& cost) {
+        uint64_t issue = timing().skipped_cycles;
+        uint32_t penalty = 0;
         if (is_predicted(in)) {
-            cycles = predicted_cycles(false);
-            hardware_.counts[Count::BranchCycles] += cycles - 1;
+            issue = 1;
+            penalty = predicted_cycles(false) - 1;
+            hardware_.counts.add(Count::BranchCycles, penalty);
         }
+        hardware_.counts.attribute(Count::IssueCycles, issue - cost.cycles);
         task_.pc += in.length;
-        return cycles;
+        return issue + penalty;
     }
 
     COLDCACHE_INLINE uint32_t branch(const Instruction& in, const Cost& cost) {
         check_branch_target(task_.cpu.get(kPc));
         const uint32_t penalty =
             is_predicted(in) ? predicted_cycles(true) - cost.cycles : cost.branch_penalty;
-        hardware_.counts[Count::BranchCycles] += penalty;
+        hardware_.counts.add(Count::BranchCycles, penalty);
         task_.last_branch = task_.pc;
         task_.pc = task_.cpu.get(kPc);
         return penalty;

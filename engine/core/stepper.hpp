@@ -28,9 +28,10 @@ class Stepper final : public Core {
     Hardware& hardware() override { return hardware_; }
 
   private:
-    void run_until(uint64_t until, Task& task, Recorder* recorder, Coverage* coverage) override {
+    void run_until(uint64_t until, Task& task, const Watchers& watchers) override {
+        const auto [recorder, coverage, profile] = watchers;
         Recorder unread;
-        while (!task.has_returned() && hardware_.now < until) {
+        while (!hardware_.stops_at(task.pc) && hardware_.now < until) {
             if (coverage != nullptr) {
                 coverage->visit(task.pc);
             }
@@ -46,6 +47,9 @@ class Stepper final : public Core {
             hardware_.code_level(task.pc).read({task.pc, 4, Purpose::Fetch}, start);
         const Instruction in = decode_arm(word, hardware_.config.features);
         const Cost cost = cost_of(in, hardware_.config.timing);
+        if (hardware_.counts.profile != nullptr) {
+            hardware_.counts.profile->add_runs(task.pc, 1, cost.cycles);
+        }
         recorder.begin(in, task, fetch);
         hardware_.now = Pipeline(hardware_, task, recorder).run(in, cost, fetch.ready_at);
         recorder.end(hardware_.now - start);

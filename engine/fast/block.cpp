@@ -12,7 +12,8 @@ std::vector<Decoded> read_straight_line(uint32_t pc, Hardware& hardware) {
         instructions.emplace_back(read_value(hardware.memory.code(pc), 4), hardware.config);
         pc += instructions.back().instruction.length;
     } while (!bit(instructions.back().instruction.writes, kPc) &&
-             instructions.size() < kMostInstructions && hardware.memory.is_fixed_code(pc));
+             instructions.size() < kMostInstructions && pc != hardware.until &&
+             hardware.memory.is_fixed_code(pc));
     return instructions;
 }
 
@@ -87,6 +88,16 @@ Block::Block(uint32_t pc, FastHardware& hardware) : pc_(pc) {
             {instruction_handler(decoded, skips), &decoded, pc, times[index], index, skips});
         pc += decoded.instruction.length;
         ++index;
+    }
+}
+
+void Block::settle(Profile& profile) {
+    uint64_t runs = 0;
+    for (auto op = ops_.rbegin(); op != ops_.rend(); ++op) {
+        runs += std::exchange(op->exits, 0);
+        if (runs != 0 && op->decoded != nullptr) {
+            profile.add_runs(op->pc, runs, op->decoded->cost.cycles);
+        }
     }
 }
 

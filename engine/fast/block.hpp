@@ -33,6 +33,7 @@ struct MicroOp {
     bool skips_scoreboard;         // and takes a fixed time, if its accesses hit
     uint8_t cache = kNoCache;      // that its last access went to
     Line* line = nullptr;          // a fetch's, in that cache
+    uint64_t exits = 0;            // of profiled runs that ended with it, since the last `settle`
     Handler own_handler = handler; // for when `handler` has become host code
 };
 
@@ -53,6 +54,8 @@ class Block {
     Block(uint32_t pc, FastHardware& hardware);
 
     [[nodiscard]] uint32_t pc() const { return pc_; }
+
+    void settle(Profile& profile);
 
   private:
     friend struct BlockRun;

@@ -28,12 +28,34 @@ class FastCore final : public Core {
 
     Hardware& hardware() override { return hardware_; }
 
+    void exchange(AddressSpace& other) override {
+        hardware_.exchange(other);
+        hardware_.spans = {};
+        code_ = &codes_.at(hardware_.space);
+    }
+
+    void settle() override {
+        if (Profile* const profile = std::exchange(unsettled_, nullptr)) {
+            for (auto& [pc, block] : codes_[0].blocks) {
+                block.settle(*profile);
+            }
+        }
+    }
+
   private:
-    void run_until(uint64_t until, Task& task, Recorder* recorder, Coverage* coverage) override {
+    // One address space's.
+    struct Code {
+        std::unordered_map<uint32_t, Block> blocks;
+        std::array<Block*, 1 << kRecentBlockBits> recent{};
+    };
+
+    void run_until(uint64_t until, Task& task, const Watchers& watchers) override {
+        const auto [recorder, coverage, profile] = watchers;
+        unsettled_ = profile != nullptr ? profile : unsettled_;
         hardware_.forget_absent_data();
         BlockRun blocks{until, translate_};
         NoRecorder nobody;
-        while (!task.has_returned() && hardware_.now < until) {
+        while (!hardware_.stops_at(task.pc) && hardware_.now < until) {
             if (coverage != nullptr) {
                 coverage->visit(task.pc);
             }
@@ -51,6 +73,8 @@ class FastCore final : public Core {
         uint32_t pc = task.pc;
         Level& level = hardware_.code_level(pc);
         const uint32_t end = (pc | (std::min(level.fetch_bytes, Memory::kPageBytes) - 1)) + 1;
+        const uint32_t stop = hardware_.until - pc < end - pc ? hardware_.until : end;
+        Profile* const profile = hardware_.counts.profile;
         const uint8_t* code = hardware_.memory.code(pc);
         Decoded* decoded = &decoded_[(pc / 4) & (decoded_.size() - 1)];
         uint64_t start = hardware_.now;
@@ -60,6 +84,9 @@ class FastCore final : public Core {
         do {
             if (const uint32_t word = read_value(code, 4); rarely(decoded->word != word)) {
                 *decoded = Decoded(word, hardware_.config);
+            }
+            if (rarely(profile != nullptr)) {
+                profile->add_runs(pc, 1, decoded->cost.cycles);
             }
             recorder.begin(decoded->instruction, task, fetch);
             SpecialCases::visit(decoded->special_case, [&](auto special) COLDCACHE_INLINE_LAMBDA {
@@ -71,13 +98,13 @@ class FastCore final : public Core {
             code += 4;
             ++decoded;
             ++count;
-        } while (task.pc == pc && pc != end && now < until);
+        } while (task.pc == pc && pc != stop && now < until);
         hardware_.counts[Count::Instructions] += count;
         hardware_.now = now;
     }
 
     COLDCACHE_INLINE Block& block_at(uint32_t pc) {
-        Block*& recent = recent_blocks_[(pc * kGoldenRatio) >> (64 - kRecentBlockBits)];
+        Block*& recent = code_->recent[(pc * kGoldenRatio) >> (64 - kRecentBlockBits)];
         if (rarely(recent == nullptr || recent->pc() != pc)) {
             recent = &find_or_make_block(pc);
         }
@@ -85,11 +112,12 @@ class FastCore final : public Core {
     }
 
     [[gnu::noinline]] Block& find_or_make_block(uint32_t pc) {
-        if (blocks_.size() == kMostBlocks) {
-            blocks_.clear();
-            recent_blocks_ = {};
+        if (code_->blocks.size() == kMostBlocks) {
+            settle();
+            unsettled_ = hardware_.counts.profile;
+            *code_ = {};
         }
-        return blocks_.try_emplace(pc, pc, hardware_).first->second;
+        return code_->blocks.try_emplace(pc, pc, hardware_).first->second;
     }
 
     FastHardware hardware_;
@@ -97,8 +125,9 @@ class FastCore final : public Core {
     // Indexed by low address bits, and checked against the word in memory. So neither a collision
     // nor code that changes itself can make it wrong.
     std::vector<Decoded> decoded_;
-    std::unordered_map<uint32_t, Block> blocks_;
-    std::array<Block*, 1 << kRecentBlockBits> recent_blocks_{};
+    std::array<Code, 2> codes_;
+    Code* code_ = codes_.data();
+    Profile* unsettled_ = nullptr; // which the blocks have counted runs for
 };
 
 } // namespace

@@ -46,6 +46,7 @@ struct FastHardware : Hardware {
 
     // Sets whether host code may fill lines of those inline, and returns whether it then will.
     bool allow_inline_fills(bool is_wanted) {
+        is_wanted = is_wanted && counts.profile == nullptr;
         const auto allow = [is_wanted](CacheLevel* level) {
             return level != nullptr &&
                    level->tags.allow_inline_fills(is_wanted && level->fills == nullptr);

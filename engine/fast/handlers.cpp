@@ -17,6 +17,7 @@ COLDCACHE_INLINE void go_on_at(uint64_t end, MicroOp* op, Task& task, FastHardwa
         return dispatch(op + 1, task, hardware, run);
     }
     hardware.now = end;
+    op->exits += hardware.counts.profile != nullptr ? 1 : 0;
     hardware.counts[Count::Instructions] += op->earlier + 1;
 }
 
@@ -39,7 +40,7 @@ void without_scoreboard(MicroOp* op, Task& task, FastHardware& hardware, BlockRu
     const uint64_t start = run.origin + op->start;
     Bus<FastHardware, NoRecorder> bus{hardware, nobody, start};
     if (kUsesBus) {
-        task.pc = op->pc; // in case of a fault
+        task.pc = op->pc; // for a fault or a profile
     }
     Operation::execute(Case::narrow(op->decoded->instruction), task.cpu, bus);
     if (kUsesBus) {
@@ -53,6 +54,7 @@ void without_scoreboard(MicroOp* op, Task& task, FastHardware& hardware, BlockRu
 }
 
 void fetch(MicroOp* op, Task& task, FastHardware& hardware, BlockRun& run) {
+    task.pc = op->pc;
     const Request request{op->pc, 4, Purpose::Fetch};
     const uint64_t start = run.origin + op->start;
     const Access access = op->line != nullptr

@@ -2,7 +2,7 @@
 
 namespace coldcache {
 
-CacheLevel::CacheLevel(const LevelConfig& config, Placement placement, Level& next, Counts& counts)
+CacheLevel::CacheLevel(const LevelConfig& config, Placement placement, Level& next, Ledger& counts)
     : tags(config.cache, placement), config(config), accesses(counts[config.accesses]),
       misses(counts[config.misses]), next_(next), line_shift_(lowest_one(config.line_bytes)),
       counts_(counts) {
@@ -20,7 +20,7 @@ uint64_t CacheLevel::fill(Line& line, uint32_t address, Purpose purpose, uint64_
     if (const Line* const victim = tags.fill(line); rarely(victim != nullptr)) {
         now = write_back(*victim, now);
     }
-    ++misses;
+    counts_.add(config.misses, 1);
     if (rarely(fills != nullptr)) {
         ++(*fills)[{config.id, address}];
     }

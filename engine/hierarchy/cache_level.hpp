@@ -9,7 +9,7 @@
 
 #include "cache/cache.hpp"
 #include "hierarchy/main_memory.hpp"
-#include "support/counts.hpp"
+#include "support/ledger.hpp"
 
 namespace coldcache {
 
@@ -34,9 +34,11 @@ using Fills = std::map<std::pair<uint8_t, uint32_t>, uint64_t>;
 
 class CacheLevel final : public Level {
   public:
-    CacheLevel(const LevelConfig& config, Placement placement, Level& next, Counts& counts);
+    CacheLevel(const LevelConfig& config, Placement placement, Level& next, Ledger& counts);
 
-    COLDCACHE_INLINE Line& line_at(uint32_t address) { return tags.line(address >> line_shift_); }
+    COLDCACHE_INLINE Line& line_at(uint32_t address) {
+        return tags.line(space | address >> line_shift_);
+    }
 
     Access read(Request request, uint64_t now) override {
         return read(line_at(request.address), request, now);
@@ -82,6 +84,7 @@ class CacheLevel final : public Level {
     LevelConfig config; // a copy, so that a prefetcher's state is this level's own
     uint64_t& accesses;
     uint64_t& misses;
+    uint64_t space = 0;     // in the high bits of a line's number, so that processes share no line
     Fills* fills = nullptr; // counted there, unless it is null
 
   private:
@@ -98,7 +101,7 @@ class CacheLevel final : public Level {
 
     Level& next_;
     unsigned line_shift_;
-    Counts& counts_;
+    Ledger& counts_;
 };
 
 } // namespace coldcache

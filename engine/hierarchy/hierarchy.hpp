@@ -20,7 +20,7 @@ struct HierarchyConfig {
 
 class Hierarchy {
   public:
-    Hierarchy(const HierarchyConfig& config, Placement placement, Counts& counts)
+    Hierarchy(const HierarchyConfig& config, Placement placement, Ledger& counts)
         : memory(config.memory, counts), code(config.code), data(config.data) {
         for (const LevelConfig& own : config.caches) {
             caches.push_back(&levels_.at(own.id).emplace(own, placement, level(own.next), counts));
@@ -80,7 +80,7 @@ class Hierarchy {
     }
 
     MainMemory memory;
-    const AddressMap code, data;
+    AddressMap code, data;
     std::vector<CacheLevel*> caches;
     // Where the two maps lead by default, code first. Any program can use them, so they are the
     // ones that an attacker shares.

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "hierarchy/level.hpp"
-#include "support/counts.hpp"
+#include "support/ledger.hpp"
 
 namespace coldcache {
 
@@ -18,7 +18,7 @@ struct MemoryConfig {
 // Each entry of the write buffer takes equally long to drain, so one time describes it whole.
 class MainMemory final : public Level {
   public:
-    MainMemory(const MemoryConfig& config, Counts& counts) : config(config), counts_(counts) {
+    MainMemory(const MemoryConfig& config, Ledger& counts) : config(config), counts_(counts) {
         fetch_bytes = config.transfer_cycles == 0 ? kFreeFetches : fetch_bytes;
     }
 
@@ -40,15 +40,15 @@ class MainMemory final : public Level {
         if (is_buffered && request.purpose == Purpose::Store) {
             last_buffered_ = request.address;
         }
-        counts_[Count::WriteStallCycles] += stall;
+        counts_.add(Count::WriteStallCycles, stall);
         return {now + stall};
     }
 
     // For reads that take this long in all, which it returns. Nothing drains meanwhile.
     uint64_t occupy_bus(Purpose purpose, uint64_t cycles) {
         reading_cycles_ += cycles;
-        counts_[purpose == Purpose::Fetch ? Count::FetchMissCycles : Count::DataMissCycles] +=
-            cycles;
+        counts_.add(purpose == Purpose::Fetch ? Count::FetchMissCycles : Count::DataMissCycles,
+                    cycles);
         return cycles;
     }
 
@@ -66,7 +66,7 @@ class MainMemory final : public Level {
     uint64_t reading_cycles_ = 0;
     uint64_t empty_at_ = 0; // of the write buffer, with `reading_cycles_` left out
     uint32_t last_buffered_ = 0;
-    Counts& counts_;
+    Ledger& counts_;
 };
 
 } // namespace coldcache

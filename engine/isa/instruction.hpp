@@ -34,7 +34,7 @@ enum class Width : uint8_t { Word, Byte, Halfword, SignedByte, SignedHalfword, D
 enum class Part : uint8_t { Bottom, Top, Whole };
 
 // What a core must offer to run an encoding. Each architecture has all of those before it.
-enum class Needs : uint8_t { Armv4, Armv4t, Armv5te, AesInstructions, Kernel };
+enum class Needs : uint8_t { Armv4, Armv4t, Armv5te, AesInstructions };
 
 // Instructions of one class have one row in a core's timing table.
 enum class TimingClass : uint8_t {

@@ -10,6 +10,7 @@
 #include "isa/operations/refused.hpp"
 #include "isa/operations/saturate.hpp"
 #include "isa/operations/status.hpp"
+#include "isa/operations/system_call.hpp"
 #include "isa/operations/transfer.hpp"
 #include "isa/operations/transfer_multiple.hpp"
 

@@ -1,8 +1,29 @@
 #include "memory/memory.hpp"
 
+#include <utility>
+
 #include "support/fault.hpp"
 
 namespace coldcache {
+
+void Memory::zero(uint32_t address, size_t size) {
+    static constexpr Bytes kZeros{};
+    for (size_t part = 0; size > 0; size -= part, address += part) {
+        part = std::min<size_t>(size, kPageBytes - address % kPageBytes);
+        if (pages_.count(address / kPageBytes) != 0) {
+            write(address, kZeros.data(), part);
+        }
+    }
+}
+
+void Memory::force(uint32_t address, uint32_t word) {
+    if (Page* const page = find_page(address)) {
+        const bool was_writable = std::exchange(page->is_writable, true);
+        store(address & ~3U, 4, word);
+        page->is_writable = was_writable;
+        shortcut(Use::Store, page->number) = {};
+    }
+}
 
 size_t Memory::mark() {
     for (const uint32_t number : written_in_epoch_) {
@@ -56,7 +77,7 @@ Memory::Page* Memory::find_page(uint32_t address) {
     const uint64_t start = uint64_t{number} * kPageBytes;
     const uint64_t end = start + kPageBytes;
     Page* page = nullptr;
-    for (const Segment& segment : segments_) {
+    for (const Segment& segment : *segments_) {
         const uint64_t from = std::max<uint64_t>(start, segment.address);
         if (from >= std::min(end, uint64_t{segment.address} + segment.size)) {
             continue;

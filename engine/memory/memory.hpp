@@ -36,7 +36,7 @@ class Memory {
     // No smaller than the longest line, so that a fetch never crosses a page.
     static constexpr uint32_t kPageBytes = 1024;
 
-    explicit Memory(const std::vector<Segment>& segments) : segments_(segments) {}
+    explicit Memory(const std::vector<Segment>& segments) : segments_(&segments) {}
 
     // These stay valid, and true, up to the end of their page.
     COLDCACHE_INLINE const uint8_t* code(uint32_t address) { return locate(Use::Fetch, address); }
@@ -63,6 +63,10 @@ class Memory {
         });
     }
     bool is_mapped(uint32_t address) { return find_page(address) != nullptr; }
+
+    // For a kernel. The first spares pages that were never used, and the second ignores protection.
+    void zero(uint32_t address, size_t size);
+    void force(uint32_t address, uint32_t word);
 
     // Rewinding to a mark ends all later ones.
     size_t mark();
@@ -117,7 +121,7 @@ class Memory {
     void add_shortcut(Use use, uint32_t address);
     Page* find_page(uint32_t address);
 
-    const std::vector<Segment>& segments_;
+    const std::vector<Segment>* segments_;
     std::unordered_map<uint32_t, Page> pages_;
     std::array<std::array<Shortcut, kShortcuts>, 3> shortcuts_{};
     std::vector<SavedPage> undo_log_;

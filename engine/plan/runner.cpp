@@ -12,6 +12,7 @@ namespace {
 constexpr uint64_t kCyclesBetweenChecks = 1 << 20; // for a cancelled job
 constexpr size_t kEventsAtOnce = 1 << 17;
 constexpr uint64_t kTimerStream = 0; // the caches draw from the streams after it
+constexpr uint64_t kDrawStream = 256;
 
 template <typename... Cases>
 struct Match : Cases... {
@@ -20,35 +21,25 @@ struct Match : Cases... {
 template <typename... Cases>
 Match(Cases...) -> Match<Cases...>;
 
-Task start_task(const steps::Call& call) {
-    Task task;
-    const size_t count = std::min<size_t>(call.registers.size(), kSp);
-    std::copy_n(call.registers.begin(), count, task.cpu.r.begin());
-    task.cpu.r[kSp] = call.stack_pointer;
-    task.cpu.r[kLr] = Task::kReturnAddress;
-    task.pc = call.entry;
-    return task;
-}
-
-[[noreturn]] void stop(Cause cause, const Task& task) {
-    Fault fault(cause);
-    fault.pc = task.pc;
-    throw Fault(fault);
-}
-
 std::unique_ptr<Core> make_core(const Job& job) {
     if (job.method == Method::Stepper) {
-        return std::make_unique<Stepper>(job.machine, job.segments);
+        return std::make_unique<Stepper>(job.machine, job.workload.segments);
     }
     const Translator translator = job.method == Method::HostCode ? translate : nullptr;
-    return make_fast_core(job.machine, job.segments, translator);
+    return make_fast_core(job.machine, job.workload.segments, translator);
 }
 
 } // namespace
 
-Runner::Runner(const Job& job, Listener listener)
+Runner::Runner(const Job& job, Listener listener, Kernel kernel)
     : job_(job), core_(make_core(job)), hardware_(core_->hardware()),
-      listener_(std::move(listener)) {}
+      listener_(std::move(listener)), kernel_(std::move(kernel)), workload_(job.workload) {
+    hardware_.until = job.workload.until;
+    if (const std::optional<Program>& other = job.polluter) {
+        polluter_.reset(
+            new Paused{{Memory(other->segments), {}, 1, other->until}, Process(*other)});
+    }
+}
 
 void Runner::hand_on_events() {
     if (listener_) {
@@ -58,12 +49,26 @@ void Runner::hand_on_events() {
     }
 }
 
-void Runner::run(const Trial& trial) {
-    if (!after_prologue_) {
-        perform(job_.plan.prologue);
-        after_prologue_ = hardware_.memory.mark();
+void Runner::run_prologues() {
+    for (int turn = 0; turn < (polluter_ ? 2 : 1); ++turn) {
+        perform(process_->plan.prologue);
+        process_->end_prologue(hardware_.memory);
+        if (polluter_) {
+            change_process();
+        }
     }
-    const uint64_t quantum = job_.plan.quantum;
+}
+
+void Runner::run(const Trial& trial) {
+    if (!std::exchange(has_started_, true)) {
+        run_prologues();
+    }
+    if (polluter_) {
+        polluter_->next_step = polluter_->process.draws = 0;
+        polluter_->call = nullptr;
+    }
+    workload_.draws = 0;
+    const uint64_t quantum = workload_.plan.quantum;
     trial_ = trial;
     switches_ = 0;
     measured_cycles_ = 0;
@@ -71,9 +76,9 @@ void Runner::run(const Trial& trial) {
                               : 1 + mix(trial.seed, kTimerStream) % quantum;
     hardware_.hierarchy.restart(trial.seed);
     hardware_.predictor.clear();
-    const size_t start = *after_prologue_;
-    perform(job_.plan.trial);
-    hardware_.memory.rewind(start);
+    perform(workload_.plan.trial);
+    workload_.restart(hardware_.memory);
+    core_->settle();
     if (listener_) {
         recorder_.end_trial();
     }
@@ -85,37 +90,110 @@ void Runner::perform(const steps::Steps& steps) {
     }
 }
 
-void Runner::call(const steps::Call& call) {
-    Task task = start_task(call);
-    if (call.role == steps::Role::Polluter) {
-        task.cpu.r[0] = trial_.seed + uint64_t{switches_} * job_.plan.switch_seed_step;
+uint32_t Runner::value_of(const steps::Operand& operand) {
+    uint32_t value = operand.constant + process_->variables[operand.variable];
+    if (rarely(operand.is_loaded)) {
+        hardware_.memory.read(value, &value, sizeof value);
     }
-    // The polluter is ours and always ends, so the user's limit is not for it.
-    uint64_t allowed = call.role == steps::Role::Polluter ? std::numeric_limits<uint64_t>::max()
-                                                          : job_.max_instructions;
-    while (!task.has_returned()) {
-        if (job_.is_cancelled.load(std::memory_order_relaxed)) {
-            stop("cancelled", task);
-        }
+    return value;
+}
+
+Task Runner::start(const steps::Call& call) {
+    Task task;
+    for (size_t index = 0; index < std::min<size_t>(call.registers.size(), kSp); ++index) {
+        task.cpu.r[index] = value_of(call.registers[index]);
+    }
+    task.cpu.r[kSp] = call.stack_pointer;
+    task.cpu.r[kLr] = kReturnAddress;
+    task.pc = call.entry;
+    ++process_->calls;
+    return task;
+}
+
+void Runner::stop(Cause cause, const Task& task) {
+    Fault fault(cause);
+    core_->locate(fault, task);
+    throw Fault(fault);
+}
+
+// Serves a system call, if the task is at one.
+bool Runner::goes_on(Task& task) {
+    if (rarely(job_.is_cancelled.load(std::memory_order_relaxed))) {
+        stop("cancelled", task);
+    }
+    if (rarely(task.pc == SystemCall::kKernelEntry)) {
+        task.pc = task.last_branch + 4;
+        Trap trap{task, hardware_.memory, *process_, hardware_.space, trial_.seed};
+        kernel_(trap);
+        ++process_->system_calls;
+        process_->is_at_mark = false;
+    }
+    return !hardware_.stops_at(task.pc);
+}
+
+void Runner::call(const steps::Call& call) {
+    Task task = start(call);
+    const bool is_polluter = call.role == steps::Role::Polluter;
+    if (is_polluter) {
+        task.cpu.r[0] = trial_.seed + uint64_t{switches_} * workload_.plan.switch_seed_step;
+    }
+    // This polluter is ours and always ends, so the user's limit is not for it.
+    uint64_t allowed = is_polluter ? std::numeric_limits<uint64_t>::max() : job_.max_instructions;
+    while (goes_on(task)) {
         if (allowed == 0) {
             stop("runaway", task);
         }
         // No instruction takes less than a cycle, so this cannot pass the limit.
         const uint64_t cycles = std::min(allowed, kCyclesBetweenChecks);
-        const Counts counts = call.role == steps::Role::Measured
-                                  ? run_measured(task, cycles)
-                                  : core_->run(task, cycles, nullptr, nullptr);
-        if (call.role == steps::Role::Polluter) {
-            row()[Count::PolluterCycles] += counts[Count::Cycles];
-        }
+        const Counts counts = call.role == steps::Role::Measured ? run_measured(task, cycles)
+                                                                 : core_->run(task, cycles);
+        (is_polluter ? row()[Count::PolluterCycles] : process_->cycles) += counts[Count::Cycles];
         allowed -= counts[Count::Instructions];
+        if (task.pc == SystemCall::kKernelEntry) {
+            allowed -= std::min(allowed, kInstructionsInASystemCall);
+        }
     }
+    process_->variables[call.result] = task.cpu.r[0];
+}
+
+void Runner::change_process() {
+    core_->exchange(polluter_->space);
+    process_ = process_ == &workload_ ? &polluter_->process : &workload_;
+}
+
+// A polluter goes round the steps of its trial for ever, each time from the same memory.
+void Runner::pollute(uint64_t cycles) {
+    Paused& it = *polluter_;
+    const steps::Steps& steps = it.process.plan.trial;
+    change_process();
+    while (cycles > 0) {
+        if (it.call == nullptr) {
+            if (it.next_step == 0) {
+                it.process.restart(hardware_.memory);
+            }
+            const steps::Step& step = steps.at(it.next_step);
+            it.next_step = (it.next_step + 1) % steps.size();
+            if ((it.call = std::get_if<steps::Call>(&step.action)) != nullptr) {
+                it.task = start(*it.call);
+            } else {
+                perform(step);
+            }
+        } else if (goes_on(it.task)) {
+            const Counts counts = core_->run(it.task, std::min(cycles, kCyclesBetweenChecks));
+            it.process.cycles += counts[Count::Cycles];
+            row()[Count::PolluterCycles] += counts[Count::Cycles];
+            cycles -= std::min(cycles, counts[Count::Cycles]);
+        } else {
+            it.process.variables[std::exchange(it.call, nullptr)->result] = it.task.cpu.r[0];
+        }
+    }
+    change_process();
 }
 
 // The timer is served between instructions. Ticks that fall within one instruction count as one.
 Counts Runner::run_measured(Task& task, uint64_t cycles) {
     if (measured_cycles_ >= next_tick_) {
-        const uint64_t quantum = job_.plan.quantum;
+        const uint64_t quantum = workload_.plan.quantum;
         next_tick_ += ((measured_cycles_ - next_tick_) / quantum + 1) * quantum;
         switch_context();
     }
@@ -127,7 +205,12 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
         }
     }
     hardware_.hierarchy.count_fills_in(job_.counts_fills ? &fills_ : nullptr);
-    const Counts counts = core_->run(task, cycles, listener_ ? &recorder_ : nullptr, &coverage_);
+    const Counts counts = core_->run(
+        task, cycles,
+        {listener_ ? &recorder_ : nullptr, &coverage_, job_.profiles ? &profile_ : nullptr});
+    if (job_.profiles) {
+        job_.profiled_instructions += counts[Count::Instructions];
+    }
     hardware_.hierarchy.count_fills_in(nullptr);
     measured_cycles_ += counts[Count::Cycles];
     row() += counts;
@@ -135,7 +218,7 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
 }
 
 void Runner::switch_context() {
-    perform(job_.plan.context_switch);
+    perform(workload_.plan.context_switch);
     ++switches_;
     ++row()[Count::Switches];
 }
@@ -144,21 +227,47 @@ void Runner::perform(const steps::Step& step) {
     using namespace steps;
     Memory& memory = hardware_.memory;
     Hierarchy& hierarchy = hardware_.hierarchy;
+    std::vector<uint32_t>& variables = process_->variables;
     const auto flush = [&](const KernelFlush& how) {
         hardware_.predictor.clear();
         return how.cycles + hierarchy.flush(how.spared) * how.dirty_line_cycles;
     };
     const Match cases{
         [&](const Store& it) { memory.write(it.address, it.data.data(), it.data.size()); },
-        [&](const Feed& it) { memory.write(it.address, trial_.data.take(it.size), it.size); },
+        [&](const Feed& it) {
+            const uint8_t* const bytes = trial_.data.take(it.size);
+            if (it.unless_zero == 0 || variables[it.unless_zero] != 0) {
+                memory.write(it.address, bytes, it.size);
+            }
+        },
+        [&](const Draw& it) {
+            for (uint32_t done = 0; done < it.size; done += 8) {
+                const uint64_t bytes = mix(mix(trial_.seed, kDrawStream), process_->draws++);
+                memory.write(it.address + done, &bytes, std::min(8U, it.size - done));
+            }
+        },
+        [&](const Copy& it) {
+            std::vector<uint8_t> bytes(it.size);
+            memory.read(value_of(it.source), bytes.data(), it.size);
+            memory.write(value_of(it.target), bytes.data(), it.size);
+        },
+        [&](const Put& it) { memory.store(it.address, 4, value_of(it.value)); },
+        [&](const Assign& it) { variables[it.variable] = value_of(it.value) & it.mask; },
+        [&](const FeedVariable& it) {
+            variables[it.variable] = read_value(trial_.data.take(4), 4);
+        },
+        [&](const CollectVariable& it) {
+            std::memcpy(trial_.output.take(4), &variables[it.variable], 4);
+        },
+        [&](const Pollute& it) { pollute(it.cycles); },
         [&](const Collect& it) { memory.read(it.address, trial_.output.take(it.size), it.size); },
         [&](const Call& it) { call(it); },
         [&](NextRow) { trial_.rows.take(1); },
         [&](Reset) { flush({}); },
         [&](const Touch& it) { hierarchy.touch(it.lines); },
-        [&](Mark) { mark_ = {memory.mark(), trial_.data}; },
+        [&](Mark) { mark_ = {process_->mark(memory), trial_.data}; },
         [&](Rewind) {
-            memory.rewind(mark_.first);
+            process_->rewind(memory, mark_.first);
             hierarchy.memory.drain();
             trial_.data = mark_.second;
         },

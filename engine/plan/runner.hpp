@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/core.hpp"
-#include "plan/steps.hpp"
+#include "plan/process.hpp"
 
 namespace coldcache {
 
@@ -22,10 +22,12 @@ enum class Method : uint8_t { Stepper, Blocks, HostCode };
 struct Job {
     Method method = Method::HostCode;
     MachineConfig machine;
-    std::vector<Segment> segments;
-    steps::Plan plan;
+    Program workload;
+    std::optional<Program> polluter;
     uint64_t max_instructions = 0; // in one call
     bool counts_fills = false;
+    bool profiles = false;
+    mutable std::atomic<uint64_t> profiled_instructions = 0;
     std::atomic<bool> is_cancelled = false;
 };
 
@@ -64,7 +66,10 @@ class Runner {
     using Listener = std::function<void(const Recorder&)>;
 
     // With no listener, no event is logged.
-    Runner(const Job& job, Listener listener);
+    Runner(const Job& job, Listener listener, Kernel kernel);
+
+    // Serving one takes about as long as simulating this many instructions.
+    static constexpr uint64_t kInstructionsInASystemCall = 1000;
 
     // Throws a Fault, after which this runner is of no further use.
     void run(const Trial& trial);
@@ -72,30 +77,52 @@ class Runner {
 
     [[nodiscard]] const auto& visited() const { return coverage_.visited; }
     [[nodiscard]] const Fills& fills() const { return fills_; }
+    [[nodiscard]] const auto& profile() const { return profile_.by_pc; }
     [[nodiscard]] bool saw_unaligned_word() const { return hardware_.saw_unaligned_word; }
 
   private:
+    // Where a polluter stopped.
+    struct Paused {
+        AddressSpace space;
+        Process process;
+        size_t next_step = 0;
+        const steps::Call* call = nullptr; // in progress
+        Task task{};
+    };
+
+    void run_prologues();
     void perform(const steps::Steps& steps);
     void perform(const steps::Step& step);
+    uint32_t value_of(const steps::Operand& operand);
+    Task start(const steps::Call& call);
     void call(const steps::Call& call);
-    void switch_context();
     Counts run_measured(Task& task, uint64_t cycles);
+    bool goes_on(Task& task);
+    [[noreturn]] void stop(Cause cause, const Task& task);
+    void switch_context();
+    void change_process();
+    void pollute(uint64_t cycles);
     [[nodiscard]] Counts& row() const { return *trial_.rows.peek(1); }
 
     const Job& job_;
     std::unique_ptr<Core> core_;
     Hardware& hardware_;
     Listener listener_;
+    Kernel kernel_;
     Recorder recorder_;
     Coverage coverage_;
+    Profile profile_;
     Fills fills_;
-    std::optional<size_t> after_prologue_; // a mark in memory
+    Process workload_;
+    std::unique_ptr<Paused> polluter_;
+    Process* process_ = &workload_; // that is running
+    bool has_started_ = false;
 
     Trial trial_;
     uint32_t switches_ = 0;
     uint64_t measured_cycles_ = 0;
-    uint64_t next_tick_ = 0;                        // in measured cycles
-    std::pair<size_t, Cursor<const uint8_t>> mark_; // in memory, and in the data
+    uint64_t next_tick_ = 0; // in measured cycles
+    std::pair<Process::Mark, Cursor<const uint8_t>> mark_;
 };
 
 } // namespace coldcache

@@ -9,11 +9,20 @@
 namespace coldcache::steps {
 
 // clang-format off
+struct Operand { uint32_t constant; uint32_t variable; bool is_loaded; };
 struct Store { uint32_t address; std::string data; };
-struct Feed { uint32_t address; uint32_t size; };
+struct Feed { uint32_t address; uint32_t size; uint32_t unless_zero; };
+struct Draw { uint32_t address; uint32_t size; };
 struct Collect { uint32_t address; uint32_t size; };
+struct Copy { Operand target; Operand source; uint32_t size; };
+struct Put { uint32_t address; Operand value; };
+struct Assign { uint32_t variable; Operand value; uint32_t mask; };
+struct FeedVariable { uint32_t variable; };
+struct CollectVariable { uint32_t variable; };
 enum class Role : uint8_t { Measured, Unmeasured, Polluter };
-struct Call { uint32_t entry; std::vector<uint32_t> registers; uint32_t stack_pointer; Role role; };
+struct Call { uint32_t entry; std::vector<Operand> registers; uint32_t stack_pointer; Role role;
+              uint32_t result; };
+struct Pollute { uint64_t cycles; };
 struct NextRow {};
 struct Reset {};
 struct Touch { std::vector<uint32_t> lines; };
@@ -34,8 +43,9 @@ struct Repeat {
 };
 
 struct Step {
-    std::variant<Store, Feed, Collect, Call, NextRow, Reset, Touch, Mark, Rewind, Switch,
-                 KernelFlush, Prime, Probe, Repeat>
+    std::variant<Store, Feed, Draw, Collect, Copy, Put, Assign, FeedVariable, CollectVariable, Call,
+                 Pollute, NextRow, Reset, Touch, Mark, Rewind, Switch, KernelFlush, Prime, Probe,
+                 Repeat>
         action;
 };
 
@@ -43,6 +53,7 @@ struct Plan {
     Steps prologue, trial, context_switch;
     uint64_t quantum = 0; // 0 if there is no timer
     uint32_t switch_seed_step = 0;
+    uint32_t variables = 0;
 };
 
 } // namespace coldcache::steps

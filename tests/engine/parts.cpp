@@ -36,7 +36,7 @@ LevelConfig cache(uint8_t id, uint32_t sets, uint32_t ways, const char* policy =
 // Prints the stall of a load from each of these lines, with fills of 10 cycles.
 void stalls(const char* name, const std::vector<LevelConfig>& levels,
             const std::vector<int>& lines) {
-    Counts counts;
+    Ledger counts;
     Hierarchy hierarchy({{10, 5}, levels, {}, {{}, levels.back().id}}, Placement::Lazy, counts);
     std::printf("%s", name);
     for (const uint32_t line : lines) {
@@ -59,9 +59,9 @@ uint32_t xor_index(uint64_t number, uint32_t sets) {
 Counts run_loop(Core& core) {
     Task task;
     task.cpu.r = {0x8000, 1, 500};
-    task.cpu.r[kLr] = Task::kReturnAddress;
+    task.cpu.r[kLr] = kReturnAddress;
     task.pc = 0x1000;
-    return core.run(task, 1 << 20, nullptr, nullptr);
+    return core.run(task, 1 << 20);
 }
 
 void methods_agree(const char* name, const std::vector<LevelConfig>& levels) {

@@ -64,7 +64,7 @@ def test_switches(winners, facts):
         (
             "???L",
             "L??L",
-            "leaks...address...too few trials...time, misses and state...warm...leaks...time",
+            "leaks...address...no verdict...time, misses and state...warm...leaks...time",
         ),
     ],
 )
@@ -85,7 +85,7 @@ def test_leakage_adds_what_a_switch_hides_or_causes():
         ([row("", 100, "----")], "none is needed"),
         ([row("", 100, "----", "L---")], "none...applies"),
         ([row("", 100, "---L"), row("x", 90, "---L")], "none...exposes less"),
-        ([row("", 100, "LLLL"), row("x", 90, "???L")], "too few trials"),
+        ([row("", 100, "LLLL"), row("x", 90, "???L")], "no verdict"),
         (
             [row("", 100, "LLLL"), row("useless", 50, "LLLL"), row("x", 80, "----")],
             "cheapest...x (-20%...no leak",
@@ -97,4 +97,9 @@ def test_leakage_adds_what_a_switch_hides_or_causes():
     ],
 )
 def test_countermeasures(rows, facts):
-    assert names(conclusion.countermeasures("W", SimpleNamespace(rows=rows)), f"W...{facts}")
+    assert names(
+        conclusion.countermeasures(
+            "W", SimpleNamespace(rows=rows, experiment=coldcache.experiment("aes-compact"))
+        ),
+        f"W...{facts}",
+    )

@@ -8,6 +8,7 @@
 
     .equ    READ_FILE, 0x50
     .equ    WORK_BEGIN, 0x5a
+    .equ    WORK_END, 0x5b
     .equ    OUR_WORK, 0xcc
     .equ    REQUEST_BYTES, 64
 
@@ -17,9 +18,9 @@
     .endm
 
 @ Returns to Python. The barrier empties the pipeline, so what follows always takes the same time.
-    .macro  pause
-    mov     r0, #OUR_WORK
-    m5      WORK_BEGIN
+    .macro  pause function=WORK_BEGIN, code=#OUR_WORK
+    mov     r0, \code
+    m5      \function
     mov     r0, #0                  @ or the barrier might commit before Python has looked
     isb
     .endm
@@ -29,6 +30,10 @@
     .type   \name, %function
 \name:
     .endm
+
+@ A call that ends at `until` jumps here, where a single instruction can reach.
+routine stopped
+    b       returned
 
 @ A request is the address of a routine, then r0 to r11, sp, and the address of a function to call.
 routine serve
@@ -66,7 +71,8 @@ routine system_call
 
 routine call
     bl      1f
-    pause
+returned:
+    pause   WORK_END, r0            @ which hands the return value to Python
     b       serve
 1:  pause
     ldm     r12!, {r0-r11}

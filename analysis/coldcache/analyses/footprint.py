@@ -40,21 +40,24 @@ def footprint(subject: Experiment, seed: int = DEFAULT_SEED) -> Footprint:
 
     guest = stream_events(plain, draw_trials(plain, _TRIALS, seed=seed), hear, jobs=1).guest
     code, data = _symbols(pcs, guest), _symbols(addresses, guest)
-    shared = {
-        symbol.address
-        for symbol in (guest.stack, *map(guest.resolve, dict(plain.operation.buffers)))
-    }
-    data = {symbol for symbol in data - code if symbol.address not in shared}
+    shared = [
+        guest.stack,
+        *map(guest.resolve, [*dict(plain.operation.buffers), *plain.operation.message]),
+    ]
+    data = (data - code).difference(shared)
     writable = {symbol for symbol in data if _is_writable(symbol, guest)}
     return Footprint(*(sum(s.size for s in part) for part in (code, data - writable, writable)))
 
 
 def _symbols(addresses: set[int], guest: Guest) -> set[Symbol]:
-    """Where the image has no symbol, each word that was reached stands for itself."""
-    return {
-        guest.symbols.at(address) or Symbol("", address & -_WORD_BYTES, _WORD_BYTES, False)
-        for address in addresses
-    }
+    """In the heap, or where the image has no symbol, each word that was reached stands alone."""
+    found = set()
+    for address in addresses:
+        symbol = guest.symbols.at(address)
+        if symbol is None or symbol in (guest.heap or ()):
+            symbol = Symbol("", address & -_WORD_BYTES, _WORD_BYTES, False)
+        found.add(symbol)
+    return found
 
 
 def _is_writable(symbol: Symbol, guest: Guest) -> bool:

@@ -7,18 +7,23 @@ from typing import Any, Unpack
 
 from coldcache.analyses.din import write_din
 from coldcache.analyses.document import header, versions
+from coldcache.analyses.expectations import unmet
 from coldcache.engines.event_logs import TooManyEventsError
 from coldcache.engines.measurements import APART, CAUSES, Measurements
-from coldcache.engines.simulate import simulate
+from coldcache.engines.simulate import measure
+from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
+from coldcache.experiments.guest import build_guest
 from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED, Trials, draw_trials
+from coldcache.experiments.trials import DEFAULT_SEED, Trials, draw_trials, sized_bytes, swap_in
 from coldcache.observers import Observation, find_observer, observe
 from coldcache.observers.watching import Outline, outline
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.lazy import DataFrame, data_frame
 from coldcache.support.progress import Progress
+from coldcache.support.units import format_size
+from coldcache.workload.workload_file import MAX_BUFFER_BYTES
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,10 @@ class Run:
     observations: Mapping[str, Observation | Outline]  # an outline of a view too long to keep
     versions: Mapping[str, str]
     notes: tuple[str, ...]
+    # As the last call left them.
+    returned: int
+    buffers: Mapping[str, bytes]
+    memory: Mapping[str, bytes]  # each range of `dump`
 
     def table(self) -> DataFrame:
         return data_frame(self._counts()).T
@@ -63,6 +72,9 @@ class Run:
             "key": self.key.hex(),
             "input": self.input.hex(),
             "output": self.output.hex(),
+            "returned": self.returned,
+            "buffers": {name: data.hex() for name, data in self.buffers.items()},
+            "memory": {name: data.hex() for name, data in self.memory.items()},
             **self._counts(),
             **{name: getattr(self, name) for name in APART},
             "cycles_by_cause": self.cycles_by_cause,
@@ -83,6 +95,8 @@ def run(
     input: bytes | str | None = None,
     observers: str | Sequence[str] = (),
     trace_out: PathLike | None = None,
+    dump: str | Sequence[str] = (),
+    swap: bytes | str | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -92,12 +106,22 @@ def run(
 
     `key` and `input`, the first block, are bytes or hex; what is not given is drawn from `seed`.
     `observers` adds what each of them sees, and `trace_out` writes every access as a din trace.
+    `dump` reads ranges of memory afterwards. `swap` replaces the secret after `prepare`.
     """
     bound = experiment(workload, **options)
     trial = draw_trials(bound, 1, blocks=blocks, seed=seed, key=key, input=input)
+    if swap is not None:
+        trial = _swapped(bound, trial, swap)
+    guest = build_guest(bound)
+    dumped = [guest.byte_range(text) for text in ([dump] if isinstance(dump, str) else dump)]
+    if sum(each.size for each in dumped) > MAX_BUFFER_BYTES:
+        raise InputError(f"--dump is over the limit of {format_size(MAX_BUFFER_BYTES)} in all.")
     names = [observers] if isinstance(observers, str) else observers
     seen = [_observe(bound, name, trial) for name in names]
-    measured = simulate(bound, trial, fills=True, jobs=jobs, progress=progress)
+    read_back = [*guest.buffers.values(), *dumped]
+    measured = measure(guest, trial, jobs, progress, read_back=read_back, fills=True)
+    assert measured.memory is not None and measured.returned is not None
+    memory = {name: found[0].tobytes() for name, found in measured.memory.items()}
     trace_notes = [] if trace_out is None else write_din(trace_out, bound, trial)
 
     def counts(rows: slice) -> Counts:
@@ -122,8 +146,18 @@ def run(
         misses_by_symbol=_misses_by_symbol(measured),
         observations={view.observer.name: view for view in seen},
         versions=versions([measured]),
-        notes=(*measured.notes, *trace_notes),
+        notes=(*measured.notes, *trace_notes, *(unmet(measured) if swap is None else ())),
+        returned=int(measured.returned[0]),
+        buffers={name: memory[name] for name in guest.buffers},
+        memory={each.name: memory[each.name] for each in dumped},
     )
+
+
+def _swapped(subject: Experiment, trial: Trials, secret: bytes | str) -> Trials:
+    if not subject.operation.prepare:
+        raise InputError(f"--swap acts after `prepare`, and {subject.op} has none. Use --key.")
+    given = sized_bytes("secret", secret, subject.key_bytes, "Give all its `secret` ranges.")
+    return swap_in(trial, given[None])
 
 
 def _observe(subject: Experiment, name: str, trial: Trials) -> Observation | Outline:

@@ -35,6 +35,11 @@ _FLAGS: dict[str, dict[str, tuple[Any, ...]]] = {
     },
     "Workload": {
         "op": (str, "encrypt|decrypt", "Default: encrypt."),
+        "call": (str, "NAME", "Which of a workload file's calls to run."),
+        "buffer": (list[str], "NAME=HEX", "Pin a buffer's bytes. Repeatable."),
+        "length": (str, "SIZE", "The size of a call's message. Default: its buffer's."),
+        "heap": (str, "SIZE", "Default: the workload's, or 256 MiB for a whole program."),
+        "read": (list[str], "PATH", "Let the guest read this file or folder. Repeatable."),
         "key_bits": (int, "BITS", "Default: the workload's first size, 128 for built-in ones."),
         "cc": (str, "COMPILER", "Another compiler, such as arm-none-eabi-gcc."),
         "cflags": (list[str], "FLAGS", "More compiler flags, such as -Os. Repeatable."),
@@ -42,6 +47,7 @@ _FLAGS: dict[str, dict[str, tuple[Any, ...]]] = {
     "Scenario": {
         "start": (str, "STATE", "warm, cold, flushed or polluted caches. Default: cold."),
         "phase": (str, "PHASE", "Measure all, setup or block. Default: all; block for leakage."),
+        "message": (str, "reused|streamed", "Whether each block has new addresses."),
         "route": (list[str], "SYM", "Send a symbol through the mini-cache too."),
         "no_route": (bool, None, "Do not route the workload's default symbols."),
         "lock": (list[str], "SYM", "Lock a symbol's lines, on machines that can."),
@@ -54,6 +60,8 @@ _FLAGS: dict[str, dict[str, tuple[Any, ...]]] = {
         "pollute_data": (str, "SIZE", "Its data footprint. With neither: the caches' sizes."),
         "pollute_writes": (float, "SHARE", "Its share of writes, from 0 to 1. Default: 0."),
         "pollute_pattern": (str, "PATTERN", "streaming or random. Default: streaming."),
+        "polluter": (str, "FILE", "A program or workload to run, in place of a synthetic one."),
+        "polluter_slice": (int, "CYCLES", "How long that runs at a switch. Default: 50,000."),
         "os": (str, "KERNEL", "What flushes the caches: none, fcse or linux. Default: none."),
     },
     "Engine": {
@@ -61,7 +69,7 @@ _FLAGS: dict[str, dict[str, tuple[Any, ...]]] = {
         "gem5": (str, "PATH", "The gem5 binary. Default: $GEM5, or gem5.opt on PATH."),
         "cpu": (str, "minor|timing", "gem5's CPU. Default: minor."),
         "timeout": (float, "SECONDS", "Stop a gem5 process that takes longer."),
-        "max_instructions": (int, "N", "Limit for a call. Default: 100M, or 5M on gem5."),
+        "max_instructions": (int, "N", "Default: 100M a call, 5M on gem5, 1,000M a program."),
     },
 }
 

@@ -24,6 +24,7 @@ class Instruction(NamedTuple):
     rn: int
     rm: int
     rs: int
+    immediate: int
     amount: int
     opcode: str
     is_load: bool

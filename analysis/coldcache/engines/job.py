@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import BinaryIO, NamedTuple, Protocol
 
 from coldcache.engines.measurements import Events, Measurements
 from coldcache.experiments.experiment import EngineChoice
@@ -17,6 +17,13 @@ from coldcache.machine.model import Machine
 Listener = Callable[[int, Events], None]
 
 
+class Polluter(NamedTuple):
+    """A program in an address space of its own, which `Pollute` steps run."""
+
+    guest: Guest
+    plan: Plan
+
+
 @dataclass(frozen=True)
 class Job:
     machine: Machine
@@ -28,6 +35,9 @@ class Job:
     events: bool = False  # fill in Measurements.events
     fills: bool = False  # fill in Measurements.fills, if the engine can
     listener: Listener | None = None  # gets the events instead, as they come
+    polluter: Polluter | None = None
+    profiles: bool = False  # fill in Measurements.profile; `advance` then counts instructions
+    stdin: BinaryIO | None = None  # for a single trial whose call names no `stdin` buffer
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,13 @@ class Measurements:
     fills: dict[tuple[CacheId, int], int] | None = None
     # The routines that coldcache supplied and the measured calls ran. One of `notes` names them.
     supplied: tuple[str, ...] = ()
+    reached: frozenset[int] = frozenset()  # of the plan's `watched`, by any trial's measured calls
+    # The addresses of the measured instructions, and the causes, misses and runs of each.
+    profile: tuple[NDArray[np.uint64], NDArray[np.void]] | None = None
+    printed: tuple[bytes, bytes] = (b"", b"")  # a single trial's standard output and error
+    # If they were asked for: the last return value, and some ranges of memory, as a trial ends.
+    returned: NDArray[np.uint32] | None = None
+    memory: dict[str, Bytes] | None = None
 
     def total(self, field: str = "cycles") -> NDArray[np.int64]:
         """One count for each trial, over all that was measured."""

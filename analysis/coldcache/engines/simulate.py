@@ -1,17 +1,26 @@
 """The one way in to both engines."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import cast
+from typing import Any, cast
 
-from coldcache.engines.job import Abilities, Engine, Job, Listener
+import numpy as np
+
+from coldcache.engines.job import Abilities, Engine, Job, Listener, Polluter
 from coldcache.engines.measurements import Measurements
+from coldcache.errors import InputError
 from coldcache.experiments.experiment import EngineChoice, Experiment
-from coldcache.experiments.guest import build_guest
-from coldcache.experiments.plan import make_plan
-from coldcache.experiments.trials import Trials, check_shapes, checked_outputs
+from coldcache.experiments.experiment import experiment as bind
+from coldcache.experiments.guest import Guest, build_guest
+from coldcache.experiments.plan import make_plan, make_polluter, make_preparation, result_bytes
+from coldcache.experiments.steps import Plan
+from coldcache.experiments.trials import Bytes, Trials, check_shapes, checked_outputs, draw_trials
+from coldcache.machine.load import DEFAULT_MACHINE
+from coldcache.program.symbols import Symbol
 from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress, core_count, counter
+from coldcache.workload.catalog import load_polluter
 
 
 def engine_of(choice: EngineChoice) -> Engine:
@@ -40,8 +49,13 @@ def simulate(
     `prime` wraps the measured calls in Prime+Probe, which replaces the start state of the
     instruction and main data caches. `fills` counts line fills by address.
     """
-    job = replace(_job(experiment, trials, per_block, prime), events=events, fills=fills)
-    return _run(experiment, trials, job, jobs, progress)
+    asked: dict[str, Any] = {
+        "per_block": per_block,
+        "prime": prime,
+        "events": events,
+        "fills": fills,
+    }
+    return measure(build_guest(experiment), trials, jobs, progress, **asked)
 
 
 def stream_events(
@@ -53,21 +67,59 @@ def stream_events(
     jobs: int | None = None,
 ) -> Measurements:
     """As `simulate` with `per_block`, but `listener` gets the events, and none are kept."""
-    job = replace(_job(experiment, trials, True, prime), events=True, listener=listener)
-    return _run(experiment, trials, job, jobs, None)
-
-
-def _job(experiment: Experiment, trials: Trials, per_block: bool, prime: bool) -> Job:
-    check_shapes(experiment, trials)
     guest = build_guest(experiment)
-    plan, data = make_plan(experiment, guest, trials, per_block=per_block, prime=prime)
+    return measure(guest, trials, jobs, per_block=True, prime=prime, events=True, listener=listener)
+
+
+def measure(
+    guest: Guest,
+    trials: Trials,
+    jobs: int | None,
+    progress: Progress | None = None,
+    *,
+    per_block: bool = False,
+    prime: bool = False,
+    read_back: Sequence[Symbol] | None = None,
+    **asked: Any,
+) -> Measurements:
+    """`asked` are fields of the `Job`, and the others are described at `make_plan`."""
+    experiment = guest.experiment
+    check_shapes(experiment, trials)
+    plan, data = make_plan(guest, trials, per_block=per_block, prime=prime, read_back=read_back)
+    job = replace(_job(guest, plan, data, trials), polluter=_polluter(experiment), **asked)
+    total = experiment.engine.max_instructions if job.profiles else len(trials)
+    label = experiment.workload.name + ": instructions, of the limit" * job.profiles
+    advance = counter(progress, label, total)
+    measured = engine_of(job.options).run(job, core_count(jobs), advance)
+    sizes = [trials.blocks * result_bytes(guest), 4, *(each.size for each in read_back or ())]
+    outputs, returned, *memory, _ = np.split(measured.outputs, np.cumsum(sizes), axis=1)
+    if read_back is not None:
+        ranges = {each.name: found for each, found in zip(read_back, memory, strict=True)}
+        measured = replace(measured, returned=returned.copy().view("<u4")[:, 0], memory=ranges)
+    outputs = checked_outputs(experiment, trials, outputs)
+    return replace(measured, outputs=outputs, notes=(*measured.notes, *plan.notes))
+
+
+def prepared_secrets(experiment: Experiment, trials: Trials, jobs: int | None) -> Bytes:
+    """Each trial's secret ranges, as `prepare` leaves them."""
+    guest = build_guest(experiment)
+    job = _job(guest, *make_preparation(guest, trials), trials)
+    return engine_of(job.options).run(job, core_count(jobs), lambda done: None).outputs
+
+
+def _job(guest: Guest, plan: Plan, data: Bytes, trials: Trials) -> Job:
+    experiment = guest.experiment
     return Job(experiment.machine, guest, plan, data, trials.seeds, experiment.engine)
 
 
-def _run(
-    experiment: Experiment, trials: Trials, job: Job, jobs: int | None, progress: Progress | None
-) -> Measurements:
-    advance = counter(progress, experiment.workload.name, len(trials))
-    measured = engine_of(job.options).run(job, core_count(jobs), advance)
-    outputs = checked_outputs(experiment, trials, measured.outputs)
-    return replace(measured, outputs=outputs, notes=(*measured.notes, *job.plan.notes))
+def _polluter(subject: Experiment) -> Polluter | None:
+    if (reference := subject.scenario.polluter) is None:
+        return None
+    shared = {name: subject.options.get(name) for name in ("set", "read")}
+    shared["machine"] = subject.options.get("machine", subject.workload.machine or DEFAULT_MACHINE)
+    try:
+        other = bind(load_polluter(reference), no_route=True, **shared)
+        guest = build_guest(other)
+        return Polluter(guest, make_polluter(guest, draw_trials(other, 1)))
+    except InputError as error:
+        raise InputError(f"--polluter: {error}") from None

@@ -3,12 +3,15 @@
 import operator
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, Unpack
 
 from pydantic import Field, model_validator
 
 from coldcache.errors import InputError
+from coldcache.experiments.contents import Contents, find_contents, parse_pins
 from coldcache.experiments.options import Options, as_flags
 from coldcache.experiments.scenario import Scenario
 from coldcache.machine.load import DEFAULT_MACHINE, load_machine, parse_overrides
@@ -16,15 +19,18 @@ from coldcache.machine.model import Machine
 from coldcache.program.compiler import Compiler
 from coldcache.program.image import Image
 from coldcache.support.entry import checked, entry_point
-from coldcache.support.files import PathLike
+from coldcache.support.files import PathLike, readable_path
 from coldcache.support.names import choose
 from coldcache.support.schema import AnyCase, Integer, Schema
+from coldcache.support.units import format_size, parse_size
 from coldcache.workload.block_cipher import DIRECTIONS
 from coldcache.workload.catalog import load_workload
 from coldcache.workload.loading import load_image
 from coldcache.workload.spec import Operation, Workload
+from coldcache.workload.workload_file import MAX_HEAP_BYTES
 
 DEFAULT_MAX_INSTRUCTIONS = 100_000_000
+PROGRAM_MAX_INSTRUCTIONS = 1_000_000_000
 
 
 class EngineChoice(Schema):
@@ -53,17 +59,43 @@ class Experiment:
     workload: Workload
     machine: Machine
     scenario: Scenario
-    op: str
-    key_bytes: int
+    operation: Operation
+    contents: Contents
+    readable: tuple[Path, ...]  # the host's files and folders that the guest may read
     compiler: Compiler
     engine: EngineChoice
     options: Mapping[str, Any] = field(compare=False, repr=False)  # as given, without defaults
 
     @property
-    def operation(self) -> Operation:
-        operation = self.workload.find(self.op, self.key_bytes)
-        assert operation is not None
-        return operation
+    def op(self) -> str:
+        return self.operation.name
+
+    @property
+    def key_bytes(self) -> int:
+        return self.contents.secret_bytes
+
+    @property
+    def cipher(self) -> str | None:
+        return self.workload.cipher if self.operation.is_cipher else None
+
+    @property
+    def counts_bytes(self) -> bool:
+        """Whether a longer job is a longer message to one call, and not more calls."""
+        return bool(self.operation.message) and "length" not in self.options
+
+    @property
+    def block_bytes(self) -> int:
+        """What a job's length is counted in. A call with no message counts as 1."""
+        return 1 if self.counts_bytes else self.contents.length or self.operation.block_bytes or 1
+
+    @property
+    def unit(self) -> str:
+        return "byte" if self.counts_bytes else "block" if self.operation.is_cipher else "call"
+
+    @property
+    def what(self) -> str:
+        """The call in a few words."""
+        return f"{self.op}, {8 * self.key_bytes}-bit key" if self.operation.is_cipher else self.op
 
     def arguments(self) -> list[str]:
         """The workload and flags that give this experiment on the command line."""
@@ -74,7 +106,10 @@ class Experiment:
         return {
             "workload": self.workload.reference,
             "op": self.op,
-            "key_bits": 8 * self.key_bytes,
+            "key_bits": 8 * self.key_bytes if self.operation.is_cipher else None,
+            "length": self.contents.length,
+            "values": {name: value.hex() for name, value in self.contents.values},
+            "command": self.operation.command and list(self.operation.command),
             "cc": self.compiler.cc,
             "cflags": self.compiler.cflags,
             **self.engine.model_dump(include=engine_fields),
@@ -87,7 +122,8 @@ Subject = PathLike | Workload | Experiment
 
 
 def image_of(subject: Experiment) -> Image:
-    return load_image(subject.workload, subject.compiler, subject.machine.core.isa)
+    is_whole = subject.operation.command is not None
+    return load_image(subject.workload, subject.compiler, subject.machine.core.isa, is_whole)
 
 
 @entry_point
@@ -103,15 +139,25 @@ def experiment(workload: Subject, **options: Unpack[Options]) -> Experiment:
         loaded, given = workload.workload, _combine(workload.options, options)
     else:
         return workload
-    machine = load_machine(given.get("machine", DEFAULT_MACHINE), set=given.get("set", ()))
+    name = given.get("machine", loaded.machine or DEFAULT_MACHINE)
+    machine = load_machine(name, set=given.get("set", ()))
+    if "heap" in given:
+        loaded = replace(loaded, heap=_heap_bytes(given["heap"]))
+    operation = _choose_operation(loaded, given)
+    compiler = Compiler(given.get("cc"), given.get("cflags"))
+    is_whole = operation.command is not None
+    limit = {"max_instructions": PROGRAM_MAX_INSTRUCTIONS} if is_whole else {}
+    length = parse_size(given["length"]) if "length" in given else None
+    image = partial(load_image, loaded, compiler, machine.core.isa, is_whole)
     result = Experiment(
         workload=loaded,
         machine=machine,
         scenario=Scenario.parse(_pick(given, Scenario), "Bad option"),
-        op=choose("operation", given.get("op", "encrypt"), DIRECTIONS),
-        key_bytes=_key_bytes(loaded, given.get("key_bits")),
-        compiler=Compiler(given.get("cc"), given.get("cflags")),
-        engine=EngineChoice.parse(_pick(given, EngineChoice), "Bad option"),
+        operation=operation,
+        contents=find_contents(loaded, operation, given.get("buffer", {}), length, image),
+        readable=tuple(map(readable_path, given.get("read", ()))),
+        compiler=compiler,
+        engine=EngineChoice.parse(limit | _pick(given, EngineChoice), "Bad option"),
         options=given,
     )
     _check_workload_fits(result)
@@ -134,6 +180,10 @@ def _combine(earlier: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str
             given.pop(name, None)
         elif name == "set":
             given[name] = {**given.get(name, {}), **parse_overrides(value)}
+        elif name == "buffer":
+            given[name] = {**given.get(name, {}), **parse_pins(value)}
+        elif name == "read":
+            given[name] = tuple(map(os.fspath, value if isinstance(value, tuple) else [value]))
         elif isinstance(value, os.PathLike):
             given[name] = os.fspath(value)
         else:
@@ -146,21 +196,38 @@ def _pick(given: Mapping[str, Any], schema: type[Schema]) -> dict[str, Any]:
     return {name: value for name, value in given.items() if name in schema.model_fields}
 
 
-def _key_bytes(workload: Workload, key_bits: int | None) -> int:
-    if key_bits is None:
-        return workload.key_bytes[0]
-    offered = [8 * size for size in workload.key_bytes]
-    if key_bits not in offered:
-        sizes = ", ".join(map(str, offered))
-        raise InputError(f"{workload.name} has no {key_bits}-bit key. Its key bits: {sizes}.")
-    return int(key_bits) // 8
+def _heap_bytes(given: int | str) -> int:
+    if not 0 < (size := parse_size(given)) <= MAX_HEAP_BYTES:
+        raise InputError(f"--heap must be from 1 byte to {format_size(MAX_HEAP_BYTES)}.")
+    return size
+
+
+def _choose_operation(workload: Workload, given: Mapping[str, Any]) -> Operation:
+    names = workload.names
+    known = [*names, *DIRECTIONS] if workload.key_bytes else names
+    chosen = {choose("call", given[flag], known) for flag in ("op", "call") if flag in given}
+    if len(chosen) > 1:
+        raise InputError("--op and --call mean the same, and name two calls. Give one.")
+    if not chosen and len(names) > 1 and not workload.encrypt:
+        raise InputError(
+            f"{workload.reference} has several calls: {', '.join(names)}. Choose one with --call, "
+            f"or write {workload.reference}:{names[0]}."
+        )
+    name = chosen.pop() if chosen else names[0]
+    if (operation := workload.find(name)) is None:
+        raise InputError(f"{workload.name} cannot {name}. Use --op {names[0]}.")
+    if (bits := given.get("key_bits")) is None:
+        return operation
+    if not operation.is_cipher:
+        raise InputError(f"--key-bits is a block cipher's, and {name} is none. Leave it out.")
+    if bits % 8 or (operation := workload.find(name, bits // 8)) is None:
+        sizes = ", ".join(str(8 * size) for size in workload.key_bytes)
+        raise InputError(f"{workload.name} has no {bits}-bit key. Its key bits: {sizes}.")
+    return operation
 
 
 def _check_workload_fits(result: Experiment) -> None:
     workload = result.workload
-    if workload.find(result.op) is None:
-        other = workload.operations[0].name
-        raise InputError(f"{workload.name} cannot {result.op}. Use --op {other}.")
     if result.scenario.phase == "setup" and result.operation.setup is None:
         raise InputError(f"{workload.name} has no setup call for --phase setup to measure.")
     for required in workload.requires:

@@ -6,27 +6,36 @@ from dataclasses import dataclass
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, image_of
 from coldcache.experiments.harness import Preloader, add_polluter, add_preloader, polluter_notes
+from coldcache.experiments.heap import PROGRAM_HEAP_BYTES, Heap, place_heap
 from coldcache.experiments.layout import Layout
 from coldcache.experiments.placement import Placement, place
 from coldcache.experiments.steps import Call
 from coldcache.program.image import Image
-from coldcache.program.segment import Segment
+from coldcache.program.segment import PAGE_BYTES, Segment, round_up
 from coldcache.program.symbols import Symbol, SymbolTable
+from coldcache.support.units import format_size
+from coldcache.workload.calls import parse_range
 from coldcache.workload.loading import start_up_notes
-from coldcache.workload.spec import Workload
+from coldcache.workload.workload_file import MAX_BUFFER_BYTES
 
 STACK_BYTES = 1 << 20
+PROGRAM_STACK_BYTES = 8 << 20  # as on Linux
+
+_SHORTEST_STREAM = 256 << 10
+_CACHES_IN_A_STREAM = 8  # by when even random replacement has lost a line
 
 
 @dataclass(frozen=True)
 class Guest:
-    workload: Workload
+    experiment: Experiment
     image: Image
     segments: tuple[Segment, ...]  # the image's, then those added here
     symbols: SymbolTable  # the image's and those added here, for naming addresses
     nameable: SymbolTable  # the image's and the buffers, which are what users can name
     stack: Symbol
     buffers: dict[str, Symbol]
+    streams: dict[str, Symbol]  # for each streamed buffer, the ring that it moves round
+    heap: Heap | None
     placement: Placement
     preloader: Preloader | None
     polluter: Call | None
@@ -34,6 +43,30 @@ class Guest:
 
     def resolve(self, name: str) -> Symbol:
         return self.nameable.resolve(name)
+
+    def is_unstructured(self, symbol: Symbol) -> bool:
+        """Whether it is the stack, a heap or a stream, in which objects have no names."""
+        return symbol in (self.stack, *self.streams.values(), *(self.heap or ()))
+
+    def byte_range(self, text: str) -> Symbol:
+        """Mapped memory, spelt as a symbol or as `name[start:stop]`."""
+        given = parse_range(text)
+        symbol = self.resolve(given.name)
+        span = given.within(symbol.size)
+        start, stop = symbol.address + span.start, symbol.address + span.stop
+        mapped = sum(max(0, min(stop, s.end) - max(start, s.address)) for s in self.segments)
+        if mapped < len(span):
+            raise InputError(f"Not all of {text} is in the guest's memory. Choose another range.")
+        return Symbol(text, start, len(span), is_function=False)
+
+
+def exhaustion(guest: Guest, address: int) -> str | None:
+    """A sentence, if this unmapped address is just past the stack or the heap."""
+    if 0 < guest.stack.address - address <= 2 * PAGE_BYTES:
+        return f"The stack has passed its limit of {format_size(guest.stack.size)}."
+    if guest.heap and guest.heap.grown.end <= address < guest.heap.mapped.address:
+        return f"So {guest.heap.exhausted}"
+    return None
 
 
 def supplied_notes(names: Sequence[str], *, is_certain: bool = True) -> Iterator[str]:
@@ -49,10 +82,15 @@ def supplied_notes(names: Sequence[str], *, is_certain: bool = True) -> Iterator
 def build_guest(experiment: Experiment) -> Guest:
     workload, machine = experiment.workload, experiment.machine
     image = image_of(experiment)
-    layout = Layout(image.segments, machine.line_bytes)
-    stack = layout.add("stack", STACK_BYTES)
-    sizes = experiment.operation.buffers + workload.buffers
-    buffers = {name: layout.add(name, size) for name, size in sizes}
+    operation, is_whole = experiment.operation, experiment.operation.command is not None
+    heap_bytes = workload.heap or PROGRAM_HEAP_BYTES * is_whole
+    heap = place_heap(image, heap_bytes) if heap_bytes else None
+    layout = Layout([*image.segments, *(heap.segments if heap else ())], machine.line_bytes)
+    stack = layout.add("stack", PROGRAM_STACK_BYTES if is_whole else STACK_BYTES)
+    buffers = {
+        name: layout.add(name, size, room=MAX_BUFFER_BYTES * (name in operation.message))
+        for name, size in experiment.contents.buffers
+    }
     nameable = image.symbols.with_symbols(buffers.values())
 
     def resolve_sized(name: str) -> Symbol:
@@ -64,15 +102,48 @@ def build_guest(experiment: Experiment) -> Guest:
     placement = place(experiment, resolve_sized, image.symbols)
     preloader = add_preloader(layout, machine, placement.preloaded)
     polluter = add_polluter(layout, machine, experiment.scenario)
+    streams = _add_streams(experiment, layout, buffers, placement)
     notes = (
+        *experiment.contents.notes,
         *start_up_notes(workload, image),
         *placement.notes,
         *polluter_notes(machine, experiment.scenario),
         *_machine_notes(experiment, placement),
     )
-    segments, symbols = tuple(layout.segments), image.symbols.with_symbols(layout.symbols)
-    added = (stack, buffers, placement, preloader, polluter)
-    return Guest(workload, image, segments, symbols, nameable, *added, notes)
+    symbols = image.symbols.with_symbols([*layout.symbols, *(heap[:2] if heap else ())])
+    added = (stack, buffers, streams, heap, placement, preloader, polluter)
+    return Guest(experiment, image, tuple(layout.segments), symbols, nameable, *added, notes)
+
+
+def stream_stride(experiment: Experiment) -> int:
+    """Blocks follow one another, as in a file. Each message starts a line, as a packet does."""
+    if length := experiment.contents.length:
+        return round_up(length, max(experiment.machine.line_bytes, 8))
+    return round_up(experiment.block_bytes, 4)
+
+
+def _add_streams(
+    experiment: Experiment, layout: Layout, buffers: dict[str, Symbol], placement: Placement
+) -> dict[str, Symbol]:
+    if experiment.scenario.message != "streamed":
+        return {}
+    operation, machine = experiment.operation, experiment.machine
+    # What the set-up call is given holds state, and stays where it is.
+    kept = operation.setup.names if operation.setup else set()
+    moving = ("input", "output") if operation.is_cipher else operation.message
+    names = [name for name in moving if name in operation.block.names - kept]
+    if not names:
+        raise InputError(
+            f"--message streamed has nothing to move: {experiment.op} is passed no `message`, and "
+            "no `input` or `output` that the set-up does not keep."
+        )
+    for symbol in (*placement.routed, *placement.locked, *placement.preloaded):
+        if any(buffers[name].address <= symbol.address < buffers[name].end for name in names):
+            raise InputError(f"{symbol.name} is streamed, so it has no lines of its own to place.")
+    stride = stream_stride(experiment)
+    wanted = max(_SHORTEST_STREAM, _CACHES_IN_A_STREAM * machine.dcache.size, 2 * stride)
+    ring = 1 << (min(wanted, 2 * MAX_BUFFER_BYTES) - 1).bit_length()
+    return {name: layout.add(f"{name} (streamed)", ring + stride) for name in names}
 
 
 def _machine_notes(experiment: Experiment, placement: Placement) -> list[str]:

@@ -2,20 +2,17 @@
 
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from coldcache.experiments.layout import Layout
-from coldcache.experiments.scenario import MAX_POLLUTER_CODE, Scenario
+from coldcache.experiments.scenario import DEFAULT_SLICE, MAX_POLLUTER_CODE, Scenario
 from coldcache.experiments.steps import Call
 from coldcache.machine.model import Machine
 from coldcache.program.build import build_image
 from coldcache.program.symbols import Symbol
 from coldcache.support.files import BUILTIN_FOLDER
 from coldcache.support.units import format_size
-
-# As work for the engine. Nearly all of the polluter's cycles are stalls.
-POLLUTER_CYCLES_AN_INSTRUCTION = 8
 
 _BRANCH = 0xEA00_0000  # b, plus a distance in words from two instructions on
 _RETURN = 0xE1A0_F00E  # mov pc, lr
@@ -31,7 +28,7 @@ class Preloader:
         """The same call, entered through the preloader."""
         arguments = (*call.registers, 0, 0, 0, 0)[:4]
         registers = (*arguments, self.line_list, self.line_bytes, call.entry)
-        return Call(self.entry, registers, call.stack_pointer, call.role)
+        return replace(call, entry=self.entry, registers=registers)
 
 
 def add_preloader(layout: Layout, machine: Machine, tables: Sequence[Symbol]) -> Preloader | None:
@@ -45,16 +42,32 @@ def add_preloader(layout: Layout, machine: Machine, tables: Sequence[Symbol]) ->
 
 def polluter_footprint(machine: Machine, scenario: Scenario) -> tuple[int, int]:
     """Bytes of code and of data. With neither chosen, they are as large as the caches."""
-    if not scenario.has_switches:
+    if not scenario.has_switches or scenario.polluter is not None:
         return 0, 0
     if scenario.pollute_code is None and scenario.pollute_data is None:
         return min(machine.icache.size, MAX_POLLUTER_CODE), machine.dcache.size
     return scenario.pollute_code or 0, scenario.pollute_data or 0
 
 
+def slice_cycles(scenario: Scenario) -> int:
+    """How long a real polluter runs at a switch."""
+    return scenario.polluter_slice or DEFAULT_SLICE
+
+
+def polluter_work(scenario: Scenario, cycles: float) -> float:
+    """In instructions. Nearly all of the synthetic polluter's cycles are stalls."""
+    return cycles / (8 if scenario.polluter is None else 2)
+
+
 def polluter_notes(machine: Machine, scenario: Scenario) -> list[str]:
     if scenario.has_switches and not machine.caches:
         return [f"{machine.name} has no caches for a context switch to disturb."]
+    if scenario.polluter is not None:
+        return [
+            f"At each switch {scenario.polluter} runs for {slice_cycles(scenario):,} cycles, which "
+            "--polluter-slice changes. It starts afresh in each trial, so a few switches meet only "
+            "its first part."
+        ]
     code, data = polluter_footprint(machine, scenario)
     notes = []
     if scenario.has_switches and scenario.pollute_code is None and scenario.pollute_data is None:

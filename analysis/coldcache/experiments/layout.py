@@ -24,13 +24,16 @@ class Layout:
         self.segments = list(image_segments)
         self.symbols: list[Symbol] = []
         self._alignment = max(line_bytes, 16)
-        self._area = _free_area(image_segments)
+        self._area = free_area(image_segments)
         self._next_page = self._area + _AREA_OFFSET
         self._page_offset = 0
 
-    def add(self, name: str, size: int, data: bytes = b"", *, is_code: bool = False) -> Symbol:
+    def add(
+        self, name: str, size: int, data: bytes = b"", *, is_code: bool = False, room: int = 0
+    ) -> Symbol:
+        """What follows lies where it would if this had `room` bytes."""
         address = self._next_page + self._page_offset
-        end = round_up(address + size, self._alignment)
+        end = round_up(address + max(size, room), self._alignment)
         if end > self._area + _AREA_BYTES:
             raise InputError(f"'{name}' passes the limit of {_AREA_BYTES >> 20} MiB of buffers.")
         self._page_offset = end % PAGE_BYTES
@@ -40,7 +43,7 @@ class Layout:
         return self.symbols[-1]
 
 
-def _free_area(segments: Sequence[Segment]) -> int:
+def free_area(segments: Sequence[Segment]) -> int:
     for start in _AREAS:
         end = start + _AREA_BYTES
         if all(part.address >= end or part.address + part.size <= start for part in segments):

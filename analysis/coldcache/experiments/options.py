@@ -23,7 +23,13 @@ class Options(TypedDict, total=False):
     cc: str | None
     cflags: str | None
     op: str | None
+    call: str | None
     key_bits: int | None
+    buffer: Mapping[str, bytes | str] | str | Sequence[str] | None
+    length: int | str | None
+    heap: int | str | None
+    read: PathLike | Sequence[PathLike] | None
+    message: str | None
     start: str | None
     phase: str | None
     route: str | Sequence[str] | None
@@ -36,6 +42,8 @@ class Options(TypedDict, total=False):
     pollute_data: int | str | None
     pollute_writes: float | None
     pollute_pattern: str | None
+    polluter: PathLike | None
+    polluter_slice: int | None
     os: str | None
 
 

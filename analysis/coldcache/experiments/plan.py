@@ -1,57 +1,107 @@
 """Lowering an experiment to steps. What each start state and phase means is written here only."""
 
 import struct
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from coldcache.errors import InputError
 from coldcache.experiments import steps as do
-from coldcache.experiments.experiment import Experiment
-from coldcache.experiments.guest import Guest
-from coldcache.experiments.steps import Plan, Step
-from coldcache.experiments.trials import Bytes, Trials
+from coldcache.experiments.calling import Caller, Role, Variable
+from coldcache.experiments.contents import Part
+from coldcache.experiments.guest import Guest, stream_stride
+from coldcache.experiments.harness import slice_cycles
+from coldcache.experiments.steps import ZERO, Operand, Plan, Step
+from coldcache.experiments.trials import Bytes, Trials, is_swapped
 from coldcache.machine.model import CacheId
-from coldcache.workload.calls import FunctionCall
+from coldcache.program.segment import round_up
+from coldcache.program.symbols import Symbol
 
-_REGISTER_ARGUMENTS = 4
+_ALLOCATOR_STATE = "__coldcache_heap"  # see workloads/runtime/heap/heap.c
 
 
 def make_plan(
-    experiment: Experiment, guest: Guest, trials: Trials, *, per_block: bool, prime: bool
+    guest: Guest,
+    trials: Trials,
+    *,
+    per_block: bool = False,
+    prime: bool = False,
+    read_back: Sequence[Symbol] | None = None,
 ) -> tuple[Plan, Bytes]:
-    """The plan, and the data that it feeds to each trial, one trial a row."""
-    phase = experiment.scenario.phase
-    if phase == "setup" and trials.blocks > 1:
-        raise InputError("--phase setup measures no blocks, so a message length means nothing.")
-    writer = _Writer(experiment, guest, trials.blocks, per_block)
-    prologue = [step for call in experiment.workload.init for step in writer.call(call)]
-    early_setup = writer.call(experiment.operation.setup) if phase == "block" else []
-    operation = experiment.operation
-    secret = guest.buffers[operation.secret]
-    data = trials.inputs.reshape(len(trials), -1)
-    trial: list[Step] = []
-    if (trials.keys == trials.keys[0]).all():
-        prologue += [do.Store(secret.address, trials.keys[0].tobytes()), *early_setup]
-    else:
-        trial += [do.Feed(secret.address, secret.size), *early_setup]
-        data = np.hstack([trials.keys, data])
+    """The plan, and the data that it feeds to each trial, one trial a row.
 
-    trial += writer.start_state()
-    trial += [do.Prime(), *writer.measured(), do.Probe()] if prime else writer.measured()
-    if phase == "setup":
-        trial += [*writer.block("unmeasured"), writer.collect()]
-    plan = Plan(
-        prologue=tuple(prologue),
-        trial=tuple(trial),
+    A trial's output is each block's result. With `read_back`, the last return value and those
+    ranges of memory follow.
+    """
+    experiment = guest.experiment
+    scenario, blocks = experiment.scenario, trials.blocks
+    if scenario.phase == "setup" and blocks > 1:
+        raise InputError("--phase setup measures no blocks, so a message length means nothing.")
+    if experiment.operation.command and blocks > 1:
+        raise InputError(
+            f"{experiment.workload.name} is a whole program, which runs once. To vary its work, "
+            "give it a `message` as its `stdin`."
+        )
+    writer = _Writer(guest)
+    writer.prepare(trials)
+    writer.data.append(_columns(trials.inputs, writer.fresh).reshape(len(trials), -1))
+    steps = [*writer.steps, *writer.start_state(blocks)]
+    measured = writer.measured(blocks, per_block)
+    steps += [do.Prime(), *measured, do.Probe()] if prime else measured
+    if scenario.phase == "setup":
+        steps += [*writer.block("unmeasured"), writer.collect()]
+    output_bytes = blocks * result_bytes(guest)
+    if read_back is not None:
+        steps += [do.CollectVariable(Variable.RETURNED)]
+        steps += [do.Collect(each.address, each.size) for each in read_back]
+        output_bytes += 4 + sum(each.size for each in read_back)
+    return writer.plan(
+        steps,
         switch=tuple(writer.switch()),
-        quantum=experiment.scenario.quantum,
-        rows=1 + (trials.blocks if per_block else 1),
-        output_bytes=trials.blocks * operation.message_bytes,
-        notes=tuple(_switch_notes(experiment.scenario.switch_every, trials.blocks)),
-    )
-    return plan, np.ascontiguousarray(data)
+        quantum=scenario.quantum,
+        rows=1 + (blocks if per_block else 1),
+        output_bytes=output_bytes,
+        notes=tuple(_switch_notes(scenario.switch_every, blocks)),
+    ), writer.joined_data()
+
+
+def make_preparation(guest: Guest, trials: Trials) -> tuple[Plan, Bytes]:
+    """A plan whose output is the secret as `prepare` leaves it."""
+    writer, contents = _Writer(guest), guest.experiment.contents
+    writer.prepare(trials)
+    steps = [
+        *writer.steps,
+        *(do.Collect(writer.place(each), each.size) for each in contents.secret),
+    ]
+    return writer.plan(steps, output_bytes=contents.secret_bytes), writer.joined_data()
+
+
+def make_polluter(guest: Guest, first: Trials) -> Plan:
+    """Its one trial is repeated. It has the `first` trial's secret, and draws its own blocks."""
+    writer, operation = _Writer(guest), guest.experiment.operation
+    contents = guest.experiment.contents
+    for parts, row in ((contents.public, first.inputs[0, 0]), (contents.secret, first.keys[0])):
+        writer.prologue += [do.Store(writer.place(p), bytes(_columns(row, [p]))) for p in parts]
+    writer.prologue.append(do.Assign(Variable.LENGTH, contents.length or 0))
+    for call in filter(None, (*operation.prepare, operation.setup)):
+        writer.prologue += writer.caller.call(call)
+    drawn = [part for part in writer.fresh if part.name not in dict(contents.values)]
+    steps = [do.Draw(writer.place(part), part.size) for part in drawn]
+    return writer.plan([*steps, *writer.caller.call(operation.block)])
+
+
+def result_bytes(guest: Guest) -> int:
+    """Of one block. A call that is no cipher gives its return value."""
+    experiment = guest.experiment
+    return experiment.block_bytes if experiment.operation.is_cipher else 4
+
+
+def _columns(array: Bytes, parts: Sequence[Part]) -> Bytes:
+    if sum(part.size for part in parts) == array.shape[-1]:
+        return array
+    chosen = [array[..., part.column : part.column + part.size] for part in parts]
+    return np.concatenate([array[..., :0], *chosen], axis=-1)
 
 
 def _switch_notes(period: int | None, blocks: int) -> Iterator[str]:
@@ -63,15 +113,67 @@ def _switch_notes(period: int | None, blocks: int) -> Iterator[str]:
 
 
 class _Writer:
-    def __init__(self, experiment: Experiment, guest: Guest, blocks: int, per_block: bool) -> None:
-        self._experiment = experiment
-        self._operation = experiment.operation
-        self._scenario = experiment.scenario
-        self._guest = guest
-        self._blocks = blocks
-        self._per_block = per_block
+    def __init__(self, guest: Guest) -> None:
+        self._guest, self._experiment = guest, guest.experiment
+        self._operation, self._scenario = guest.experiment.operation, guest.experiment.scenario
+        contents = self._experiment.contents
+        self.caller = Caller(guest)
+        self.prologue: list[Step] = [*self._heap()]
+        self.prologue += [
+            do.Store(guest.resolve(name).address, data) for name, data in contents.values
+        ]
+        for call in self._experiment.workload.init:
+            self.prologue += self.caller.call(call)
+        self.steps: list[Step] = []  # a trial's, up to its start state
+        self.data: list[Bytes] = []
+        # Drawing again what `prepare` has used would make the call's inputs invalid.
+        kept = {name for call in self._operation.prepare for name in call.names}
+        kept |= {part.name for part in contents.secret}
+        self.fresh = [p for p in contents.public if p.name in guest.buffers.keys() - kept]
 
-    def start_state(self) -> list[Step]:
+    def plan(self, steps: Sequence[Step], **fields: Any) -> Plan:
+        operation, entry = self._operation, self.caller.entry
+        until = entry(operation.until) if operation.until else None
+        usual: dict[str, Any] = {"switch": (), "quantum": None, "rows": 1, "output_bytes": 0}
+        return Plan(
+            tuple(self.prologue),
+            tuple(steps),
+            variables=self.caller.variables,
+            until=until,
+            watched=tuple(entry(name) & ~1 for name in operation.must_reach),
+            **usual | fields,
+        )
+
+    def joined_data(self) -> Bytes:
+        return np.ascontiguousarray(np.hstack(self.data) if self.data[1:] else self.data[0])
+
+    def place(self, part: Part) -> int:
+        return self._guest.resolve(part.name).address + part.start
+
+    def prepare(self, trials: Trials) -> None:
+        """Fills the buffers, and makes the calls that are never measured."""
+        operation, contents = self._operation, self._experiment.contents
+        is_block_only = self._scenario.phase == "block"
+        calls = (*operation.prepare, operation.setup if is_block_only else None)
+        made = [step for call in filter(None, calls) for step in self.caller.call(call)]
+        if operation.is_cipher and (trials.keys == trials.keys[0]).all():
+            key = do.Store(self.place(contents.secret[0]), trials.keys[0].tobytes())
+            self.prologue += [key, *made]
+            return
+        if trials.lengths is not None:
+            self.steps.append(do.FeedVariable(Variable.LENGTH))
+            self.data.append(trials.lengths.astype("<u4")[:, None].view(np.uint8))
+        elif contents.length:
+            self.steps.append(do.Assign(Variable.LENGTH, contents.length))
+        early = [part for part in contents.public if operation.prepare or part not in self.fresh]
+        self.steps += [*self._feed(early), *self._feed(contents.secret), *made]
+        self.data += [_columns(trials.inputs[:, 0], early), trials.keys]
+        if trials.swapped is not None and is_swapped(trials).any():
+            self.steps.append(do.FeedVariable(Variable.IS_SWAPPED))
+            self.steps += self._feed(contents.secret, Variable.IS_SWAPPED)
+            self.data.append(trials.swapped)
+
+    def start_state(self, blocks: int) -> list[Step]:
         start = self._scenario.start
         steps: list[Step] = [do.Reset()]
         if start != "flushed" or self._experiment.machine.minicache.locked:
@@ -79,29 +181,27 @@ class _Writer:
         if start in ("warm", "polluted"):
             steps += [do.Mark(), *self._setup("unmeasured")]
             if self._scenario.phase != "setup":
-                steps.append(do.Repeat(self._blocks, tuple(self.block("unmeasured"))))
+                steps.append(do.Repeat(blocks, tuple(self.block("unmeasured"))))
             steps.append(do.Rewind())
         if start == "polluted":
             steps.append(do.Switch())
         return steps
 
-    def measured(self) -> list[Step]:
+    def measured(self, blocks: int, per_block: bool) -> list[Step]:
         steps = [*self._setup("measured"), do.NextRow()]
         if self._scenario.phase == "setup":
             return steps
-        block = (
-            *self.block("measured"),
-            self.collect(),
-            *([do.NextRow()] if self._per_block else []),
-        )
-        period = self._scenario.switch_every or self._blocks
-        switches = (self._blocks - 1) // period  # none follows the last block
+        block = (*self.block("measured"), self.collect(), *([do.NextRow()] if per_block else []))
+        period = self._scenario.switch_every or blocks
+        switches = (blocks - 1) // period  # none follows the last block
         if switches:
             steps.append(do.Repeat(switches, (do.Repeat(period, block), do.Switch())))
-        return [*steps, do.Repeat(self._blocks - switches * period, block)]
+        return [*steps, do.Repeat(blocks - switches * period, block)]
 
     def switch(self) -> list[Step]:
         polluter: list[Step] = [self._guest.polluter] if self._guest.polluter else []
+        if self._scenario.polluter is not None:
+            polluter = [do.Pollute(slice_cycles(self._scenario))]
         if self._scenario.os != "linux":
             return polluter
         machine = self._experiment.machine
@@ -113,41 +213,37 @@ class _Writer:
         )
         return [flush, *polluter, flush]  # on the way to the other task, and on the way back
 
-    def block(self, role: Literal["measured", "unmeasured"]) -> list[Step]:
-        message = self._guest.buffers[self._operation.message]
-        feed = do.Feed(message.address, message.size)
-        return [feed, *self.call(self._operation.block, role, preload=True)]
+    def block(self, role: Role) -> list[Step]:
+        """A streamed buffer takes its bytes to its next place for the call, and back after it."""
+        before, after = self._feed(self.fresh), list[Step]()
+        stride = stream_stride(self._experiment)
+        for name, stream in self._guest.streams.items():
+            buffer = self._guest.buffers[name]
+            there = Operand(stream.address, Variable.STREAM_OFFSET)
+            before.append(do.Copy(there, buffer.address, buffer.size))
+            after.append(do.Copy(buffer.address, there, buffer.size))
+        if after:
+            moved_on = Operand(stride, Variable.STREAM_OFFSET)
+            after.append(do.Assign(Variable.STREAM_OFFSET, moved_on, stream.size - stride - 1))
+        return [*before, *self.caller.call(self._operation.block, role), *after]
 
-    def collect(self) -> do.Collect:
-        result = self._guest.resolve(self._operation.result)
-        return do.Collect(result.address, self._operation.message_bytes)
+    def collect(self) -> Step:
+        if self._operation.result is None:
+            return do.CollectVariable(Variable.RETURNED)
+        return do.Collect(
+            self._guest.resolve(self._operation.result).address, result_bytes(self._guest)
+        )
 
-    def call(
-        self,
-        call: FunctionCall | None,
-        role: Literal["measured", "unmeasured"] = "unmeasured",
-        *,
-        preload: bool = False,
-    ) -> list[Step]:
-        """Follows the AAPCS: four arguments in registers, the rest on an 8-byte aligned stack."""
-        if call is None:
-            return []
-        values = [self._argument(argument) & 0xFFFF_FFFF for argument in call.arguments]
-        spilled = b"".join(struct.pack("<I", value) for value in values[_REGISTER_ARGUMENTS:])
-        stack_pointer = (self._guest.stack.address + self._guest.stack.size - len(spilled)) & ~7
-        entry = self._guest.image.symbols.resolve(call.function).entry
-        step = do.Call(entry, tuple(values[:_REGISTER_ARGUMENTS]), stack_pointer, role)
-        if preload and self._guest.preloader:
-            step = self._guest.preloader.wrap(step)
-        return [do.Store(stack_pointer, spilled), step] if spilled else [step]
+    def _feed(self, parts: Iterable[Part], unless_zero: int = ZERO) -> list[Step]:
+        return [do.Feed(self.place(part), part.size, unless_zero) for part in parts]
 
-    def _setup(self, role: Literal["measured", "unmeasured"]) -> list[Step]:
-        if self._scenario.phase == "block":
-            return []
-        return self.call(self._operation.setup, role, preload=True)
+    def _setup(self, role: Role) -> list[Step]:
+        setup = self._operation.setup
+        return self.caller.call(setup, role) if setup and self._scenario.phase != "block" else []
 
-    def _argument(self, argument: int | str) -> int:
-        if isinstance(argument, int):
-            return argument
-        constants = dict(self._operation.constants)
-        return constants[argument] if argument in constants else self._guest.resolve(argument).entry
+    def _heap(self) -> Iterator[Step]:
+        if (heap := self._guest.heap) and self._guest.image.is_from_sources:
+            words = (heap.start, heap.start + round_up(heap.limit, 8), heap.grown.end)
+            for symbol in self._guest.image.symbols:
+                if symbol.name == _ALLOCATOR_STATE:
+                    yield do.Store(symbol.address, struct.pack("<3I", *words))

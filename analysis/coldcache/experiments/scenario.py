@@ -8,12 +8,14 @@ from coldcache.support.schema import AnyCase, Integer, Schema, Size
 
 MAX_POLLUTER_CODE = 1 << 20
 MAX_POLLUTER_DATA = 64 << 20
+DEFAULT_SLICE = 50_000  # cycles, in which the SA-1110 can refill its caches once or twice
 
 Symbols = Annotated[
     tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)
 ]
 
-SWITCH_FIELDS = ("pollute_code", "pollute_data", "pollute_writes", "pollute_pattern", "os")
+SYNTHETIC_FIELDS = ("pollute_code", "pollute_data", "pollute_writes", "pollute_pattern")
+SWITCH_FIELDS = (*SYNTHETIC_FIELDS, "polluter", "polluter_slice", "os")
 
 
 class Scenario(Schema):
@@ -30,6 +32,9 @@ class Scenario(Schema):
     pollute_writes: Annotated[float, Field(ge=0, le=1)] = 0.0
     pollute_pattern: Annotated[Literal["streaming", "random"], AnyCase] = "streaming"
     os: Annotated[Literal["none", "fcse", "linux"], AnyCase] = "none"
+    polluter: str | None = None
+    polluter_slice: Annotated[Integer, Field(ge=1, le=1 << 30)] | None = None
+    message: Annotated[Literal["reused", "streamed"], AnyCase] = "reused"
 
     @property
     def has_switches(self) -> bool:
@@ -44,4 +49,11 @@ class Scenario(Schema):
                     f"--{name.replace('_', '-')} acts at a context switch, and none happens. "
                     "Add --start polluted, --switch-every N or --quantum CYCLES"
                 )
+            if is_chosen and self.polluter is not None and name in SYNTHETIC_FIELDS:
+                raise ValueError(
+                    f"--{name.replace('_', '-')} shapes the synthetic polluter, which --polluter "
+                    "replaces. Give one of them"
+                )
+        if self.polluter_slice and self.polluter is None:
+            raise ValueError("--polluter-slice is the time that --polluter runs for. Add that")
         return self

@@ -1,13 +1,27 @@
 """The steps of a plan. With a machine and a guest, they are what an engine's job holds.
 
-Only `Call` and `KernelFlush` take simulated time. Data goes in and out of guest memory at no cost
-in cycles or cache state.
+Only `Call`, `Pollute` and `KernelFlush` take simulated time. Data goes in and out of guest memory
+at no cost in cycles or cache state. A plan also has numbered variables, of one word each, which
+start each trial as the prologue left them.
 """
 
 from dataclasses import dataclass
-from typing import Literal, dataclass_transform
+from typing import Literal, NamedTuple, dataclass_transform
 
 from coldcache.machine.model import CacheId
+
+ZERO, DISCARDED = 0, 1  # the variables that every plan has
+
+
+class Operand(NamedTuple):
+    """A variable plus a constant, or else the word of guest memory at that address."""
+
+    constant: int = 0
+    variable: int = ZERO
+    is_loaded: bool = False
+
+
+Value = int | Operand
 
 
 @dataclass_transform(frozen_default=True)
@@ -28,6 +42,45 @@ class Feed(Step):
 
     address: int
     size: int
+    unless_zero: int = ZERO  # another variable here has the bytes skipped if it is 0
+
+
+class Draw(Step):
+    """Puts random bytes in guest memory, which follow from the trial's seed."""
+
+    address: int
+    size: int
+
+
+class Copy(Step):
+    target: Value
+    source: Value
+    size: int
+
+
+class Put(Step):
+    """Puts a word in guest memory."""
+
+    address: int
+    value: Value
+
+
+class Assign(Step):
+    variable: int
+    value: Value
+    mask: int = 0xFFFF_FFFF
+
+
+class FeedVariable(Step):
+    """Takes the next word of the trial's data."""
+
+    variable: int
+
+
+class CollectVariable(Step):
+    """Appends it to the trial's output."""
+
+    variable: int
 
 
 class Collect(Step):
@@ -47,9 +100,16 @@ class Call(Step):
     """
 
     entry: int
-    registers: tuple[int, ...]
+    registers: tuple[Value, ...]
     stack_pointer: int
     role: Literal["measured", "unmeasured", "polluter"]
+    result: int = DISCARDED  # the variable that gets r0
+
+
+class Pollute(Step):
+    """Lets the job's polluter go on for this long, and adds to `polluter_cycles`."""
+
+    cycles: int
 
 
 class NextRow(Step):
@@ -111,3 +171,6 @@ class Plan:
     output_bytes: int  # for each trial
     notes: tuple[str, ...] = ()
     switch_seed_step: int = 0x9E3779B9
+    variables: int = 2
+    until: int | None = None  # an address at which any call ends, before the instruction there
+    watched: tuple[int, ...] = ()  # entries of functions, for `Measurements.reached`

@@ -1,7 +1,8 @@
 """Trials: the keys, inputs and seeds that an experiment runs on."""
 
 import operator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -35,11 +36,16 @@ class Trials:
     `keys` is (trials, key bytes) and `inputs` is (trials, blocks, block bytes). A trial's seed
     drives its polluter, timer and random replacement, so two trials with the same seed make the
     same draws. `coldcache run --seed` with a drawn trial's seed repeats that trial.
+
+    For a call that is no cipher, `keys` are its secret ranges and a block its `random` buffers.
     """
 
     keys: Bytes
     inputs: Bytes
     seeds: Words
+    # Secrets to put in after `prepare`. Each follows a word that is 0 if the trial has none.
+    swapped: Bytes | None = None
+    lengths: NDArray[np.int64] | None = None  # of messages that are shorter than their buffer
 
     def __post_init__(self) -> None:
         for name, kind, axes in _ARRAYS:
@@ -49,7 +55,16 @@ class Trials:
         return len(self.seeds)
 
     def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Trials":
-        return Trials(self.keys[rows], self.inputs[rows], self.seeds[rows])
+        return Trials(*(None if part is None else part[rows] for part in self._arrays))  # type: ignore[arg-type]
+
+    @staticmethod
+    def join(parts: Sequence["Trials"]) -> "Trials":
+        columns = zip(*(part._arrays for part in parts), strict=True)
+        return Trials(*(None if each[0] is None else np.concatenate(each) for each in columns))  # type: ignore[arg-type]
+
+    @property
+    def _arrays(self) -> tuple[Any, ...]:
+        return self.keys, self.inputs, self.seeds, self.swapped, self.lengths
 
     @property
     def blocks(self) -> int:
@@ -89,27 +104,54 @@ def draw_trials(
     A trial does not depend on how many are drawn with it, and a longer message starts with the
     shorter one. `key` fixes every key, and `input` every first block.
     """
-    block_bytes = experiment.workload.block_bytes
+    trials = draw_unpinned(experiment, count, blocks, seed, first)
+    pin(experiment, trials, secrets=True)
+    is_cipher = experiment.operation.is_cipher
+    if key is not None:
+        fix = "Fix the key, or --key-bits." if is_cipher else "Give all its `secret` ranges."
+        trials.keys[:] = sized_bytes("key", key, experiment.key_bytes, fix)
+    if input is not None:
+        fix = "Give exactly one block." if is_cipher else "Give all its `random` buffers."
+        trials.inputs[:, 0] = sized_bytes("input", input, experiment.contents.public_bytes, fix)
+    return trials
+
+
+def draw_unpinned(experiment: Experiment, count: int, blocks: int, seed: int, first: int) -> Trials:
+    block_bytes, key_bytes = experiment.contents.public_bytes, experiment.key_bytes
     check_seed(seed)
-    _check_sizes(count, blocks, block_bytes)
+    _check_sizes(count, blocks, max(block_bytes, 1))
     if not 0 <= first <= MAX_SEED:
         raise InputError(f"first must be from 0 to {MAX_SEED}, not {first}.")
     numbers = np.arange(first, first + count, dtype=np.uint64)
     derived = _stream(np.array([seed], np.uint64), _TRIAL_STREAM, numbers)[0] & np.uint64(MAX_SEED)
     seeds = np.where(numbers == 0, np.uint64(seed), derived)
-    inputs = _draw_bytes(seeds, _INPUT_STREAM, blocks * block_bytes).reshape(count, blocks, -1)
-    if key is None:
-        keys = _draw_bytes(seeds, _KEY_STREAM, experiment.key_bytes)
-    else:
-        fixed = _fixed("key", key, experiment.key_bytes, "Fix the key, or --key-bits.")
-        keys = np.tile(fixed, (count, 1))
-    if input is not None:
-        inputs[:, 0] = _fixed("input", input, block_bytes, "Give exactly one block.")
-    return Trials(keys, inputs, seeds)
+    inputs = _draw_bytes(seeds, _INPUT_STREAM, blocks * block_bytes)
+    keys = _draw_bytes(seeds, _KEY_STREAM, key_bytes)
+    swapped = np.zeros((count, 4 + key_bytes), np.uint8) if experiment.operation.prepare else None
+    return Trials(keys, inputs.reshape(count, blocks, block_bytes), seeds, swapped)
+
+
+def pin(experiment: Experiment, trials: Trials, *, secrets: bool) -> None:
+    """Writes the given `values` over what was drawn for their buffers."""
+    contents = experiment.contents
+    drawn = [(contents.public, trials.inputs), (contents.secret if secrets else (), trials.keys)]
+    for name, value in contents.values:
+        for parts, array in drawn:
+            for part in (part for part in parts if part.name == name):
+                own = np.frombuffer(value[part.start : part.start + part.size], np.uint8)
+                array[..., part.column : part.column + len(own)] = own
+
+
+def swap_in(trials: Trials, secrets: Bytes) -> Trials:
+    return replace(trials, swapped=np.hstack([np.ones((len(trials), 4), np.uint8), secrets]))
+
+
+def is_swapped(trials: Trials) -> NDArray[np.bool_]:
+    return np.zeros(len(trials), bool) if trials.swapped is None else trials.swapped[:, 0] != 0
 
 
 def check_shapes(experiment: Experiment, trials: Trials) -> None:
-    count, block_bytes = len(trials), experiment.workload.block_bytes
+    count, block_bytes = len(trials), experiment.contents.public_bytes
     fits = trials.keys.shape == (count, experiment.key_bytes)
     fits &= trials.inputs.shape == (count, trials.blocks, block_bytes)
     if not (fits and count and trials.blocks):
@@ -121,10 +163,11 @@ def check_shapes(experiment: Experiment, trials: Trials) -> None:
 
 
 def checked_outputs(experiment: Experiment, trials: Trials, outputs: Bytes) -> Bytes:
-    """A row of bytes for each trial, shaped as its inputs. The first is checked, if it can be."""
-    outputs = outputs.reshape(trials.inputs.shape)
-    first = (trials.keys[0], trials.inputs[0, 0], outputs[0, 0])
-    check_output(experiment.workload, experiment.op, *map(bytes, first))
+    """A row of bytes for each trial, cut into blocks. The first is checked, if it can be."""
+    outputs = outputs.reshape(len(trials), trials.blocks, -1)
+    if experiment.cipher:
+        first = (trials.keys[0], trials.inputs[0, 0], outputs[0, 0])
+        check_output(experiment.workload, experiment.op, *map(bytes, first))
     return outputs
 
 
@@ -144,7 +187,7 @@ def _check_sizes(count: int, blocks: int, block_bytes: int) -> None:
         )
 
 
-def _fixed(what: str, data: bytes | str, size: int, fix: str) -> Bytes:
+def sized_bytes(what: str, data: bytes | str, size: int, fix: str) -> Bytes:
     parsed = parse_bytes(what, data)
     if len(parsed) != size:
         raise InputError(

@@ -28,7 +28,7 @@ def load_machine(
     set: Overrides = (),
 ) -> Machine:
     """A built-in machine or a machine file, with the fields in `set` overridden."""
-    path = _locate(machine, Path())
+    path = locate_machine(machine, Path())
     fields = once(("machine file", path), lambda: _read(path, visited=()))
     origin = path.stem if path in _builtin_paths().values() else str(path)
     changes = parse_overrides(set)
@@ -80,7 +80,7 @@ def _builtin_paths() -> dict[str, Path]:
     return dict(sorted((path.stem, path) for path in CONFIGS_FOLDER.glob("machines/*.toml")))
 
 
-def _locate(machine: PathLike, relative_to: Path) -> Path:
+def locate_machine(machine: PathLike, relative_to: Path) -> Path:
     text = os.fspath(machine)
     builtin = _builtin_paths()
     path = relative_to / Path(text).expanduser()
@@ -99,7 +99,7 @@ def _read(path: Path, visited: tuple[Path, ...]) -> dict[str, Any]:
         own = _merge({"name": path.stem, "description": ""}, without_format(document))
         if "extends" not in own:
             return own
-        parent = _locate(str(own.pop("extends")), path.parent)
+        parent = locate_machine(str(own.pop("extends")), path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return _merge(_read(parent, (*visited, path.resolve())), own)

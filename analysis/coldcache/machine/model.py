@@ -35,6 +35,7 @@ class Core(Schema):
     """Instruction timing on cache hits. A delay stalls an instruction that uses the result next."""
 
     isa: Annotated[Literal["armv4", "armv4t", "armv5te"], AnyCase]
+    clock_mhz: Annotated[Integer, Field(ge=1, le=100_000)] = 200  # only for a program's own clock
     alu_cycles: Cycles
     register_shift_cycles: Cycles
     shifted_operand_delay: Delay = 0

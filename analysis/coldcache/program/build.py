@@ -47,6 +47,7 @@ def build_elf(
     isa: str,
     base: int,
     origin: str,
+    has_heap: bool = False,
 ) -> Image:
     """`cflags` are the workload file's, and their paths are relative to `folder`."""
     for path in sources:
@@ -59,9 +60,10 @@ def build_elf(
         toolchain = Toolchain(compiler, compiler.version(), flags, folder)
         with tempfile.TemporaryDirectory(prefix="coldcache-build-") as scratch:
             objects = compile_all(sources, toolchain, isa, Path(scratch))
-            return f"{toolchain.version}\n".encode() + link(objects, toolchain, isa, base)
+            return f"{toolchain.version}\n".encode() + link(objects, toolchain, isa, base, has_heap)
 
-    if compiler.cc or flags or any(map(os.getenv, _VARIABLES)) or not all(map(is_builtin, sources)):
+    is_altered = compiler.cc or flags or has_heap or any(map(os.getenv, _VARIABLES))
+    if is_altered or not all(map(is_builtin, sources)):
         made = build()
     else:
         folders = {BUILTIN_FOLDER, BUILTIN_FOLDER / "common", STAND_INS}

@@ -66,8 +66,8 @@ def reading(origin: str) -> Iterator[None]:
         raise InputError(f"{origin} is damaged ({error}). Link it again.") from None
 
 
-def read_image(path: Path) -> Image:
-    """A linked ELF."""
+def read_image(path: Path, *, starts_itself: bool = False) -> Image:
+    """A linked ELF. Unless it `starts_itself`, the loader stands in for its start-up code."""
     note_input(path)
     try:
         if path.stat().st_size > MAX_ELF_BYTES:
@@ -77,24 +77,30 @@ def read_image(path: Path) -> Image:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    return parse_elf(content, str(path))
+    return parse_elf(content, str(path), starts_itself)
 
 
 @lru_cache(maxsize=64)
-def parse_elf(content: bytes, origin: str) -> Image:
+def parse_elf(content: bytes, origin: str, starts_itself: bool = False) -> Image:
     with reading(origin):
         _check_identity(content)
         elf = ELFFile(io.BytesIO(content))
         _check_linkage(elf)
         bias = PIE_BASE if elf["e_type"] == "ET_DYN" else 0
-        symbols, bound = bind_indirect_functions(_read_symbols(elf, content, bias))
-        names = {symbol.name for symbol in symbols}
-        is_packed = _KEIL_UNPACKER in names
-        segments = read_segments(elf, content, bias, with_variables=not is_packed)
-        segments = relocate(segments, _relocations(elf, bias), bias, bound)
-        constructors = _constructors(elf, segments, bias)
-        if thread := _thread_storage(elf, segments, bias):
-            segments, symbols = (*segments, thread.segment), (*symbols, thread.symbol)
+        symbols = _read_symbols(elf, content, bias)
+        if not (symbols or starts_itself):
+            raise InputError(
+                "is stripped: it has no symbols. Use the file from before `strip` or `-s`."
+            )
+        names = {symbol.name for symbol in symbols if not starts_itself}
+        segments = read_segments(elf, content, bias, with_variables=_KEIL_UNPACKER not in names)
+        thread, constructors = None, tuple[int, ...]()
+        if not starts_itself:
+            symbols, bound = bind_indirect_functions(symbols)
+            segments = relocate(segments, _relocations(elf, bias), bias, bound)
+            constructors = _constructors(elf, segments, bias)
+            if thread := _thread_storage(elf, segments, bias):
+                segments, symbols = (*segments, thread.segment), (*symbols, thread.symbol)
         helpers, helper_symbols = kernel_helpers(thread.pointer if thread else 0)
         if segments[-1].end <= helpers.address - helpers.address % PAGE_BYTES:
             segments, symbols = (*segments, helpers), symbols + helper_symbols
@@ -110,7 +116,16 @@ def parse_elf(content: bytes, origin: str) -> Image:
             constructors=tuple(s for s in found if s and s.name not in _TOOLCHAIN_CONSTRUCTORS),
             content=content,
             unset_data=next((why for name, why in _UNSET_DATA.items() if name in names), None),
+            entry=elf["e_entry"] + bias,
+            headers=_program_headers(elf, bias),
         )
+
+
+def _program_headers(elf: ELFFile, bias: int) -> tuple[int, int]:
+    for header in elf.iter_segments("PT_LOAD"):
+        if 0 <= (offset := elf["e_phoff"] - header["p_offset"]) < header["p_filesz"]:
+            return header["p_vaddr"] + offset + bias, elf["e_phnum"]
+    return 0, 0
 
 
 def _check_identity(content: bytes) -> None:
@@ -208,7 +223,7 @@ def _read_symbols(elf: ELFFile, content: bytes, bias: int) -> tuple[Symbol, ...]
         entries, text = (file_slice(content, s["sh_offset"], s["sh_size"]) for s in (table, names))
         if symbols := read_symbols(entries, text, loaded, bias):
             return symbols
-    raise InputError("is stripped: it has no symbols. Use the file from before `strip` or `-s`.")
+    return ()
 
 
 def _compilers(elf: ELFFile, content: bytes) -> str:

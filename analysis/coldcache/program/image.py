@@ -23,6 +23,8 @@ class Image:
     content: bytes = field(default=b"", repr=False)  # The file as it was when loaded.
     unset_data: str | None = None  # Why variables lack their first values, if they do.
     is_from_sources: bool = False
+    entry: int = 0  # Of its start-up code.
+    headers: tuple[int, int] = (0, 0)  # Where its program headers are loaded, and how many.
 
     def read(self, address: int, size: int) -> bytes:
         return read_memory(self.segments, address, size)

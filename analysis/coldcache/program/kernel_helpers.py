@@ -10,7 +10,7 @@ from coldcache.program.segment import Segment
 from coldcache.program.symbols import Symbol
 
 _START, _END = 0xFFFF_0F60, 0xFFFF_1000
-_THREAD_POINTER_SLOT, _VERSION_SLOT = 0xFFFF_0FF0, 0xFFFF_0FFC
+THREAD_POINTER_SLOT, _VERSION_SLOT = 0xFFFF_0FF0, 0xFFFF_0FFC
 _SLOT_BYTES = 32
 
 _RETURN = 0xE1A0_F00E  # mov pc, lr
@@ -45,6 +45,6 @@ def kernel_helpers(thread_pointer: int) -> tuple[Segment, tuple[Symbol, ...]]:
     for (name, address), words in _HELPERS.items():
         struct.pack_into(f"<{len(words)}I", code, address - _START, *words)
         symbols.append(Symbol(name, address, 4 * len(words), is_function=True))
-    struct.pack_into("<I", code, _THREAD_POINTER_SLOT - _START, thread_pointer)
+    struct.pack_into("<I", code, THREAD_POINTER_SLOT - _START, thread_pointer)
     struct.pack_into("<I", code, _VERSION_SLOT - _START, len(code) // _SLOT_BYTES)
     return Segment(_START, len(code), bytes(code), False, True), tuple(symbols)

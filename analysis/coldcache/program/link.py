@@ -12,6 +12,8 @@ from elftools.elf.relocation import RelocationSection
 from coldcache.errors import BuildError
 from coldcache.program.compiler import Toolchain, run_tool, zig_tool
 from coldcache.program.runtime import (
+    ALLOCATOR,
+    STAND_INS,
     Target,
     compiler_rt,
     own_runtime,
@@ -31,7 +33,9 @@ _MOV_PC = 0x01A0_F000
 _CONDITION_AND_REGISTER = 0xF000_000F
 
 
-def link(objects: Sequence[Path], toolchain: Toolchain, isa: str, base: int) -> bytes:
+def link(
+    objects: Sequence[Path], toolchain: Toolchain, isa: str, base: int, has_heap: bool
+) -> bytes:
     scratch = objects[0].parent
     names = _optimise_together(objects, toolchain)
     target = target_of(toolchain)
@@ -39,7 +43,7 @@ def link(objects: Sequence[Path], toolchain: Toolchain, isa: str, base: int) -> 
     command += ["-z", "max-page-size=4096", "--gc-sections", "-T", str(_SCRIPT), "-o", "image.elf"]
     lacks_bx = isa == "armv4" and not target.has_bx and not toolchain.is_clang
     command += ["--emit-relocs"] * lacks_bx
-    libraries = _libraries(toolchain, target, isa)
+    libraries = _libraries(toolchain, target, isa, has_heap)
     # Most code needs no library, and compiler-rt takes some seconds to build for the first time.
     while True:
         try:
@@ -55,9 +59,13 @@ def link(objects: Sequence[Path], toolchain: Toolchain, isa: str, base: int) -> 
     return _without_bx(image) if lacks_bx else image
 
 
-def _libraries(toolchain: Toolchain, target: Target, isa: str) -> Iterator[tuple[str, bytes]]:
+def _libraries(
+    toolchain: Toolchain, target: Target, isa: str, has_heap: bool
+) -> Iterator[tuple[str, bytes]]:
     """In the order of search. By its name, link.ld tells the compiler's own from what we supply."""
-    yield "supplied-libc.a", stand_ins()
+    if has_heap:
+        yield "supplied-heap.a", stand_ins(ALLOCATOR)
+    yield "supplied-libc.a", stand_ins(STAND_INS)
     if toolchain.compiler.cc is None:
         yield "runtime.a", compiler_rt(target)
         return

@@ -12,6 +12,7 @@ from coldcache.program.compiler import Compiler, Toolchain, run_tool, zig_folder
 from coldcache.support.files import BUILTIN_FOLDER
 
 STAND_INS = BUILTIN_FOLDER / "runtime"
+ALLOCATOR = STAND_INS / "heap"
 
 _VERSIONS = {"armv4": 4, "armv4t": 4, "armv5te": 5}
 # Zig's name for a core of each architecture version and profile.
@@ -85,11 +86,11 @@ def compiler_rt(target: Target) -> bytes:
     return cached(options, [], build)
 
 
-def stand_ins() -> bytes:
-    """An archive of the C library functions that coldcache supplies. It serves every compiler."""
+def stand_ins(home: Path) -> bytes:
+    """An archive of C library functions that coldcache supplies. It serves every compiler."""
 
     def build() -> bytes:
-        sources = sorted(path for path in STAND_INS.iterdir() if path.suffix in SOURCE_SUFFIXES)
+        sources = sorted(path for path in home.iterdir() if path.suffix in SOURCE_SUFFIXES)
         with tempfile.TemporaryDirectory(prefix="coldcache-build-") as scratch:
             folder = Path(scratch)
             toolchain = Toolchain(
@@ -99,4 +100,4 @@ def stand_ins() -> bytes:
             run_tool([*zig_tool("ar"), "rcsD", "libc.a", *objects], "Archiving failed", folder)
             return (folder / "libc.a").read_bytes()
 
-    return cached(["stand-ins"], [STAND_INS], build)
+    return cached(["stand-ins"], [home], build)

@@ -6,7 +6,7 @@ import os
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from elftools.dwarf.descriptions import describe_form_class
@@ -47,6 +47,15 @@ def source_frames(image: Image, address: int) -> list[Frame]:
     return frames or [Frame(image.symbols.describe(address), None, None)]
 
 
+def source_line(image: Image, address: int) -> tuple[str, int] | None:
+    """The innermost frame's file and line, which is far quicker to find than the frames."""
+    try:
+        units = _units_at(image, address - image.bias)
+        return next(filter(None, (unit.place(address - image.bias) for unit in units)), None)
+    except Exception:  # As above.
+        return None
+
+
 def function_entry(image: Image, address: int) -> Any:
     """The debug information of the function that holds `address`, or None."""
     units = _units_at(image, address - image.bias)
@@ -58,7 +67,7 @@ def _units_at(image: Image, address: int) -> list["_Unit"]:
     covering = [(start, unit) for start, end, unit in _units(image) if start <= address < end]
     latest = max((start for start, _ in covering), default=0)
     units = dict.fromkeys(unit for start, unit in covering if start == latest)
-    return sorted(units, key=lambda unit: not unit.scopes_at(address))
+    return sorted(units, key=lambda unit: len(units) > 1 and not unit.scopes_at(address))
 
 
 @lru_cache(maxsize=8)
@@ -73,6 +82,7 @@ class _Unit:
     def __init__(self, unit: Any, symbols: SymbolTable) -> None:
         self._unit, self._symbols = unit, symbols
         self.top = unit.get_top_DIE()
+        self._file = cache(self._find_file)
 
     def frames(self, address: int, function: str) -> list[Frame]:
         place = self._line_at(address)
@@ -84,6 +94,11 @@ class _Unit:
             frames.append(Frame(name_of(scope) or function, self._file(file), line or None))
             file, line = attribute(scope, "DW_AT_call_file"), attribute(scope, "DW_AT_call_line")
         return frames or [Frame(function, self._file(file), line or None)]
+
+    def place(self, address: int) -> tuple[str, int] | None:
+        file, line = self._line_at(address) or (None, 0)
+        name = self._file(file)
+        return (name, line) if name else None
 
     def spans(self, entry: Any) -> Iterator[_Span]:
         attributes = entry.attributes
@@ -152,7 +167,8 @@ class _Unit:
         ends = [index + 1 for index, row in enumerate(rows) if row.end_sequence]
         sequences = [rows[start:end] for start, end in itertools.pairwise([0, *ends])]
         elsewhere = [rows for rows in sequences if rows[0].address]
-        at_zero = self._kept([rows for rows in sequences if not rows[0].address])
+        at_zero = [rows for rows in sequences if not rows[0].address]
+        at_zero = self._kept(at_zero) if at_zero else []
         return sorted(elsewhere, key=lambda sequence: -sequence[0].address) + at_zero
 
     def _kept(self, sequences: list[list[Any]]) -> list[list[Any]]:
@@ -175,7 +191,7 @@ class _Unit:
                 return row.file, row.line
         return None
 
-    def _file(self, number: int | None) -> str | None:
+    def _find_file(self, number: int | None) -> str | None:
         # DWARF 5 lists the unit's own folder and file first; DWARF 4 leaves that place implied.
         header = self._program.header
         folders, files = list(header["include_directory"]), list(header["file_entry"])

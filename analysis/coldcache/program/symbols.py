@@ -84,6 +84,13 @@ class SymbolTable:
         hint = suggestion(text, self._by_name) or "`coldcache inspect` lists an ELF's symbols."
         raise InputError(f"There is no symbol '{text}'{where}. {hint}")
 
+    def code_address(self, text: str) -> int:
+        """Where a function or a place in one is entered. An address needs no symbol."""
+        is_address = re.fullmatch(_HEX, text.strip(), re.IGNORECASE)
+        if is_address and not self.at(int(text, 16) & ~1):
+            return int(text, 16)
+        return self.resolve(text).entry | (int(text, 16) & 1 if is_address else 0)
+
     def spelling(self, symbol: Symbol) -> str:
         """The plainest text that resolves to `symbol` alone."""
         for text in (symbol.name, f"{symbol.file}:{symbol.name}"):

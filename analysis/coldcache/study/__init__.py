@@ -9,7 +9,7 @@ from coldcache.analyses.breakeven.pairing import share_options
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
 from coldcache.analyses.harden import harden
 from coldcache.analyses.leak import checked_trials, leak
-from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS
+from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS, require_secret
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject
 from coldcache.experiments.options import Options, as_flags
@@ -52,6 +52,8 @@ def study(
             "study needs the built-in engine, as gem5 gives counts only. Leave out --engine, or "
             "give it to `coldcache breakeven` and `coldcache leak`."
         )
+    for subject in subjects:
+        require_secret(subject)
     names = choose_starts(pair, subjects, options.get("start"))
     chosen = [at_start(subject, names[0]) for subject in subjects]
     step = _stepper(progress, len(names) + 1 + 2 * len(chosen))

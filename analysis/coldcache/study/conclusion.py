@@ -14,7 +14,7 @@ from coldcache.support.units import format_size
 _PHRASES = {
     LEAK: "leaks to {}",
     LEAK_ON_SWITCH: "leaks to {} at a switch in mid-block",
-    INCONCLUSIVE: "has had too few trials to judge by {}",
+    INCONCLUSIVE: "has no verdict for {}",
     NONE_SEEN: "shows no leak to {}",
 }
 
@@ -30,8 +30,9 @@ def conclude(study: StudyFigures) -> dict[str, list[str]]:
 
 def _leakage_of(study: StudyFigures, side: int) -> str:
     name, result = study.names[side], study.leakage[side]
+    is_block = result.experiment.scenario.phase == "block" and result.experiment.operation.is_cipher
     return leakage(
-        f"a block of {name}" if result.experiment.scenario.phase == "block" else name,
+        f"a block of {name}" if is_block else name,
         {start: each.leakage[side].verdicts for start, each in study.starts.items()},
         study.hardening[side].rows[0],
         result.observers["address"].first_round_key_bits,
@@ -118,25 +119,24 @@ def countermeasures(name: str, result: Hardening) -> str:
     """The cheapest row that exposes less, and the cheapest of those that expose least."""
     given, *tried = result.rows
     if any(INCONCLUSIVE in row.outcomes.values() for row in result.rows):
-        return f"For {name}, there were too few trials to rank countermeasures."
+        return f"For {name}, there are no verdicts to rank countermeasures by. The notes say why."
     if not given.exposure:
         return f"For {name}, none is needed for what was tested, even at a switch in mid-block."
     better = [row for row in tried if row.exposure < given.exposure]
     if not better:
         why = "none of those tried exposes less" if tried else "none that coldcache knows applies"
         return f"For {name}, {why}."
+    one = "one block" if result.experiment.operation.is_cipher else "one call"
     cheapest = min(better, key=lambda row: (row.cycles, row.exposure))
     safest = min(better, key=lambda row: (row.exposure, row.cycles))
-    text = f"For {name}, the cheapest that exposes less is {_step(cheapest, given)}"
-    return text if safest is cheapest else f"{text} The safest is {_step(safest, given)}"
+    text = f"For {name}, the cheapest that exposes less is {_step(cheapest, given, one)}"
+    return text if safest is cheapest else f"{text} The safest is {_step(safest, given, one)}"
 
 
-def _step(row: Countermeasure, given: Countermeasure) -> str:
+def _step(row: Countermeasure, given: Countermeasure, one: str) -> str:
     left = {name: outcome for name, outcome in row.outcomes.items() if outcome != NONE_SEEN}
     exposure = f"still {_exposure(left)}" if left else "shows no leak"
-    return (
-        f"{row.name} ({row.cycles / given.cycles - 1:+.0%} cycles for one block), which {exposure}."
-    )
+    return f"{row.name} ({row.cycles / given.cycles - 1:+.0%} cycles for {one}), which {exposure}."
 
 
 def _exposure(outcomes: Mapping[str, str]) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 
 from coldcache.analyses.breakeven import breakeven
 from coldcache.analyses.breakeven.result import BreakEven
-from coldcache.experiments.experiment import Experiment
+from coldcache.analyses.curve import trial_count
+from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.harness import polluter_footprint
 from coldcache.experiments.scenario import MAX_POLLUTER_DATA
 
@@ -17,6 +18,7 @@ TRIALS = 16
 _SHARES_OF_THE_CACHE = (0, 0.5, 0.75, 0.875, 1, 2)
 _INTERVALS = (1, 2, 4, 6, 8, 16)
 _MAX_BLOCKS = 32
+_CELLS = len(_SHARES_OF_THE_CACHE) * len(_INTERVALS)
 
 
 @dataclass(frozen=True)
@@ -36,22 +38,38 @@ class PollutionMap:
     intervals: tuple[int, ...]  # rising
     cells: tuple[Setting, ...]  # the interval varies fastest
     notes: tuple[str, ...]
+    trials: int = TRIALS  # in each cell
 
 
 def pollution_map(
     subjects: Sequence[Experiment], start: str, interval: int | None, **run: Any
 ) -> PollutionMap | None:
     """None without a cache to pollute. A size or an `interval` that was given joins the grid."""
-    a, b = subjects
-    if not (a.machine.caches or b.machine.caches):
+    if not any(subject.machine.caches for subject in subjects):
         return None
+    notes = []
+    if subjects[0].scenario.polluter is not None:
+        notes.append("The map varies the size of the synthetic polluter, in place of --polluter.")
+    if any(subject.counts_bytes for subject in subjects):
+        notes.append("The map switches between calls, each on a message of its declared size.")
+    length = max(subject.contents.length or 0 for subject in subjects)
+    a, b = subjects = [
+        experiment(
+            each,
+            polluter=None,
+            polluter_slice=None,
+            length=length if each.counts_bytes else each.options.get("length"),
+        )
+        for each in subjects
+    ]
+    trials = min(TRIALS, *(trial_count(each, _CELLS * _MAX_BLOCKS, None) for each in subjects))
     code, data = polluter_footprint(a.machine, a.scenario)
     shares = (int(share * a.machine.dcache.size) for share in _SHARES_OF_THE_CACHE)
     sizes = sorted({data, *(min(size, MAX_POLLUTER_DATA) for size in shares)})
-    blocks = [subject.workload.block_bytes for subject in subjects]
+    blocks = [subject.block_bytes for subject in subjects]
     stride = lcm(*blocks) // min(blocks)  # a switch must fall between blocks of both
     intervals = sorted({int(interval or stride), *(stride * count for count in _INTERVALS)})
-    run |= {"start": start, "pollute_code": code, "trials": TRIALS, "max_blocks": _MAX_BLOCKS}
+    run |= {"start": start, "pollute_code": code, "trials": trials, "max_blocks": _MAX_BLOCKS}
     cells, unsettled = [], 0
     for size in sizes:
         for period in intervals:
@@ -60,8 +78,8 @@ def pollution_map(
                 Setting(size, period, _winner(found), *found.per_block(), found.break_even)
             )
             unsettled += not (found.a.is_steady and found.b.is_steady)
-    notes = [f"In {unsettled} cells of the map the cost had not settled."] if unsettled else []
-    return PollutionMap(code, tuple(sizes), tuple(intervals), tuple(cells), tuple(notes))
+    notes += [f"In {unsettled} cells of the map the cost had not settled."] if unsettled else []
+    return PollutionMap(code, tuple(sizes), tuple(intervals), tuple(cells), tuple(notes), trials)
 
 
 def _winner(result: BreakEven) -> str | None:

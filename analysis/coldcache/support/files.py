@@ -46,6 +46,17 @@ def note_input(path: PathLike) -> None:
             raise _overwriting(scope.outputs[identity], path)
 
 
+def readable_path(path: PathLike) -> Path:
+    """A file or folder that is there, with its links followed."""
+    found = Path(os.path.realpath(path))
+    if not os.fspath(path) or not os.access(found, os.R_OK):
+        raise InputError(f"Cannot read '{path}': it is missing, or not readable.")
+    if not (found.is_file() or found.is_dir()):
+        raise InputError(f"Cannot read {path}: it is not a regular file or a folder.")
+    note_input(found)
+    return found
+
+
 def encoding_of(start: bytes) -> str:
     return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 

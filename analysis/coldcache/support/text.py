@@ -7,3 +7,7 @@ def printable(text: object) -> str:
         char if char.isprintable() or char == "\n" else char.encode("unicode_escape").decode()
         for char in str(text)
     )
+
+
+def counted(count: int, unit: str) -> str:
+    return f"{count:,} {unit}{'s' * (count != 1)}"

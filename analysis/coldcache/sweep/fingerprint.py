@@ -14,10 +14,10 @@ from coldcache.experiments.experiment import EngineChoice
 from coldcache.machine.load import DEFAULT_MACHINE, load_machine
 from coldcache.program.compiler import Compiler
 from coldcache.program.image import Image
-from coldcache.support.files import BUILTIN_FOLDER, CONFIGS_FOLDER
+from coldcache.support.files import BUILTIN_FOLDER, CONFIGS_FOLDER, readable_path
 from coldcache.support.scope import once
 from coldcache.sweep.grid import Point
-from coldcache.workload.catalog import load_workload
+from coldcache.workload.catalog import load_polluter, load_workload
 from coldcache.workload.loading import load_image
 from coldcache.workload.spec import Workload
 
@@ -32,7 +32,8 @@ class Fingerprints(NamedTuple):
 
 def file_settings(analysis: Analysis) -> tuple[str, ...]:
     """Those that name something whose content can change."""
-    return (*analysis.workloads, "cc", "cflags", "machine", "core.isa", "engine", "gem5")
+    tools = ("cc", "cflags", "engine", "gem5")
+    return (*analysis.workloads, *tools, "machine", "core.isa", "polluter", "read", "heap")
 
 
 def digest(*parts: object) -> str:
@@ -47,16 +48,25 @@ def inputs_digest(analysis: Analysis, point: Point) -> str:
     """The workloads, the machine and coldcache's source: the same on any host that has them."""
     compiler = Compiler(point.get("cc"), point.get("cflags"))
     workloads = [workload_of(point[name]) for name in analysis.workloads]
-    machine = load_machine(point.get("machine", DEFAULT_MACHINE))
-    isa = machine.core.isa
-    if "core.isa" in point:
-        changes = {"core.isa": point["core.isa"]}
-        isa = load_machine(point.get("machine", DEFAULT_MACHINE), set=changes).core.isa
+    name = point.get("machine") or next(
+        filter(None, (w.machine for w in workloads)), DEFAULT_MACHINE
+    )
+    machine = load_machine(name)
+    isa = load_machine(name, set={k: v for k, v in point.items() if k == "core.isa"}).core.isa
     programs = [
-        _program_digest(each, load_image(each, Compiler() if each.elf else compiler, isa))
+        _program_digest(replace(each, heap=point.get("heap", each.heap)), compiler, isa)
         for each in workloads
     ]
-    return digest(analysis.name, programs, machine.model_dump(mode="json"), _source())
+    if "polluter" in point:
+        programs.append(_program_digest(load_polluter(point["polluter"]), Compiler(), isa))
+    read = once(("read", point.get("read")), lambda: _readable_digest(point.get("read", ())))
+    return digest(analysis.name, programs, read, machine.model_dump(mode="json"), _source())
+
+
+def _readable_digest(given: str | tuple[str, ...]) -> str:
+    named = [*map(readable_path, [given] if isinstance(given, str) else given)]
+    paths = sorted(path for each in named for path in (each, *each.rglob("*")) if path.is_file())
+    return digest([(path, _file_digest(path, path.stat().st_ctime_ns)) for path in paths])
 
 
 def engine_digest(point: Point) -> str:
@@ -67,9 +77,15 @@ def engine_digest(point: Point) -> str:
     return digest([_file_digest(path, path.stat().st_ctime_ns) for path in paths])
 
 
+def _program_digest(workload: Workload, compiler: Compiler, isa: str) -> str:
+    is_whole = all(each.command for each in workload.operations)
+    image = load_image(workload, Compiler() if workload.elf else compiler, isa, is_whole)
+    return _image_digest(workload, image)
+
+
 @lru_cache(maxsize=16)
-def _program_digest(workload: Workload, image: Image) -> str:
-    anywhere = replace(workload, path=Path(), elf=None, sources=(), cflags=())
+def _image_digest(workload: Workload, image: Image) -> str:
+    anywhere = replace(workload, path=Path(), machine=None, elf=None, sources=(), cflags=())
     return digest(anywhere, image.digest, image.compiler_version, image.symbols.symbols)
 
 

@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +22,9 @@ MAX_POINTS = 1_000_000
 
 Point = dict[str, Any]  # every setting of one experiment, by name
 
-_PATH_SETTINGS = {"machine", "gem5", "cc"}.union(*(each.workloads for each in ANALYSES.values()))
+_PATH_SETTINGS = {"machine", "gem5", "cc", "polluter", "read"}.union(
+    *(each.workloads for each in ANALYSES.values())
+)
 
 
 @dataclass(frozen=True)
@@ -106,8 +109,11 @@ def _anchor(name: str, value: Any, folder: Path) -> Any:
     """A bare word is a built-in name or a program on PATH. Any other path starts at `folder`."""
     if name not in _PATH_SETTINGS or value is None:
         return value
+    if isinstance(value, tuple):
+        return tuple(_anchor(name, each, folder) for each in value)
     text = os.fspath(value).replace("\\", "/")
     path = folder / os.path.expanduser(text)  # noqa: PTH111, as Path's raises on unknown users
-    is_file_name = text.lower().endswith(".toml") or ("/" in text and name != "cc")
+    is_file_name = bool(re.search(r"(?i)\.toml(:|$)", text)) or ("/" in text and name != "cc")
+    is_file_name |= name == "read" or (name == "polluter" and os.access(path, os.F_OK))
     is_program = name in ("gem5", "cc") and os.access(path, os.X_OK) and not path.is_dir()
     return str(path) if is_file_name or is_program else text

@@ -36,7 +36,12 @@ def machine_fields() -> tuple[str, ...]:
 
 
 def is_size(name: str) -> bool:
-    return name.endswith((".size", "_bytes")) or name in ("pollute_code", "pollute_data")
+    return name.endswith((".size", "_bytes")) or name in (
+        "pollute_code",
+        "pollute_data",
+        "length",
+        "heap",
+    )
 
 
 def named_settings(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -75,7 +80,7 @@ def parse_value(name: str, value: Any) -> Any:
 
 
 def _convert(name: str, value: Any) -> Any:
-    takes_list = name in ("route", "lock", "preload", "core.multiply_step_bits")
+    takes_list = name in ("route", "lock", "preload", "buffer", "read", "core.multiply_step_bits")
     if _grid_hint(value) and not (takes_list and isinstance(value, list | tuple)):
         raise InputError(f"it takes one value here, not {value!r}.{_grid_hint(value)}")
     if is_size(name):

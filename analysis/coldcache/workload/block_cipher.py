@@ -2,7 +2,7 @@
 
 from coldcache.ciphers import CIPHERS
 from coldcache.errors import GuestError
-from coldcache.workload.calls import FunctionCall
+from coldcache.workload.calls import ByteRange, FunctionCall
 from coldcache.workload.spec import Operation, Workload
 
 DIRECTIONS = ("encrypt", "decrypt")
@@ -20,13 +20,23 @@ def cipher_operation(
 ) -> Operation:
     buffers = zip(STANDARD_BUFFERS, (key_bytes, block_bytes, block_bytes), strict=True)
     constants = zip(SIZE_ARGUMENTS, (key_bytes, 8 * key_bytes, block_bytes), strict=True)
-    return Operation(name, tuple(buffers), tuple(constants), "key", setup, "input", block, result)
+    return Operation(
+        name,
+        block,
+        random=("input",),
+        secret=(ByteRange("key"),),
+        buffers=tuple(buffers),
+        constants=tuple(constants),
+        setup=setup,
+        result=result,
+        key_bytes=key_bytes,
+        block_bytes=block_bytes,
+    )
 
 
 def check_output(workload: Workload, op: str, key: bytes, block: bytes, output: bytes) -> None:
-    """Refuses a wrong first block, where the workload names its cipher."""
-    if workload.cipher is None:
-        return
+    """Refuses a wrong first block."""
+    assert workload.cipher is not None
     cipher = CIPHERS[workload.cipher]
     expected = cipher.reference(op, key, block)
     if output != expected:

@@ -1,12 +1,16 @@
 """Finding a workload by its built-in name or by the path of its file."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from coldcache.errors import InputError
 from coldcache.support.files import BUILTIN_FOLDER, PathLike
-from coldcache.support.names import suggestion
-from coldcache.workload.spec import Workload
+from coldcache.support.names import choose, suggestion
+from coldcache.support.scope import once
+from coldcache.workload.calls import FunctionCall
+from coldcache.workload.spec import Operation, Workload
 from coldcache.workload.workload_file import read_workload
 
 _CODE_SUFFIXES = (".c", ".s")
@@ -29,6 +33,12 @@ def load_workload(name_or_path: PathLike | Workload) -> Workload:
     name = text.strip().lower().replace("_", "-")
     if isinstance(name_or_path, str) and name in builtins:
         return read_workload(builtins[name], name=name, reference=name)
+    file, _, call = text.rpartition(":")
+    if file.lower().endswith(".toml") and not os.access(text, os.F_OK):
+        whole = load_workload(file)
+        call = choose("call", call, whole.names)
+        chosen = tuple(each for each in whole.operations if each.name == call)
+        return replace(whole, name=call, reference=text, operations=chosen)
     path = Path(text)
     if not (path.suffix or os.sep in text or os.access(path, os.F_OK)) or not text:
         hint = suggestion(name, builtins) or "`coldcache list` shows the built-in ones."
@@ -37,13 +47,31 @@ def load_workload(name_or_path: PathLike | Workload) -> Workload:
     return read_workload(path, name=path.stem, reference=text)
 
 
+def load_runnable(name_or_path: PathLike | Workload, arguments: Sequence[str] = ()) -> Workload:
+    """A workload, or an executable as one whose only call is its start-up code."""
+    if isinstance(name_or_path, Workload) or not _is_elf(path := Path(name_or_path)):
+        if arguments:
+            raise InputError("Only an executable takes arguments. A workload file gives its own.")
+        return load_workload(name_or_path)
+    text = os.fspath(name_or_path)
+    whole = Operation("program", FunctionCall("", ()), command=(text, *arguments))
+    return Workload(path.name, text, "", path.absolute(), (whole,), elf=path.absolute())
+
+
+def load_polluter(reference: str) -> Workload:
+    return once(("polluter", reference), lambda: load_runnable(reference))
+
+
 def _refuse_code(path: Path) -> None:
     if path.suffix.lower() in _CODE_SUFFIXES:
         raise InputError(
             f"{path} is source code. Name it under `sources` in a workload file, and pass that."
         )
     if _is_elf(path):
-        raise InputError(f"{path} is an ELF, not a workload file. `coldcache inspect` drafts one.")
+        raise InputError(
+            f"{path} is an ELF, not a workload file. `coldcache inspect` drafts one, and "
+            "`coldcache profile` runs the whole program."
+        )
 
 
 def _is_elf(path: Path) -> bool:

@@ -8,15 +8,9 @@ from collections.abc import Sequence
 from coldcache.program.image import Image
 from coldcache.program.signatures import Parameter, parameters_of
 from coldcache.program.symbols import Symbol
-from coldcache.workload.arguments import (
-    CONTEXT_BYTES,
-    USUAL_BLOCK,
-    USUAL_SETUP,
-    Guess,
-    block_arguments,
-    setup_arguments,
-)
+from coldcache.workload.arguments import Guess, block_arguments, setup_arguments
 from coldcache.workload.calls import FunctionCall, is_name
+from coldcache.workload.draft_calls import NO_CIPHER, CallDrafter, own_functions
 
 _SETUP = re.compile(r"init|setup|set_?key|key_?(sched|exp|set)|expand|schedule|_key$", re.I)
 _DIRECTIONS = {
@@ -26,35 +20,34 @@ _DIRECTIONS = {
 _EITHER_DIRECTION = re.compile(r"crypt|cipher|block", re.I)
 _WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z0-9]+")
 _AES = re.compile(r"aes|rijndael", re.I)
+_MAYBE_AES = '# cipher = "aes"  # checks the result, if it is AES'
 _MODES = re.compile(r"cbc|ctr|cfb|ofb|xts|gcm|ccm|mac|internal", re.I)
 
 
 def draft_workload(image: Image, functions: Sequence[Symbol], elf_path: str) -> str:
     """A workload file that calls the likeliest of `functions`."""
-    usable = [symbol for symbol in functions if is_name(symbol.name)]
+    usable = own_functions(image, [symbol for symbol in functions if is_name(symbol.name)])
+    ciphers = [each for each in usable if _AES.search(each.name) or not NO_CIPHER.search(each.name)]
     drafter = _Drafter(image)
     operations: dict[str, list[str]] = {}
     names: list[str] = []
     for op in _DIRECTIONS:
-        if pair := _likeliest_pair(op, usable, like=names[0] if names else ""):
+        if pair := _likeliest_pair(op, ciphers, like=names[0] if names else ""):
             operations[op] = drafter.operation(op, *pair)
             names.append(pair[1].name)
-    if not operations:
-        operations["encrypt"] = [
-            "# No function's name says that it encrypts. Put yours here.",
-            *_operation_lines(
-                FunctionCall("set_key", USUAL_SETUP), FunctionCall("encrypt", USUAL_BLOCK), "output"
-            ),
-        ]
-        drafter.buffers["ctx"] = CONTEXT_BYTES
-    is_aes = any(_AES.search(name) for name in names)
-    buffers = ", ".join(f"{name} = {size}" for name, size in drafter.buffers.items())
+    sizes, settings = drafter.buffers, ["key_bytes = 16", "block_bytes = 16"]
+    if operations:
+        is_aes = any(_AES.search(name) for name in names)
+        settings.insert(0, 'cipher = "aes"' if is_aes else _MAYBE_AES)
+    else:
+        others = CallDrafter(image)
+        operations = {f"calls.{name}": table for name, table in others.tables(usable).items()}
+        sizes, settings = others.buffers, ['# heap = "64 KiB"  # if a call uses malloc']
+    buffers = ", ".join(f"{name} = {size}" for name, size in sizes.items())
     lines = [
         "# A guess. Check the sizes, and each call against its function's prototype.",
         f"elf = {_quoted(elf_path)}",
-        'cipher = "aes"' if is_aes else '# cipher = "aes"  # checks the result, if it is AES',
-        "key_bytes = 16",
-        "block_bytes = 16",
+        *settings,
         f"buffers = {{ {buffers} }}",
     ]
     if constructors := [s for s in image.constructors if is_name(s.name)]:

@@ -14,20 +14,22 @@ from coldcache.workload.spec import Workload
 
 
 def load_image(
-    workload: Workload, compiler: Compiler = DEFAULT_COMPILER, isa: str = "armv4"
+    workload: Workload,
+    compiler: Compiler = DEFAULT_COMPILER,
+    isa: str = "armv4",
+    starts_itself: bool = False,
 ) -> Image:
     """The workload's image, for a machine with that ISA, as its files were when the scope began."""
-    return once((workload, compiler, isa), lambda: _load(workload, compiler, isa))
+    recipe = (workload, compiler, isa, starts_itself)
+    return once(recipe, lambda: _load(*recipe))
 
 
-def _load(workload: Workload, compiler: Compiler, isa: str) -> Image:
+def _load(workload: Workload, compiler: Compiler, isa: str, starts_itself: bool) -> Image:
     if workload.elf is None:
-        folder, name = workload.path.parent, workload.reference
-        image = build_elf(
-            workload.sources, compiler, workload.cflags, folder, isa, DEFAULT_BASE, name
-        )
+        given = (workload.sources, compiler, workload.cflags, workload.path.parent, isa)
+        image = build_elf(*given, DEFAULT_BASE, workload.reference, bool(workload.heap))
     elif compiler == DEFAULT_COMPILER:
-        image = read_image(workload.elf)
+        image = read_image(workload.elf, starts_itself=starts_itself)
     else:
         raise InputError(
             f"{workload.reference} names an ELF that is already linked, so --cc and --cflags "
@@ -41,7 +43,7 @@ def _load(workload: Workload, compiler: Compiler, isa: str) -> Image:
 
 def start_up_notes(workload: Workload, image: Image) -> Iterator[str]:
     """How the code differs from the program as its operating system would run it."""
-    called = {image.symbols.resolve(call.function).address for call in workload.init}
+    called = {image.symbols.code_address(call.function) & ~1 for call in workload.init}
     if skipped := [
         image.symbols.spelling(s) for s in image.constructors if s.address not in called
     ]:

@@ -3,32 +3,47 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from coldcache.workload.calls import FunctionCall
+from coldcache.workload.calls import ByteRange, FunctionCall
 
 Sizes = tuple[tuple[str, int], ...]  # names, each with a number of bytes
 
 
+LENGTH = "length"  # what a call names its message's size by
+START_UP = "_start"
+
+
 @dataclass(frozen=True)
 class Operation:
-    """A named call. A trial fills `secret` and runs `setup`. Then, for each piece of a message, it
-    fills `message`, runs `block`, and reads as many bytes back from `result`."""
+    """A named call. docs/calls.md describes the fields that a [calls.NAME] table gives.
+
+    A trial draws `random` and `secret`, and runs `prepare` and then `setup`. For each block it then
+    draws `random` again, runs `block`, and reads `result`.
+    """
 
     name: str
-    buffers: Sizes  # beside the workload's own
-    constants: tuple[tuple[str, int], ...]  # names that may stand for numbers in its calls
-    secret: str
-    setup: FunctionCall | None
-    message: str
     block: FunctionCall
-    result: str
+    random: tuple[str, ...] = ()
+    secret: tuple[ByteRange, ...] = ()
+    values: tuple[tuple[str, bytes], ...] = ()
+    prepare: tuple[FunctionCall, ...] = ()
+    returns: int | None = None
+    must_reach: tuple[str, ...] = ()
+    until: str | None = None
+    stdin: str | None = None
+    message: tuple[str, ...] = ()  # the first is drawn, and the others have its size
+    length_step: int = 1
+    command: tuple[str, ...] | None = None  # a whole program's name and arguments
+    # The rest are a block cipher's.
+    buffers: Sizes = ()  # beside the workload's own
+    constants: tuple[tuple[str, int], ...] = ()  # names that may stand for numbers in its calls
+    setup: FunctionCall | None = None
+    result: str | None = None  # a buffer, in place of the return value
+    key_bytes: int | None = None
+    block_bytes: int | None = None
 
     @property
-    def secret_bytes(self) -> int:
-        return dict(self.buffers)[self.secret]
-
-    @property
-    def message_bytes(self) -> int:
-        return dict(self.buffers)[self.message]
+    def is_cipher(self) -> bool:
+        return self.result is not None
 
 
 @dataclass(frozen=True)
@@ -37,23 +52,25 @@ class Workload:
     reference: str  # What to type on a command line.
     description: str
     path: Path
-    elf: Path | None
-    sources: tuple[Path, ...]
-    cflags: tuple[str, ...]
-    cipher: str | None
-    buffers: Sizes
-    init: tuple[FunctionCall, ...]
-    stubs: tuple[str, ...]  # Functions that are made to return 0 at once.
-    operations: tuple[Operation, ...]  # Those of one name differ in the size of their secret.
-    route: tuple[str, ...]
-    requires: tuple[str, ...]
+    operations: tuple[Operation, ...]  # Those of one name differ in the size of their key.
+    elf: Path | None = None
+    sources: tuple[Path, ...] = ()
+    cflags: tuple[str, ...] = ()
+    cipher: str | None = None
+    buffers: Sizes = ()
+    init: tuple[FunctionCall, ...] = ()
+    stubs: tuple[str, ...] = ()  # Functions that are made to return 0 at once.
+    route: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+    machine: str | None = None  # The default for --machine.
+    heap: int | None = None
 
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(each.name for each in self.operations))
 
-    def find(self, name: str, secret_bytes: int | None = None) -> Operation | None:
-        fitting = (each for each in self.operations if secret_bytes in (None, each.secret_bytes))
+    def find(self, name: str, key_bytes: int | None = None) -> Operation | None:
+        fitting = (each for each in self.operations if key_bytes in (None, each.key_bytes))
         return next((each for each in fitting if each.name == name), None)
 
     # The same in a block cipher's terms.
@@ -61,11 +78,11 @@ class Workload:
     @property
     def key_bytes(self) -> tuple[int, ...]:
         """The first is the default."""
-        return tuple(dict.fromkeys(each.secret_bytes for each in self.operations))
+        return tuple(dict.fromkeys(each.key_bytes for each in self.operations if each.key_bytes))
 
     @property
-    def block_bytes(self) -> int:
-        return self.operations[0].message_bytes
+    def block_bytes(self) -> int | None:
+        return self.operations[0].block_bytes
 
     @property
     def encrypt(self) -> Operation | None:

@@ -5,21 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    PlainValidator,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, model_validator
 
 from coldcache.ciphers import CIPHERS
 from coldcache.errors import InputError
-from coldcache.program.flags import anchor_paths, split_words
-from coldcache.support.files import read_toml
+from coldcache.machine.load import locate_machine
+from coldcache.program.flags import anchor_paths
+from coldcache.support.files import CONFIGS_FOLDER, read_toml
 from coldcache.support.names import choose
 from coldcache.support.schema import Schema, Size, without_format
 from coldcache.workload.block_cipher import (
@@ -28,59 +22,80 @@ from coldcache.workload.block_cipher import (
     STANDARD_BUFFERS,
     cipher_operation,
 )
-from coldcache.workload.calls import FunctionCall, parse_call
-from coldcache.workload.spec import Operation, Workload
+from coldcache.workload.calls import IDENTIFIER
+from coldcache.workload.spec import LENGTH, Operation, Workload
+from coldcache.workload.tables import (
+    Call,
+    CallTable,
+    CipherTable,
+    Names,
+    OneOrMore,
+    Words,
+    spell_call,
+)
 
 MAX_BUFFER_BYTES = 16 << 20
 MAX_KEY_BYTES = 4096
 MAX_BLOCK_BYTES = 64 << 10
+MAX_HEAP_BYTES = 512 << 20
+DEFAULT_MESSAGE_BYTES = 64
 
-
-def _call(value: object) -> FunctionCall:
-    if not isinstance(value, str):
-        raise ValueError('expected a call in quotes, like "encrypt(ctx, input, output)"')
-    return parse_call(value)
-
-
-_Call = Annotated[FunctionCall, PlainValidator(_call)]
 _KeySize = Annotated[Size, Field(gt=0, le=MAX_KEY_BYTES)]
-_OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-_Words = BeforeValidator(lambda value: split_words(value) if isinstance(value, str) else value)
-
-
-class _OperationTable(Schema):
-    setup: _Call | None = None
-    block: _Call
-    result: str = "output"
 
 
 class _WorkloadFile(Schema):
     description: str = ""
     elf: str | None = None
-    sources: Annotated[tuple[str, ...], _OneOrMore] = ()
-    cflags: Annotated[tuple[str, ...], _Words] = ()
+    sources: Names = ()
+    cflags: Words = ()
     cipher: Annotated[str, AfterValidator(partial(choose, "cipher", known=CIPHERS))] | None = None
-    key_bytes: Annotated[tuple[_KeySize, ...], _OneOrMore] = (16,)
+    key_bytes: Annotated[tuple[_KeySize, ...], OneOrMore] = (16,)
     block_bytes: Annotated[Size, Field(gt=0, le=MAX_BLOCK_BYTES)] = 16
     buffers: dict[str, Annotated[Size, Field(gt=0)]] = Field(default_factory=dict)
-    init: Annotated[tuple[_Call, ...], _OneOrMore] = ()
-    stubs: Annotated[tuple[str, ...], _OneOrMore] = ()
-    encrypt: _OperationTable | None = None
-    decrypt: _OperationTable | None = None
-    route: Annotated[tuple[str, ...], _OneOrMore] = ()
-    requires: Annotated[tuple[str, ...], _OneOrMore] = ()
+    init: Annotated[tuple[Call, ...], OneOrMore] = ()
+    stubs: Names = ()
+    encrypt: CipherTable | None = None
+    decrypt: CipherTable | None = None
+    route: Names = ()
+    requires: Names = ()
+    calls: dict[str, CallTable] = Field(default_factory=dict)
+    machine: str | None = None
+    heap: Annotated[Size, Field(gt=0, le=MAX_HEAP_BYTES)] | None = None
 
-    @field_validator("buffers")
-    @classmethod
-    def _check_buffers(cls, buffers: dict[str, Any]) -> dict[str, Any]:
-        for name in buffers:
-            if not re.fullmatch(r"[^\W\d]\w*", name) or name == "NULL":
-                raise ValueError(f"{name!r} cannot name a buffer. Use letters, digits and _")
-            if name.lower() in STANDARD_BUFFERS + SIZE_ARGUMENTS:
-                raise ValueError(f"'{name.lower()}' always exists. Choose another name")
-        if sum(buffers.values()) > MAX_BUFFER_BYTES:
-            raise ValueError(f"together they are over the limit of {MAX_BUFFER_BYTES >> 20} MiB")
-        return buffers
+    @property
+    def is_cipher(self) -> bool:
+        return bool(self.encrypt or self.decrypt)
+
+    @property
+    def all_buffers(self) -> dict[str, int]:
+        """A message needs no size of its own."""
+        declared = {name.casefold() for name in self.buffers}
+        messages = (name for table in self.calls.values() for name in table.message)
+        new = [name for name in messages if name.casefold() not in declared]
+        return self.buffers | dict.fromkeys(new, DEFAULT_MESSAGE_BYTES)
+
+    @property
+    def reserved(self) -> tuple[str, ...]:
+        return (*STANDARD_BUFFERS, *SIZE_ARGUMENTS) if self.is_cipher else ()
+
+    @model_validator(mode="after")
+    def _check_buffers(self) -> Self:
+        has_message = any(table.message for table in self.calls.values())
+        prepared = [call for table in self.calls.values() for call in table.prepare]
+        results = {call.result for call in (*self.init, *prepared) if call.result}
+        for name in (*self.all_buffers, *results):
+            if not re.fullmatch(IDENTIFIER, name) or name == "NULL":
+                raise ValueError(
+                    f"buffers: {name!r} cannot name a buffer. Use letters, digits and _"
+                )
+            if name.lower() in self.reserved + (LENGTH,) * has_message:
+                raise ValueError(f"buffers: '{name.lower()}' always exists. Choose another name")
+        for name in results & self.all_buffers.keys():
+            raise ValueError(f"'{name}' names both a buffer and a call's result. Rename one")
+        if sum(self.buffers.values()) > MAX_BUFFER_BYTES:
+            limit = MAX_BUFFER_BYTES >> 20
+            raise ValueError(f"buffers: together they are over the limit of {limit} MiB")
+        return self
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
@@ -88,8 +103,14 @@ class _WorkloadFile(Schema):
             raise ValueError('give either elf = "app.elf" or sources = ["cipher.c"]')
         if self.elf is not None and self.cflags:
             raise ValueError("cflags cannot change an ELF that is already linked. Remove them")
-        if not self.encrypt and not self.decrypt:
-            raise ValueError("add an [encrypt] or a [decrypt] table that gives the block call")
+        if not self.is_cipher and not self.calls:
+            raise ValueError("add a [calls.NAME] table, or for a cipher [encrypt] or [decrypt]")
+        for key in {"cipher", "key_bytes", "block_bytes"} & self.model_fields_set:
+            if not self.is_cipher:
+                raise ValueError(f"`{key}` applies to [encrypt] and [decrypt] only. Remove it")
+        for name in self.calls:
+            if name.casefold() in DIRECTIONS and getattr(self, name.casefold()):
+                raise ValueError(f"[{name}] and [calls.{name}] have one name. Rename the second")
         if not self.key_bytes:
             raise ValueError("key_bytes is empty. Give at least one size")
         if self.cipher:
@@ -110,12 +131,14 @@ def read_workload(path: Path, *, name: str, reference: str) -> Workload:
             sources=tuple(_existing_file(folder, source) for source in file.sources),
             cflags=anchor_paths(file.cflags, folder),
             cipher=file.cipher,
-            buffers=tuple(file.buffers.items()),
-            init=tuple(_spell_buffers(call, file) for call in file.init),
+            buffers=tuple(file.all_buffers.items()),
+            init=tuple(spell_call(call, [*file.reserved, *file.buffers]) for call in file.init),
             stubs=file.stubs,
-            operations=tuple(_operations(file)),
+            operations=tuple(_operations(file, name)),
             route=file.route,
             requires=file.requires,
+            machine=file.machine and _machine(file.machine, folder),
+            heap=file.heap,
         )
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
@@ -131,27 +154,27 @@ def _existing_file(folder: Path, name: str) -> Path:
     raise InputError(f"there is no file {folder / name}. Paths are relative to the workload file.")
 
 
-def _operations(file: _WorkloadFile) -> Iterator[Operation]:
+def _machine(name: str, folder: Path) -> str:
+    path = locate_machine(name.replace("\\", "/"), folder)
+    return path.stem if path.is_relative_to(CONFIGS_FOLDER) else str(path)
+
+
+def _operations(file: _WorkloadFile, program: str) -> Iterator[Operation]:
+    known = [*file.reserved, *file.all_buffers]
     for name in DIRECTIONS:
         if (table := getattr(file, name)) is None:
             continue
         result = choose("result buffer", table.result, ["input", "output", *file.buffers])
         if file.buffers.get(result, file.block_bytes) < file.block_bytes:
             raise InputError(f"the result buffer '{result}' is smaller than a block. Enlarge it.")
-        setup = _spell_buffers(table.setup, file) if table.setup else None
-        block = _spell_buffers(table.block, file)
+        setup = spell_call(table.setup, known) if table.setup else None
+        block = spell_call(table.block, known)
         for size in dict.fromkeys(file.key_bytes):
-            yield cipher_operation(name, setup, block, result, size, file.block_bytes)
-
-
-def _spell_buffers(call: FunctionCall, file: _WorkloadFile) -> FunctionCall:
-    """Gives the file's own names their declared letter case. They hide the ELF's symbols."""
-    names = (*STANDARD_BUFFERS, *SIZE_ARGUMENTS, *file.buffers)
-    by_folded = {name.casefold(): name for name in names}
-
-    def spell(argument: int | str) -> int | str:
-        if isinstance(argument, int) or argument in names:
-            return argument
-        return by_folded.get(argument.casefold(), argument)
-
-    return replace(call, arguments=tuple(map(spell, call.arguments)))
+            yield (cipher := cipher_operation(name, setup, block, result, size, file.block_bytes))
+    for name, table in file.calls.items():
+        try:
+            own = table.operation(name, program, known)
+        except InputError as error:
+            raise InputError(f"calls.{name}: {error}") from None
+        is_mixed = file.is_cipher  # then a call may use the cipher's buffers too
+        yield replace(own, buffers=cipher.buffers, constants=cipher.constants) if is_mixed else own

@@ -10,7 +10,7 @@ struct Refused {
 
     template <typename Cpu, typename Bus>
     static void execute(const Instruction& in, Cpu& /*cpu*/, Bus& bus) {
-        constexpr std::array kCauses = {"undefined", "armv4t", "armv5te", "aes", "system-call"};
+        constexpr std::array kCauses = {"undefined", "armv4t", "armv5te", "aes"};
         bus.refuse(kCauses.at(static_cast<size_t>(in.lacks)));
     }
 
@@ -19,7 +19,6 @@ struct Refused {
     static constexpr std::array kArm = {
         arm::Encoding(".... 000. .... .... .... .... 1001 ....", undefined),
         arm::Encoding(".... 011. .... .... .... .... ...1 ....", undefined),
-        arm::Encoding(".... 1111 .... .... .... .... .... ....", undefined, Needs::Kernel),
     };
 };
 Refused numbered(Number<0>);

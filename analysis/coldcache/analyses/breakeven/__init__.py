@@ -5,10 +5,18 @@ from dataclasses import replace
 from typing import Unpack
 
 from coldcache.analyses.breakeven.cost_gap import CostGap, Crossing, Side
+from coldcache.analyses.breakeven.mix import read_mix
 from coldcache.analyses.breakeven.pairing import share_options
 from coldcache.analyses.breakeven.result import BreakEven
 from coldcache.analyses.breakeven.reuse import reuse_notes
-from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, DEFAULT_TRIALS, Curve, cycle_curves
+from coldcache.analyses.curve import (
+    DEFAULT_MAX_BLOCKS,
+    DEFAULT_TRIALS,
+    Curve,
+    cycle_curves,
+    listed_lengths,
+    unit_of,
+)
 from coldcache.analyses.predict import is_cold, predict
 from coldcache.engines.simulate import abilities
 from coldcache.errors import GuestError, InputError
@@ -16,7 +24,9 @@ from coldcache.experiments.experiment import Subject
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.support.entry import entry_point
+from coldcache.support.files import PathLike
 from coldcache.support.progress import Progress
+from coldcache.support.text import counted
 
 
 @entry_point
@@ -26,6 +36,7 @@ def breakeven(
     *,
     max_blocks: int = DEFAULT_MAX_BLOCKS,
     trials: int | None = None,
+    mix: PathLike | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -34,9 +45,13 @@ def breakeven(
     """The smallest block count from which `b`'s mean cycles stay below `a`'s.
 
     Both run the same seeded keys and messages. `options` apply to both: pass two experiments to
-    compare one workload in two settings.
+    compare one workload in two settings. `mix` is a CSV file of message sizes and their weights.
     """
     subjects, notes = share_options([a, b], options)
+    traffic = None if mix is None else read_mix(mix)
+    if traffic and not (subjects[0].operation.block_bytes or subjects[0].operation.message):
+        raise InputError("--mix weighs message sizes, and these calls name no `message`.")
+    max_blocks = listed_lengths(subjects, max_blocks) if max_blocks > 0 else max_blocks
     curves = cycle_curves(subjects, max_blocks, trials, seed=seed, jobs=jobs, progress=progress)
     first, second = curves
     if trials is None and (slow := [each for each in map(abilities, subjects) if each.is_slow]):
@@ -44,7 +59,8 @@ def breakeven(
             f"{slow[0].name} is slow, so the means are of {first.trials} trials, where the "
             f"built-in engine takes {DEFAULT_TRIALS}. --trials changes that."
         )
-    return _with_prediction(compare_curves(first, second, max_blocks, seed, notes))
+    result = _with_prediction(compare_curves(first, second, max_blocks, seed, notes))
+    return replace(result, mix=result.cost_gap.weigh(traffic)) if traffic else result
 
 
 def compare_curves(
@@ -71,21 +87,20 @@ def compare_curves(
 
 
 def _size_notes(a: Curve, b: Curve) -> list[str]:
-    small, large = sorted(
-        (a.experiment.workload, b.experiment.workload), key=lambda w: w.block_bytes
-    )
+    small, large = sorted((a.experiment, b.experiment), key=lambda each: each.block_bytes)
     if small.block_bytes == large.block_bytes:
         return []
     return [
-        f"Lengths count {small.block_bytes}-byte blocks. {large.name} takes {large.block_bytes} "
-        "bytes a call, and pays for a whole call where the message ends inside one."
+        f"Lengths count {small.block_bytes}-byte blocks. {large.workload.name} takes "
+        f"{large.block_bytes} bytes a call, and pays for a whole call where the message ends "
+        "inside one."
     ]
 
 
 def _doubts(earliest: Crossing | None, latest: Crossing | None, a: Curve, b: Curve) -> list[str]:
     if earliest is None or (latest and latest.blocks == earliest.blocks):
         return []
-    last = f"{latest.blocks:,} blocks" if latest else "never"
+    last = counted(latest.blocks, unit_of([a.experiment, b.experiment])) if latest else "never"
     simulated = min(a.simulated_blocks, b.simulated_blocks)
     is_extrapolated = a.rate_error + b.rate_error and not (latest and latest.blocks <= simulated)
     more = f", and a --max-blocks past {simulated:,}," if is_extrapolated else ""
@@ -103,6 +118,6 @@ def _with_prediction(result: BreakEven) -> BreakEven:
         a, b = (predict(subject, seed=result.seed, jobs=1) for subject in subjects)
     except (InputError, GuestError) as error:  # gem5 runs code that the built-in engine cannot
         return replace(result, notes=(*result.notes, f"There is no closed form here. {error}"))
-    cost_gap = CostGap(*(Side(p.series(), p.experiment.workload.block_bytes) for p in (a, b)))
+    cost_gap = CostGap(*(Side(p.series(), p.experiment.block_bytes) for p in (a, b)))
     notes = tuple(dict.fromkeys([*result.notes, *a.notes, *b.notes]))
     return replace(result, predictions=(a, b), predicted=cost_gap.overtaking(), notes=notes)

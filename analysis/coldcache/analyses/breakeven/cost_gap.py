@@ -8,6 +8,7 @@ from math import gcd, lcm
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from coldcache.analyses.breakeven.mix import Mix, Traffic
 from coldcache.analyses.curve import Curve
 from coldcache.analyses.curve.confidence import margin
 from coldcache.analyses.curve.series import Floats, Lengths, Series
@@ -38,7 +39,7 @@ class Side:
 
     @staticmethod
     def of(curve: Curve) -> "Side":
-        size = curve.experiment.workload.block_bytes
+        size = curve.experiment.block_bytes
         return Side(curve.trial_cycles, size, curve.simulated_blocks, curve.rate_error)
 
 
@@ -65,11 +66,27 @@ class CostGap:
     def gap(self, blocks: ArrayLike, edge: int = 0) -> Floats:
         """B's mean less A's. An `edge` of -1 or 1 gives an end of its confidence interval."""
         a, b = (self._sides[side].series.at(self.calls(side, blocks)) for side in (0, 1))
-        error = sum(
+        return _difference(a, b, edge) + edge * self._rate_error(blocks)
+
+    def weigh(self, traffic: Traffic) -> Mix:
+        """Each message is on its own, from the scenario's start."""
+        totals = np.zeros((2, len(self._sides[0].series.totals)))  # by side and by trial
+        wins = error = 0.0
+        for first in range(0, len(traffic.sizes), _NEAR):
+            sizes, shares = (part[first : first + _NEAR] for part in traffic)
+            blocks = -(-sizes // self.block_bytes)
+            totals += [self._sides[i].series.at(self.calls(i, blocks)) @ shares for i in (0, 1)]
+            wins += float(shares[self.gap(blocks) < 0].sum())
+            error += float(self._rate_error(blocks) @ shares)
+        (a, b), gaps = totals.mean(axis=1).tolist(), totals[1] - totals[0]
+        return Mix(a, b, min(wins, 1.0), bool(abs(b - a) < margin(gaps) + error))
+
+    def _rate_error(self, blocks: ArrayLike) -> Floats:
+        a, b = (
             side.rate_error * np.maximum(0, self.calls(index, blocks) - side.simulated_blocks)
             for index, side in enumerate(self._sides)
         )
-        return _difference(a, b, edge) + edge * error
+        return np.asarray(a + b)
 
     def steady_gap(self, edge: int = 0) -> float:
         """What `gap` gains with each block of a long message."""

@@ -7,7 +7,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from coldcache.analyses.breakeven.cost_gap import CostGap, Crossing
-from coldcache.analyses.curve import Curve
+from coldcache.analyses.breakeven.mix import Mix
+from coldcache.analyses.curve import Curve, unit_of
 from coldcache.analyses.curve.series import Floats, as_lengths
 from coldcache.analyses.document import joined
 from coldcache.analyses.predict import Prediction
@@ -28,6 +29,12 @@ class BreakEvenFigures:
     predictions: tuple[Prediction, Prediction] | None
     predicted: Crossing | None
     notes: tuple[str, ...]
+    mix: Mix | None = None
+
+    @property
+    def unit(self) -> str:
+        """What a length counts: a block, a byte or a call."""
+        return unit_of([self.a.experiment, self.b.experiment])
 
     @property
     def block_bytes(self) -> int:

@@ -63,6 +63,11 @@ def draw_gap(axes: Axes, result: BreakEvenFigures) -> None:
     style.label_ends(axes, labels)
 
 
+def length_label(unit: str, block_bytes: int, remark: str) -> str:
+    size = f"{block_bytes}-byte " * (block_bytes > 1)
+    return f"{'number of calls' if unit == 'call' else 'message length'} ({size}{unit}s{remark})"
+
+
 def _lengths(result: BreakEvenFigures) -> np.ndarray:
     """Far enough to show the last crossing, or with none, all that was asked for."""
     last = result.crossings[-1].blocks if result.crossings else None
@@ -86,6 +91,6 @@ def _finish(axes: Axes, result: BreakEvenFigures, unit: str) -> None:
     if result.crossing:
         axes.axvline(result.crossing, color=style.GREY, linewidth=0.8, linestyle="dashed")
     dashes = "; dashed: extrapolated" if _lengths(result)[-1] > result.max_blocks else ""
-    style.label_axes(axes, x=f"message length ({result.block_bytes}-byte blocks{dashes})", y=unit)
+    style.label_axes(axes, x=length_label(result.unit, result.block_bytes, dashes), y=unit)
     style.count_ticks(axes.xaxis)
     style.count_ticks(axes.yaxis)

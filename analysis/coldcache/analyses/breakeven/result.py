@@ -10,6 +10,7 @@ from coldcache.analyses.curve.confidence import CONFIDENCE
 from coldcache.analyses.document import attributes, header
 from coldcache.experiments.experiment import Experiment
 from coldcache.support.lazy import DataFrame, Figure, data_frame
+from coldcache.support.text import counted
 
 _CLOSE = 0.01  # a share of the break-even, which is less than rounding the reason's figures loses
 
@@ -38,15 +39,33 @@ class BreakEven(BreakEvenFigures):
         if self.break_even == 1:
             return f"{b} is faster than {a} at every length."
         if self.break_even is not None:
-            size = f"{self.break_even * self.block_bytes:,} bytes"
+            size = f" ({self.break_even * self.block_bytes:,} bytes)" * (self.block_bytes > 1)
             how = f", extrapolated past {self.max_blocks:,}" if self.extrapolated else ""
-            return f"{b} is faster than {a} from {self.break_even:,} blocks ({size}) on{how}."
+            return f"{b} is faster than {a} from {self._count(self.break_even)}{size} on{how}."
         decided = self.cost_gap.decided_at()
         if decided is None:
             return f"{b} never stays faster than {a}: the lead keeps changing."
         if decided == 1:
             return f"{b} is never faster than {a}."
-        return f"{b} never stays faster than {a}: it last leads at {_blocks(decided - 1)}."
+        return f"{b} never stays faster than {a}: it last leads at {self._count(decided - 1)}."
+
+    def mix_answer(self) -> str | None:
+        if (mix := self.mix) is None:
+            return None
+        a, b = self.names
+        winner = b if mix.b_cycles < mix.a_cycles else a
+        verdict = (
+            "neither is clearly faster"
+            if mix.undecided or mix.a_cycles == mix.b_cycles
+            else f"{winner} is faster"
+        )
+        return (
+            f"For this mix, {verdict}: a message takes {mix.a_cycles:,.0f} cycles with {a} and "
+            f"{mix.b_cycles:,.0f} with {b}, which wins {mix.b_wins_share:.0%} of them."
+        )
+
+    def _count(self, length: int) -> str:
+        return counted(length, self.unit)
 
     def setting(self) -> str:
         """The machine and scenario in a few words."""
@@ -54,25 +73,25 @@ class BreakEven(BreakEvenFigures):
 
     def reason(self) -> str:
         """The answer as fixed cost against cost a block, or by the curves where those mislead."""
-        name, cost_gap = self.names[1], self.cost_gap
+        name, cost_gap, unit = self.names[1], self.cost_gap, self.unit
         fixed, each = self.b.fixed_cycles - self.a.fixed_cycles, cost_gap.steady_gap()
         if self.undecided:
             low, high = (_amount(cost_gap.steady_gap(edge)) for edge in (-1, 1))
-            return f"Over a long message, {name} costs between {low} and {high} a block."
+            return f"Over a long message, {name} costs between {low} and {high} a {unit}."
         if self._follows_from(fixed, each):
-            return f"{name} costs {_amount(fixed)} to start, and {_amount(each)} a block."
+            return f"{name} costs {_amount(fixed)} to start, and {_amount(each)} a {unit}."
         if self.break_even and self.break_even > 1 and self.crossing:
             length = cost_gap.widest_gap(self.break_even)
             deficit = float(cost_gap.gap(length)[0])
             gain = deficit / (self.crossing - length) if deficit else -each
             opening = (
-                f"{name} is {_size(deficit)} cycles behind at {_blocks(length)}, and makes that up "
-                f"at {_size(gain)} a block."
+                f"{name} is {_size(deficit)} cycles behind at {self._count(length)}, and makes "
+                f"that up at {_size(gain)} a {unit}."
             )
         else:
-            opening = f"{name} costs {_amount(float(cost_gap.gap(1)[0]))} for 1 block."
+            opening = f"{name} costs {_amount(float(cost_gap.gap(1)[0]))} for 1 {unit}."
         switches = ", switches included" * any(c.steady("switches") for c in (self.a, self.b))
-        return f"{opening} Over a long message it costs {_amount(each)} a block{switches}."
+        return f"{opening} Over a long message it costs {_amount(each)} a {unit}{switches}."
 
     def _follows_from(self, fixed: float, each: float) -> bool:
         """Whether a straight line gives the answer. Switches and a slow warm-up bend the curves."""
@@ -91,7 +110,8 @@ class BreakEven(BreakEvenFigures):
         places = [f"{crossing.blocks:,}" for crossing in self.crossings]
         if len(places) == MOST_LISTED:
             places.insert(-1, "...")
-        return f"The curves cross more than once: the lead changes at {', '.join(places)} blocks."
+        where = f"{', '.join(places)} {self.unit}s"
+        return f"The curves cross more than once: the lead changes at {where}."
 
     def to_dict(self) -> dict[str, Any]:
         experiments = {"a": self.a.experiment.to_dict(), "b": self.b.experiment.to_dict()}
@@ -104,6 +124,8 @@ class BreakEven(BreakEvenFigures):
             "crossings": [asdict(crossing) for crossing in self.crossings],
             "block_bytes": self.block_bytes,
             "max_blocks": self.max_blocks,
+            "unit": self.unit,
+            "mix": self.mix and asdict(self.mix),
             "trials": self.a.trials,
             "a": self.a.to_dict(),
             "b": self.b.to_dict(),
@@ -127,24 +149,24 @@ class BreakEven(BreakEvenFigures):
 
 def describe(subject: Experiment) -> str:
     scenario = subject.scenario
-    words = [subject.machine.name, subject.op, f"{8 * subject.key_bytes}-bit key"]
+    words = [subject.machine.name, subject.what]
     words.append(f"{scenario.start} start")
-    if scenario.phase == "block":
+    if scenario.message == "streamed":
+        words.append("streamed")
+    if scenario.phase == "block" and subject.operation.is_cipher:
         words.append("no key set-up")
     if scenario.has_switches and scenario.os != "none":
         words.append(scenario.os)
     if scenario.switch_every:
-        size = scenario.switch_every * subject.workload.block_bytes
-        words.append(f"a switch every {size:,} bytes")
+        size = scenario.switch_every * subject.block_bytes
+        words.append(
+            f"a switch every {counted(size, 'byte' if subject.block_bytes > 1 else 'call')}"
+        )
     if scenario.quantum:
         words.append(f"a switch every {scenario.quantum:,} cycles")
     if not subject.engine.is_default:
         words.append(subject.engine.engine)
     return ", ".join(words)
-
-
-def _blocks(count: int) -> str:
-    return "1 block" if count == 1 else f"{count:,} blocks"
 
 
 def _amount(cycles: float) -> str:

@@ -30,14 +30,17 @@ def reuse_notes(
         yield (
             "Every block reuses one buffer, which stays in the cache. A message at new addresses, "
             f"such as a packet or a file, would evict more of {name}'s data, and that could "
-            "decide the break-even."
+            "decide the break-even. --message streamed shows whether it does."
         )
 
 
 def _streaming(curve: Curve, unit: int, seed: int) -> tuple[float, float]:
     """The cycles a block of `unit` bytes that refills would add, and the length they start from."""
-    machine = curve.experiment.machine
-    if not machine.dcache.size:
+    subject, machine = curve.experiment, curve.experiment.machine
+    is_reused = subject.operation.is_cipher or (
+        subject.contents.length and not subject.counts_bytes
+    )
+    if not machine.dcache.size or not is_reused or subject.scenario.message == "streamed":
         return 0.0, inf
     lines = _data_lines(curve, seed)
     free = max(machine.dcache.size - lines * machine.line_bytes, 0)

@@ -12,7 +12,7 @@ from coldcache.analyses.breakeven.reuse import reuse_notes
 from coldcache.analyses.compare.entry import Entry
 from coldcache.analyses.compare.ranges import LONGEST, MOST_RANGES, fastest_ranges
 from coldcache.analyses.compare.result import Comparison
-from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curves
+from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curves, listed_lengths, unit_of
 from coldcache.analyses.document import joined
 from coldcache.analyses.footprint import Footprint, footprint
 from coldcache.engines.simulate import simulate
@@ -23,6 +23,7 @@ from coldcache.experiments.scenario import SWITCH_FIELDS
 from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
 from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
+from coldcache.support.text import counted
 
 _UNDISTURBED: dict[str, Any] = dict.fromkeys(("switch_every", "quantum", *SWITCH_FIELDS))
 
@@ -45,8 +46,9 @@ def compare(
     """
     subjects, notes = share_options(_flatten(workloads), options)
     names = _names(subjects)
-    unit = min(subject.workload.block_bytes for subject in subjects)
+    unit = min(subject.block_bytes for subject in subjects)
     run: dict[str, Any] = {"seed": seed, "jobs": jobs, "progress": progress}
+    max_blocks = listed_lengths(subjects, max_blocks) if max_blocks > 0 else max_blocks
     curves = cycle_curves(subjects, max_blocks, trials, **run)
     entries = []
     for name, curve, fastest in zip(names, curves, fastest_ranges(curves, unit), strict=True):
@@ -71,6 +73,11 @@ def compare(
         )
     entries.sort(key=lambda entry: (entry.steady_cycles, entry.cold_cycles))
     notes += _length_notes(entries, unit, max_blocks)
+    notes += [
+        f"Cold and Warm are for {each.workload.name}'s message of {each.contents.length:,} bytes."
+        for each in subjects
+        if each.counts_bytes
+    ]
     for best, runner_up in pairwise(entries[:2]):
         notes += _winner_notes(best, runner_up, seed)
     versions = joined(curve.versions for curve in curves)
@@ -125,7 +132,7 @@ def _cold_and_warm(
     return {
         "setup_cycles": cold_setup,
         "cold_cycles": cold_setup + cold_block,
-        "warm_cycles": warm_block * unit / subject.workload.block_bytes,
+        "warm_cycles": warm_block * unit / (subject.contents.length or subject.block_bytes),
     }
 
 
@@ -134,6 +141,9 @@ def _verdicts(
 ) -> dict[str, str]:
     from coldcache.analyses.leak import leak
 
+    if not subject.operation.secret:
+        notes.append(f"{subject.workload.name} names no `secret`, so it has no verdicts.")
+        return {}
     result = leak(subject, trials=trials, verdicts_only=True, **run)
     notes += result.notes
     return dict(result.verdicts)
@@ -151,8 +161,8 @@ def _winner_notes(best: Entry, runner_up: Entry, seed: int) -> Iterator[str]:
 
 
 def _length_notes(entries: Sequence[Entry], unit: int, max_blocks: int) -> Iterator[str]:
-    workloads = [entry.curve.experiment.workload for entry in entries]
-    if larger := [workload.name for workload in workloads if workload.block_bytes != unit]:
+    subjects = [entry.curve.experiment for entry in entries]
+    if larger := [each.workload.name for each in subjects if each.block_bytes != unit]:
         yield (
             f"Blocks are of {unit} bytes. A workload with larger ones ({', '.join(larger)}) pays "
             "for a whole call where the message ends inside one."
@@ -162,6 +172,6 @@ def _length_notes(entries: Sequence[Entry], unit: int, max_blocks: int) -> Itera
         yield f"Lengths past {max_blocks:,} are extrapolated. --max-blocks simulates more."
     if all(lengths.last is not None for lengths in ranges):
         yield (
-            f"Lengths are examined up to {LONGEST:,} blocks, and {entries[0].name} takes the lead "
-            "later still. `coldcache breakeven` says where."
+            f"Lengths are examined up to {counted(LONGEST, unit_of(subjects))}, and "
+            f"{entries[0].name} takes the lead later still. `coldcache breakeven` says where."
         )

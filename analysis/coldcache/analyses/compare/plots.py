@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from coldcache.analyses.breakeven.plots import length_label
 from coldcache.analyses.compare.entry import Entry
 from coldcache.analyses.compare.ranges import message_cycles
 from coldcache.support import style
@@ -15,7 +16,7 @@ _INCHES_A_LABEL = 0.22
 
 
 def plot_comparison(
-    entries: Sequence[Entry], block_bytes: int, max_blocks: int, setting: str
+    entries: Sequence[Entry], unit: str, block_bytes: int, max_blocks: int, setting: str
 ) -> Figure:
     changes = [lengths.first for entry in entries for lengths in entry.fastest]
     end = max(max_blocks, 2 * max(changes))
@@ -37,8 +38,8 @@ def plot_comparison(
     shade = "; shaded: extrapolated" if end > max_blocks else ""
     style.label_axes(
         axes,
-        x=f"message length ({block_bytes}-byte blocks{shade})",
-        y="mean cycles a block",
+        x=length_label(unit, block_bytes, shade),
+        y=f"mean cycles a {unit}",
         title=setting,
     )
     style.headline(figure, "The lowest line is the fastest")

@@ -32,7 +32,7 @@ class LengthRange:
 
 def message_cycles(curve: Curve, lengths: Lengths, unit: int) -> Floats:
     """Lengths count blocks of `unit` bytes. A message that ends inside a call pays for it all."""
-    calls = -(-lengths * unit // curve.experiment.workload.block_bytes)
+    calls = -(-lengths * unit // curve.experiment.block_bytes)
     cycles: Floats = curve.trial_cycles.mean().at(calls)[0]
     return cycles
 

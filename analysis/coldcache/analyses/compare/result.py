@@ -6,6 +6,7 @@ from typing import Any
 
 from coldcache.analyses.breakeven.result import describe
 from coldcache.analyses.compare.entry import Entry
+from coldcache.analyses.curve import unit_of
 from coldcache.analyses.document import header
 from coldcache.support.lazy import DataFrame, Figure, data_frame
 
@@ -24,6 +25,11 @@ class Comparison:
     def __getitem__(self, name: str) -> Entry:
         return {entry.name: entry for entry in self.entries}[name]
 
+    @property
+    def unit(self) -> str:
+        """What a length counts: a block, a byte or a call."""
+        return unit_of([entry.curve.experiment for entry in self.entries])
+
     def setting(self) -> str:
         """The machine and scenario in a few words."""
         return "; ".join(dict.fromkeys(describe(e.curve.experiment) for e in self.entries))
@@ -38,7 +44,9 @@ class Comparison:
     def plot(self) -> Figure:
         from coldcache.analyses.compare.plots import plot_comparison
 
-        return plot_comparison(self.entries, self.block_bytes, self.max_blocks, self.setting())
+        return plot_comparison(
+            self.entries, self.unit, self.block_bytes, self.max_blocks, self.setting()
+        )
 
     def to_dict(self) -> dict[str, Any]:
         experiments = {entry.name: entry.curve.experiment.to_dict() for entry in self.entries}
@@ -46,6 +54,7 @@ class Comparison:
             **header(experiments, self.seed, self.versions, self.notes),
             "block_bytes": self.block_bytes,
             "max_blocks": self.max_blocks,
+            "unit": self.unit,
             "trials": self.entries[0].curve.trials,
             "workloads": [entry.to_dict() for entry in self.entries],
         }

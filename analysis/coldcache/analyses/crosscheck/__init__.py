@@ -114,7 +114,7 @@ def _like_with_like(
 ) -> tuple[list[Experiment], list[str]]:
     workloads = list(dict.fromkeys(map(load_workload, names))) or aes_variants()
     subjects = [
-        experiment(workload, op="encrypt" if workload.encrypt else "decrypt", **options)  # type: ignore[misc]
+        experiment(workload, op=workload.names[0], **options)  # type: ignore[misc]
         for workload in workloads
     ]
     changes = like_gem5(subjects[0].machine)

@@ -37,6 +37,7 @@ class Case:
             subject.scenario.model_dump(exclude_defaults=True),
             (subject.key_bytes, self.blocks, seed),
         ]
+        facts += [] if subject.operation.is_cipher else [repr(subject.operation)]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
 
 

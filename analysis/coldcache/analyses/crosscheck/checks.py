@@ -102,7 +102,7 @@ def _comparable_pairs(cases: Sequence[SideBySide]) -> list[tuple[SideBySide, Sid
     def setting(row: SideBySide) -> object:
         assert isinstance(row.task, Case)
         subject = row.task.experiment
-        return subject.op, subject.machine, subject.scenario, subject.workload.block_bytes
+        return subject.op, subject.machine, subject.scenario, subject.block_bytes
 
     return [
         (a, b)

@@ -7,23 +7,27 @@ from typing import Any, Unpack
 from numpy.typing import ArrayLike
 
 from coldcache.analyses.curve.extend import any_length
+from coldcache.analyses.curve.messages import by_length, every_length_to
 from coldcache.analyses.curve.runs import FIELDS, MAX_SIMULATED_BLOCKS, Runner
 from coldcache.analyses.curve.series import Floats, Series
 from coldcache.analyses.document import versions
-from coldcache.engines.simulate import abilities
+from coldcache.engines.simulate import abilities, simulate
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
 from coldcache.program.image import Image
 from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
+from coldcache.support.scope import once
 
 DEFAULT_MAX_BLOCKS = 64
 MAX_BLOCKS = 100_000
 DEFAULT_TRIALS, SLOW_ENGINE_TRIALS = 200, 8
 
 _FEWEST_DEFAULT_TRIALS = 4
+_MOST_MESSAGE_TRIALS = 32
+_DEFAULT_WORK = 5e8  # instructions
 _LONG_MESSAGE = 512  # blocks; past it, the default trials shrink so that the work stays the same
 
 
@@ -53,7 +57,7 @@ class Curve:
     def steady(self, field: str = "cycles", unit: int | None = None) -> float:
         """A count for one block of a long message, or `unit` bytes, over whole switch periods."""
         slope = float(self.counts.slope[FIELDS.index(field)])
-        return slope * unit / self.experiment.workload.block_bytes if unit else slope
+        return slope * unit / self.experiment.block_bytes if unit else slope
 
     @property
     def setup_cycles(self) -> float:
@@ -68,7 +72,7 @@ class Curve:
     def to_dict(self) -> dict[str, Any]:
         return {
             "workload": self.experiment.workload.reference,
-            "block_bytes": self.experiment.workload.block_bytes,
+            "block_bytes": self.experiment.block_bytes,
             "setup_cycles": self.setup_cycles,
             "fixed_cycles": self.fixed_cycles,
             "per_block": {field: self.steady(field) for field in FIELDS},
@@ -93,8 +97,12 @@ def cycle_curve(
     subject = experiment(workload, **options)
     count = trial_count(subject, max_blocks, trials)
     runner = Runner(max_blocks, count, seed, jobs, progress)
-    series, run, rate_error = any_length(runner, subject)
-    notes = runner.notes
+    if subject.counts_bytes:
+        (series, longest, notes), rate_error = by_length(runner, subject), 0.0
+    else:
+        series, run, rate_error = any_length(runner, subject)
+        longest, notes = run.blocks, []
+    notes = runner.notes + notes
     if not runner.is_steady:
         notes.append(
             f"The cost of {subject.workload.name} had not settled within the work allowed, so its "
@@ -105,7 +113,7 @@ def cycle_curve(
         image=runner.latest.guest.image,
         trial_cycles=replace(series, totals=series.totals[len(FIELDS) :]),
         counts=replace(series, totals=series.totals[: len(FIELDS)]),
-        simulated_blocks=run.blocks,
+        simulated_blocks=longest,
         rate_error=rate_error,
         is_steady=runner.is_steady,
         versions=versions([runner.latest]),
@@ -118,7 +126,7 @@ def cycle_curves(
 ) -> list[Curve]:
     """On the same trials, and to the same length, which counts the smallest of their blocks."""
     count = min(trial_count(subject, max_blocks, trials) for subject in subjects)
-    sizes = [subject.workload.block_bytes for subject in subjects]
+    sizes = [subject.block_bytes for subject in subjects]
     return [
         cycle_curve(subject, max_blocks=-(-max_blocks * min(sizes) // size), trials=count, **run)
         for subject, size in zip(subjects, sizes, strict=True)
@@ -135,7 +143,8 @@ def trial_count(subject: Experiment, max_blocks: int, trials: int | None) -> int
     if trials is None:
         share = min(1, _LONG_MESSAGE / max_blocks)
         usual = SLOW_ENGINE_TRIALS if abilities(subject).is_slow else DEFAULT_TRIALS
-        return max(_FEWEST_DEFAULT_TRIALS, int(usual * share))
+        count = usual * share if subject.operation.is_cipher else _affordable(subject, max_blocks)
+        return max(_FEWEST_DEFAULT_TRIALS, int(count))
     if trials < 2:
         raise InputError(f"--trials must be at least 2 for a confidence interval, not {trials}.")
     if trials * max(max_blocks, DEFAULT_MAX_BLOCKS) > MAX_SIMULATED_BLOCKS:
@@ -144,3 +153,28 @@ def trial_count(subject: Experiment, max_blocks: int, trials: int | None) -> int
             "Lower --trials or --max-blocks."
         )
     return trials
+
+
+def _affordable(subject: Experiment, max_blocks: int) -> float:
+    """Trials of a call that is no cipher, whose cost may be anything."""
+    if abilities(subject).is_slow:
+        return 0
+    pilot = once(("pilot", subject), lambda: simulate(subject, draw_trials(subject, 1), jobs=1))
+    work = max(1, int(pilot.total("instructions")[0]))
+    if not subject.counts_bytes:
+        return min(DEFAULT_TRIALS, _DEFAULT_WORK / work / max_blocks)
+    last = every_length_to(subject, max_blocks)
+    each = work * max(1, last / 2 / (subject.contents.length or 1))
+    return min(_MOST_MESSAGE_TRIALS, _DEFAULT_WORK / each / last)
+
+
+def unit_of(subjects: Sequence[Experiment]) -> str:
+    """What the lengths of a comparison count: a byte, a block or a call."""
+    units = {subject.unit for subject in subjects}
+    return next(unit for unit in ("byte", "block", "call") if unit in units)
+
+
+def listed_lengths(subjects: Sequence[Experiment], max_blocks: int) -> int:
+    """How far a comparison has every length. Bytes are small, so they go further than asked."""
+    own = [every_length_to(each, max_blocks) for each in subjects if each.counts_bytes]
+    return min(own, default=max_blocks)

@@ -51,7 +51,7 @@ def _with_timer(runner: Runner, subject: Experiment) -> Extension:
     rate = found.series.slope[_CYCLES]
     share = _timer_cost(found, quiet, subject) / rate
     # Few trials leave a noisy rate, but are cheap to run further.
-    wanted = min(_CHEAP_BLOCKS, runner.blocks_for(found.run, _CHEAP_INSTRUCTIONS))
+    wanted = min(_CHEAP_BLOCKS, runner.blocks_for(subject, found.run, _CHEAP_INSTRUCTIONS))
     if share > _RATE_TOLERANCE:
         wanted = max(wanted, int(2 * _UNKNOWN_TICKS * share / _RATE_TOLERANCE * quantum / rate))
     blocks = runner.longest_affordable(subject, found.run, wanted)

@@ -6,12 +6,16 @@ import numpy as np
 
 from coldcache.analyses.curve.confidence import is_clear_of_zero
 from coldcache.analyses.curve.series import Floats, Series
+from coldcache.analyses.expectations import unmet
 from coldcache.engines.measurements import APART, COUNTS, Measurements
 from coldcache.engines.simulate import abilities, simulate
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.guest import supplied_notes
-from coldcache.experiments.harness import POLLUTER_CYCLES_AN_INSTRUCTION, polluter_footprint
-from coldcache.experiments.trials import draw_trials
+from coldcache.experiments.harness import (
+    polluter_footprint,
+    polluter_work,
+)
+from coldcache.experiments.trials import Trials, draw_trials
 from coldcache.support.progress import Progress
 
 FIELDS = (*COUNTS, *APART)
@@ -22,7 +26,8 @@ _SHORTEST_RUN = 32  # blocks
 FEWEST_PERIODS = 4  # so that each quarter of a run holds a switch
 _RANDOM_PASSES = 7  # after which a random polluter has reached 99.9% of its data
 _DRIFT = 0.002  # a change in cost between the last two quarters that still counts as steady
-_BATCH_BLOCKS = 1 << 17
+_CACHES_STREAMED = 4
+_BATCH_BLOCKS, BATCH_BYTES = 1 << 17, 1 << 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +62,17 @@ class Runner:
         self.max_blocks = max_blocks
         self.is_steady = True
         self.latest: Measurements
-        self._trials, self._seed, self._jobs, self._progress = trials, seed, jobs, progress
+        self.trials, self.seed, self._jobs, self._progress = trials, seed, jobs, progress
         self._runs: dict[tuple[Experiment, int], Totals] = {}
         self._notes: list[tuple[str, ...]] = []
         self._supplied: set[str] = set()
+        self._unmet: list[str] = []
 
     @property
     def notes(self) -> list[str]:
         """Those that hold for every run, as the others speak of one length or variation."""
         shared = [note for note in self._notes[0] if all(note in notes for notes in self._notes)]
-        return list(dict.fromkeys([*shared, *supplied_notes(sorted(self._supplied))]))
+        return list(dict.fromkeys([*shared, *self._unmet, *supplied_notes(sorted(self._supplied))]))
 
     def run(self, subject: Experiment, blocks: int) -> Totals:
         if (subject, blocks) not in self._runs:
@@ -76,6 +82,11 @@ class Runner:
     def steady_run(self, subject: Experiment, at_least: int = 0) -> Totals:
         """The first run, in doubling lengths, whose second half has a steady cost."""
         blocks = max(self.max_blocks, _SHORTEST_RUN, at_least)
+        if subject.scenario.message == "streamed":
+            # Its evictions come round only as often as it fills the cache.
+            wanted = _CACHES_STREAMED * subject.machine.dcache.size // subject.block_bytes
+            shortest = self.run(subject, _run_length(subject, blocks))
+            blocks = self.longest_affordable(subject, shortest, wanted)
         if starts_warm(subject):
             # The warm-up is the message itself, so a short one hides that long ones do not fit.
             period = subject.scenario.switch_every or NEVER
@@ -90,44 +101,53 @@ class Runner:
                 self.is_steady = False
                 return run
 
-    def blocks_for(self, like: Totals, work: float) -> int:
+    def blocks_for(self, subject: Experiment, like: Totals, work: float) -> int:
         """How long a run such as `like` can be, for this many instructions in all its trials."""
-        polluting = like.mean("polluter_cycles")[-1] / POLLUTER_CYCLES_AN_INSTRUCTION
-        return int(work * like.blocks / (like.mean("instructions")[-1] + polluting) / self._trials)
+        polluting = polluter_work(subject.scenario, like.mean("polluter_cycles")[-1])
+        return int(work * like.blocks / (like.mean("instructions")[-1] + polluting) / self.trials)
 
     def longest_affordable(self, subject: Experiment, like: Totals, wanted: int) -> int:
         """The length of a run, of `wanted` blocks or more if the work allows."""
-        most = self.blocks_for(like, _max_instructions(subject))
+        most = self.blocks_for(subject, like, max_work(subject))
         blocks = like.blocks
-        while blocks < wanted and 2 * blocks <= min(most, MAX_SIMULATED_BLOCKS // self._trials):
+        while blocks < wanted and 2 * blocks <= min(most, MAX_SIMULATED_BLOCKS // self.trials):
             blocks *= 2
         return blocks
 
     def can_afford(self, subject: Experiment, like: Totals, blocks: int) -> bool:
-        instructions = like.mean("instructions")[-1] / like.blocks * blocks * self._trials
-        is_quick = instructions <= _max_instructions(subject)
-        return bool(is_quick) and blocks * self._trials <= MAX_SIMULATED_BLOCKS
+        own = like.mean("instructions")[-1]
+        if subject.scenario.polluter is not None:
+            own += polluter_work(subject.scenario, like.mean("polluter_cycles")[-1])
+        instructions = own / like.blocks * blocks * self.trials
+        is_quick = instructions <= max_work(subject)
+        return bool(is_quick) and blocks * self.trials <= MAX_SIMULATED_BLOCKS
+
+    def simulate(self, subject: Experiment, trials: Trials) -> Measurements:
+        measured = simulate(
+            subject, trials, per_block=True, jobs=self._jobs, progress=self._progress
+        )
+        self._supplied.update(measured.supplied)
+        self._notes.append(measured.notes)
+        self._unmet = self._unmet or unmet(measured)
+        self.latest = measured
+        return measured
 
     def _simulate(self, subject: Experiment, blocks: int) -> Totals:
-        rows = np.zeros((len(FIELDS) + self._trials, blocks + 1))
-        batch = max(1, _BATCH_BLOCKS // blocks)
-        for first in range(0, self._trials, batch):
-            count = min(batch, self._trials - first)
-            trials = draw_trials(subject, count, blocks=blocks, seed=self._seed, first=first)
-            measured = simulate(
-                subject, trials, per_block=True, jobs=self._jobs, progress=self._progress
-            )
-            self._supplied.update(measured.supplied)
+        rows = np.zeros((len(FIELDS) + self.trials, blocks + 1))
+        drawn = max(1, subject.contents.public_bytes + subject.key_bytes)
+        batch = max(1, min(_BATCH_BLOCKS, BATCH_BYTES // drawn) // blocks)
+        for first in range(0, self.trials, batch):
+            count = min(batch, self.trials - first)
+            trials = draw_trials(subject, count, blocks=blocks, seed=self.seed, first=first)
+            measured = self.simulate(subject, trials)
             rows[: len(FIELDS)] += [measured.counts[field].sum(axis=0) for field in FIELDS]
             rows[len(FIELDS) + first :][:count] = measured.counts["cycles"]
-        self._notes.append(measured.notes)
-        self.latest = measured
         totals = rows.cumsum(axis=1)
-        totals[: len(FIELDS)] /= self._trials
+        totals[: len(FIELDS)] /= self.trials
         return Totals(totals)
 
 
-def _max_instructions(subject: Experiment) -> float:
+def max_work(subject: Experiment) -> float:
     """A run is not made longer to look for a steady cost, past about a quarter of a minute."""
     return 1e7 if abilities(subject).is_slow else 2e9
 

@@ -18,7 +18,8 @@ from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
 
 # The options that can change which instructions a call executes.
-OPEN_OPTIONS = ("machine", "set", "op", "key_bits", "cc", "cflags", "phase", "max_instructions")
+_CALL = ("op", "call", "key_bits", "buffer", "length", "heap")
+OPEN_OPTIONS = ("machine", "set", "cc", "cflags", "phase", "max_instructions", *_CALL)
 
 CAVEAT = (
     "This is a bound computed on ARM code, not a C6201 simulation: the ideal machine has the "
@@ -50,7 +51,7 @@ class Dataflow:
     def to_dict(self) -> dict[str, Any]:
         return {
             **header(self.experiment.to_dict(), self.seed, self.versions, self.notes),
-            "block_bytes": self.experiment.workload.block_bytes,
+            "block_bytes": self.experiment.block_bytes,
             "instructions": self.instructions,
             "operations": dict(self.operations),
             **attributes(self, "critical_path", "unit_bound", "bound", "scheduled"),

@@ -104,7 +104,7 @@ def _notes(
     mildest = {
         name: max((row.verdicts[name] for row in rows), key=VERDICTS.index) for name in OBSERVERS
     }
-    yield from scope_notes(calm.sampler, mildest)
+    yield from scope_notes(calm.sampler, mildest, min(row.trials for row in rows))
     yield from blame_notes(calm.sampler, calm.verdicts, tables)
     if not tables:
         yield "No table is to blame, so there is nothing to preload, route or lock."

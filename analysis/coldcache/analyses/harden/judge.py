@@ -4,15 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve
+from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve, trial_count
 from coldcache.analyses.footprint import footprint
 from coldcache.analyses.harden.countermeasure import Countermeasure
 from coldcache.analyses.leak import with_default_phase
 from coldcache.analyses.leak.exact import NONE_SEEN, Evidence, exact_test
 from coldcache.analyses.leak.multiplies import multiply_caveat
 from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS, Sampler
+from coldcache.engines.simulate import simulate
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.scenario import SWITCH_FIELDS
+from coldcache.experiments.trials import draw_trials
 from coldcache.observers import OBSERVERS
 
 _FEWER_THAN_LEAK = 4  # times the trials, since there are a dozen tests to run
@@ -75,10 +77,16 @@ class Judge:
 
     def _cycles(self, subject: Experiment) -> tuple[float, Sequence[str]]:
         sampler = self.sampler
+        if subject.counts_bytes:
+            subject = experiment(subject, length=subject.contents.length)
+        if not subject.operation.is_cipher and self.blocks < DEFAULT_MAX_BLOCKS:
+            count = trial_count(subject, self.blocks, None)
+            trials = draw_trials(subject, count, blocks=self.blocks, seed=sampler.seed)
+            measured = simulate(subject, trials, jobs=sampler.jobs)
+            return round(float(measured.total().mean()), 1), measured.notes
         # Another workload may have shorter blocks.
-        blocks = (
-            self.blocks * sampler.experiment.workload.block_bytes // subject.workload.block_bytes
-        )
+        given = sampler.experiment if subject.operation.is_cipher else subject
+        blocks = self.blocks * given.block_bytes // subject.block_bytes
         if subject.scenario.phase == "setup":
             subject, blocks = experiment(subject, phase="all"), 0
         curve = cycle_curve(

@@ -15,7 +15,7 @@ _LABEL_COLUMNS = 30
 _CELLS = {  # text, its colour, and the ground
     LEAK: ("leak", "white", style.VERMILION),
     LEAK_ON_SWITCH: ("leak on\nswitch", style.INK, style.ORANGE),
-    INCONCLUSIVE: ("too few\ntrials", style.INK, style.PALE),
+    INCONCLUSIVE: ("no\nverdict", style.INK, style.PALE),
     NONE_SEEN: ("none\nseen", style.INK, style.SKY),
 }
 

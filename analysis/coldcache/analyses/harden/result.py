@@ -9,6 +9,7 @@ from coldcache.analyses.harden.countermeasure import Countermeasure
 from coldcache.analyses.leak.tables import Table
 from coldcache.experiments.experiment import Experiment
 from coldcache.support.lazy import DataFrame, Figure, data_frame
+from coldcache.support.text import counted
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,9 @@ class Hardening:
     @property
     def measured(self) -> str:
         """What the cycles cover."""
-        message = "1 block" if self.blocks == 1 else f"{self.blocks:,} blocks"
+        if not self.experiment.operation.is_cipher:
+            return counted(self.blocks, "call")
+        message = counted(self.blocks, "block")
         phases = {"all": f"set-up and {message}", "block": message, "setup": "set-up"}
         return phases[self.experiment.scenario.phase]
 

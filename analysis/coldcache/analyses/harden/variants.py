@@ -11,6 +11,7 @@ from coldcache.experiments.guest import build_guest
 from coldcache.workload.catalog import load_workload
 
 _PLACEMENTS = ("preload", "route", "lock")
+_OWN_OPTIONS = ("no_route", "call", "buffer", "heap")  # which mean nothing to another workload
 
 Variant = tuple[str, Experiment | str]  # a name, and its experiment or why there is none
 
@@ -25,15 +26,17 @@ def variants(subject: Experiment, tables: Sequence[Table]) -> Iterator[Variant]:
     if references := [table.reference for table in tables]:
         for placement in _PLACEMENTS:
             yield f"{placement} {', '.join(references)}", _place(subject, placement, references)
-    if subject.workload.cipher:
-        for name in CIPHERS[subject.workload.cipher].alternatives:
+    if subject.cipher:
+        for name in CIPHERS[subject.cipher].alternatives:
             if name != subject.workload.reference:
                 yield _alternative(name, subject)
 
 
 def _alternative(name: str, subject: Experiment) -> Variant:
     """In the same scenario, with its S-boxes kept resident if the machine can do that."""
-    options: dict[str, Any] = {**subject.options, **dict.fromkeys([*_PLACEMENTS, "no_route"])}
+    options: dict[str, Any] = {**subject.options, **dict.fromkeys([*_PLACEMENTS, *_OWN_OPTIONS])}
+    options.setdefault("machine", subject.workload.machine)
+    options["op"] = subject.op if subject.op != "encrypt" else options.get("op")
     if subject.key_bytes != load_workload(name).key_bytes[0]:
         options["key_bits"] = 8 * subject.key_bytes
     other = experiment(name, **options)

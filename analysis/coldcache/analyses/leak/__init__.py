@@ -75,8 +75,10 @@ def leak(
     verdicts = {name: exposure.verdict for name, exposure in exposures.items()}
     if verdicts.get("time") == NONE_SEEN:
         exposures["time"] = replace(exposures["time"], caveat=multiply_caveat(sampler, trials))
-    caveats = [each.caveat for each in exposures.values() if each.caveat]
-    notes = (*sampler.watched.notes, *caveats, *scope_notes(sampler, verdicts))
+    caveats = [
+        each.caveat for each in exposures.values() if each.caveat and each.verdict == NONE_SEEN
+    ]
+    notes = (*sampler.watched.notes, *caveats, *scope_notes(sampler, verdicts, trials))
     quiet_sampler = sampler.reporting_to(None)  # the result outlives a progress bar
     if verdicts_only:
         return Leakage(exposures, (), (), trials, notes, quiet_sampler)
@@ -123,6 +125,7 @@ def _exposure(sampler: Sampler, observer: Observer, evidence: Evidence) -> Expos
         differing=evidence.random.differing,
         edge_trials=evidence.edge.pairs,
         edge_differing=evidence.edge.differing,
+        caveat=" ".join(evidence.unmet) if evidence.verdict != LEAK and evidence.unmet else None,
         witness=witness(sampler, observer, evidence.best_pair)
         if evidence.verdict == LEAK
         else None,
@@ -139,8 +142,8 @@ def _measure(
     subject = sampler.experiment
     tests = noisy_tests(sampler, [OBSERVERS[name] for name in exposures], trials)
     curves = {}
-    if subject.workload.cipher and subject.scenario.phase != "setup":
-        cipher = CIPHERS[subject.workload.cipher]
+    if subject.cipher and subject.scenario.phase != "setup":
+        cipher = CIPHERS[subject.cipher]
         curves = cipher.key_curves(SimulatedVictim(sampler), list(exposures), traces)
     measured = {}
     for name, exposure in exposures.items():

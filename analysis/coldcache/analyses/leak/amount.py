@@ -29,7 +29,7 @@ def information(sampler: Sampler, observer: Observer, public: Trials, trials: in
     rng, digests, totals = sampler.rng(Stream.REPEATS), [], []
     for span in sampler.batches("information", count * runs, events=observer.needs_events):
         base, reseeded = fixed[np.array(span) // runs], sampler.draw(Stream.REPEATS, span)
-        repeated = Trials(base.keys, base.inputs, reseeded.seeds)
+        repeated = replace(base, seeds=reseeded.seeds)
         views = sampler.watch([observer], repeated)[observer.name]
         digests += [views.digest(trial) for trial in range(len(views))]
         totals.append(sampler.blurred(observer, views, rng))

@@ -14,7 +14,7 @@ from coldcache.analyses.leak.control_flow import ControlFlow, line_up
 from coldcache.analyses.leak.exact import Evidence
 from coldcache.analyses.leak.findings import Finding, describe
 from coldcache.analyses.leak.instructions import decision
-from coldcache.analyses.leak.pairs import join, select
+from coldcache.analyses.leak.pairs import select
 from coldcache.analyses.leak.pieces import Piece, pieces_of
 from coldcache.analyses.leak.sampler import Sampler
 from coldcache.analyses.leak.tables import Regions, Table
@@ -61,7 +61,7 @@ def lay_blame(
 def _examples(sampler: Sampler, evidence: Sequence[Evidence]) -> Trials:
     """The head of each observer's pairs, of both sorts, without repeats."""
     lists = [
-        join(tally.examples)
+        Trials.join(tally.examples)
         for each in evidence
         for tally in (each.random, each.edge)
         if tally.examples
@@ -71,7 +71,7 @@ def _examples(sampler: Sampler, evidence: Sequence[Evidence]) -> Trials:
         spent = _call_ends(sampler, trials)[:, -1].cumsum()[1::2] * len(lists)
         head, most = (int((spent <= limit).sum()) for limit in (_HEAD_FOLLOWED, _FOLLOWED))
         heads.append(trials[: 2 * max(1, min(head, _HEAD), most)])
-    pairs = join(heads)
+    pairs = Trials.join(heads)
     return select(pairs, np.sort(np.unique(pairs.seeds[::2], return_index=True)[1]))
 
 
@@ -87,13 +87,13 @@ class _Tracer:
         self.chains = CallChains(guest.image)
         self.regions = Regions(guest, sampler.experiment.machine)
         self.blamed: dict[str, set[Site]] = defaultdict(set)
-        self._bench = sampler
+        self._sampler = sampler
         self._flow = ControlFlow()
         self._forks = 0
         self._first_forks: Counter[int] = Counter()  # pairs, by the branch
 
     def follow(self, pairs: Trials, observers: Sequence[Observer]) -> None:
-        sampler, ends = self._bench, _call_ends(self._bench, pairs)
+        sampler, ends = self._sampler, _call_ends(self._sampler, pairs)
         label = f"{sampler.experiment.workload.name}: finding the lines"
         advance = counter(sampler.progress, label, len(pairs) // 2)
         self._forks, self._first_forks = 0, Counter()
@@ -109,7 +109,7 @@ class _Tracer:
             advance(len(batch))
 
     def _runs(self, trials: Trials, ends: NDArray[np.int64], prime: bool) -> list[Run]:
-        subject = self._bench.experiment
+        subject = self._sampler.experiment
 
         def streamed(index: int) -> Iterator[Piece]:
             with closing(replay(subject, trials[index : index + 1], prime=prime)) as logs:
@@ -117,7 +117,7 @@ class _Tracer:
 
         if ends[:, -1].sum() > _HELD:
             return [partial(streamed, index) for index in range(len(trials))]
-        events = simulate(subject, trials, events=True, prime=prime, jobs=self._bench.jobs).events
+        events = simulate(subject, trials, events=True, prime=prime, jobs=self._sampler.jobs).events
         assert events is not None
         held = (pieces_of([events[i]], self.chains, ends[i]) for i in range(len(trials)))
         return [list(pieces).__iter__ for pieces in held]
@@ -135,7 +135,7 @@ class _Tracer:
         observers: Sequence[Observer],
         learnt: Callable[[], ControlFlow],
     ) -> None:
-        causes = Causes(observers, self.regions, self._bench.experiment.machine)
+        causes = Causes(observers, self.regions, self._sampler.experiment.machine)
         forks = 0
 
         def meeting(branch: int) -> int | None:

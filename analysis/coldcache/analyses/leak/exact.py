@@ -1,7 +1,7 @@
 """The exact test: two runs that differ only in the secret, and look different, prove a leak."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -18,7 +18,8 @@ CONFIDENCE = 0.95
 FEWEST_TRIALS = 100  # fewer leave room for a leak in over 3% of pairs
 
 _TRIALS_TO_AN_EDGE = 4
-_MOST_EDGES = 2048
+_MOST_EDGES, _EDGE_BYTES = 2048, 1 << 23
+_FIRST_RUNS = slice(None, None, 2)  # a second run has another secret, and may rightly be refused
 _EXAMPLES = 512  # of each sort of pair, kept for each observer to lay blame with
 # A leak is well shown by so many pairs, with so many that differ; or, if the runs are long, by so
 # many instructions, with these few.
@@ -66,12 +67,13 @@ class Tally:
 class Evidence:
     random: Tally = field(default_factory=Tally)
     edge: Tally = field(default_factory=Tally)
+    unmet: tuple[str, ...] = ()  # what the call failed to do, of all that its file expects
 
     @property
     def verdict(self) -> str:
         if self.random.differing or self.edge.differing:
             return LEAK
-        return NONE_SEEN if self.random.pairs >= FEWEST_TRIALS else INCONCLUSIVE
+        return NONE_SEEN if self.random.pairs >= FEWEST_TRIALS and not self.unmet else INCONCLUSIVE
 
     @property
     def examples(self) -> list[Trials]:
@@ -84,7 +86,8 @@ class Evidence:
 
 def exact_test(sampler: Sampler, observers: Sequence[Observer], trials: int) -> dict[str, Evidence]:
     evidence = {observer.name: Evidence() for observer in observers}
-    if count := min(trials // _TRIALS_TO_AN_EDGE, _MOST_EDGES):
+    drawn = sampler.experiment.key_bytes + sampler.experiment.contents.public_bytes
+    if count := min(trials // _TRIALS_TO_AN_EDGE, _MOST_EDGES, _EDGE_BYTES // drawn):
         tallies = {each: evidence[each.name].edge for each in observers}
         edges = partial(select, edge_pairs(sampler, count))
         try:
@@ -94,8 +97,10 @@ def exact_test(sampler: Sampler, observers: Sequence[Observer], trials: int) -> 
                 f"{error} It happened on an edge case, such as an all-zero key or input."
             ) from None
     tallies = {each: evidence[each.name].random for each in observers}
-    _tally(sampler, "random pairs", trials, partial(random_pairs, sampler), tallies)
-    return evidence
+    _tally(sampler, "random pairs", trials, partial(random_pairs, sampler), tallies, _FIRST_RUNS)
+    unmet = tuple(sampler.unmet())
+    sampler.watched.notes.update(dict.fromkeys(unmet))
+    return {name: replace(each, unmet=unmet) for name, each in evidence.items()}
 
 
 def _tally(
@@ -104,6 +109,7 @@ def _tally(
     count: int,
     draw: Callable[[range], Trials],
     tallies: Mapping[Observer, Tally],
+    valid: slice = slice(0),
 ) -> None:
     before = sampler.watched.instructions
     for span in sampler.batches(label, count, runs=2, events=needs_events(tallies)):
@@ -112,6 +118,6 @@ def _tally(
         if not unsettled:
             break
         pairs = draw(span)
-        seen = sampler.watch(unsettled, pairs)
+        seen = sampler.watch(unsettled, pairs, valid)
         for each in unsettled:
             tallies[each].add(pairs, seen[each.name])

@@ -4,7 +4,13 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from coldcache.analyses.leak.exact import CONFIDENCE, LEAK, probability_ruled_out, worst
+from coldcache.analyses.leak.exact import (
+    CONFIDENCE,
+    INCONCLUSIVE,
+    LEAK,
+    probability_ruled_out,
+    worst,
+)
 from coldcache.analyses.leak.findings import Finding
 from coldcache.analyses.leak.noisy import NoisyTest
 from coldcache.analyses.leak.sampler import Sampler
@@ -29,12 +35,13 @@ class Exposure:
     information: Information | None = None
     welch: NoisyTest | None = None
     key_curves: tuple[KeyCurve, ...] = ()
-    caveat: str | None = None  # what a none-seen verdict rests on, and may not hold
+    caveat: str | None = None  # what a none-seen verdict rests on, or why there is none
 
     @property
     def probability_ruled_out(self) -> float | None:
         """The share of random pairs that a leak, if there is one, stays under."""
-        return None if self.verdict == LEAK else probability_ruled_out(self.trials)
+        is_void = self.verdict == INCONCLUSIVE and self.caveat  # the trials may have tested nothing
+        return None if self.verdict == LEAK or is_void else probability_ruled_out(self.trials)
 
     @property
     def first_round_key_bits(self) -> float | None:

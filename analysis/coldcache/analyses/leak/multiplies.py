@@ -1,10 +1,11 @@
 """Whether a clean `time` verdict rests on multiply timing that is unconfirmed or not modelled."""
 
-from coldcache.analyses.leak.pairs import edge_pairs, join, random_pairs, select
+from coldcache.analyses.leak.pairs import edge_pairs, random_pairs, select
 from coldcache.analyses.leak.sampler import Sampler
 from coldcache.engines.simulate import simulate
 from coldcache.errors import GuestError
 from coldcache.experiments.experiment import Experiment, on_default_engine
+from coldcache.experiments.trials import Trials
 
 _MOST_PAIRS = 64  # of each sort
 
@@ -40,7 +41,7 @@ def _secret_sets_a_width(sampler: Sampler, count: int) -> bool:
     finest, flat = with_steps(range(1, 33)), with_steps(range(0))
     edges = edge_pairs(sampler, count)
     for span in sampler.batches("multiplies", count, runs=8, events=False):
-        pairs = join([random_pairs(sampler, span), select(edges, span)])
+        pairs = Trials.join([random_pairs(sampler, span), select(edges, span)])
         slow, quick = (
             simulate(each, pairs, per_block=True, jobs=sampler.jobs).counts["issue_cycles"]
             for each in (finest, flat)

@@ -6,11 +6,10 @@ several are tried.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coldcache.analyses.leak.pairs import join
 from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.analyses.statistics.welch import Moments, samples_needed, welch
 from coldcache.experiments.trials import Trials
@@ -98,9 +97,9 @@ def watch_classes(
         rows = range(values * span.start, values * span.stop)
         reseeded = sampler.draw(Stream.FIXED_CLASS, rows)
         secrets = sampler.draw(Stream.RANDOM_CLASS, rows)
-        fixed_class = Trials(base.keys, base.inputs, reseeded.seeds)
-        random_class = sampler.with_secrets(Trials(base.keys, base.inputs, secrets.seeds), secrets)
-        yield sampler.watch(observers, join([fixed_class, random_class]))
+        fixed_class = replace(base, seeds=reseeded.seeds)
+        random_class = sampler.with_secrets(replace(base, seeds=secrets.seeds), secrets)
+        yield sampler.watch(observers, Trials.join([fixed_class, random_class]))
 
 
 def _by_value(groups: Sequence[Moments]) -> Classes:

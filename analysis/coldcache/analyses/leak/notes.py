@@ -2,27 +2,33 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from coldcache.analyses.leak.exact import FEWEST_TRIALS, INCONCLUSIVE, LEAK, NONE_SEEN
 from coldcache.analyses.leak.figures import Exposure
 from coldcache.analyses.leak.pairs import random_pairs
 from coldcache.analyses.leak.sampler import Sampler
 from coldcache.analyses.leak.tables import Table
-from coldcache.engines.simulate import simulate
+from coldcache.engines.simulate import measure
 from coldcache.observers import OBSERVERS, is_available
+from coldcache.workload.block_cipher import DIRECTIONS
 
 
-def scope_notes(sampler: Sampler, verdicts: Mapping[str, str]) -> Iterator[str]:
+def scope_notes(sampler: Sampler, verdicts: Mapping[str, str], trials: int) -> Iterator[str]:
     subject = sampler.experiment
     machine, scenario = subject.machine, subject.scenario
     unseen = {name for name, verdict in verdicts.items() if verdict == NONE_SEEN}
     if absent := [name for name, each in OBSERVERS.items() if not is_available(each, subject)]:
         yield f"{sampler.engine.name} gives counts only, so {', '.join(absent)} are left out."
-    if INCONCLUSIVE in verdicts.values():
+    if INCONCLUSIVE in verdicts.values() and trials < FEWEST_TRIALS:
         yield f"Too few trials to say none-seen. Raise --trials to at least {FEWEST_TRIALS}."
     if LEAK not in verdicts.values() and not _secret_reaches_output(sampler):
+        check = "the workload's calls are given `key` and `input`"
+        if not subject.operation.is_cipher:
+            check = "`secret` lists what the call reads, and all that `prepare` derives from it"
         yield (
-            "Changing the secret did not change the result. Check that the workload's calls are "
-            "given `key` and `input`, or there was nothing to leak."
+            f"Changing the secret did not change the result. Check that {check}, or there was "
+            "nothing to leak."
         )
     if (
         unseen
@@ -32,7 +38,10 @@ def scope_notes(sampler: Sampler, verdicts: Mapping[str, str]) -> Iterator[str]:
     ):
         yield "Only the block was tested. --phase setup tests the key schedule."
     for other in [name for name in subject.workload.names if unseen and name != subject.op]:
-        yield f"Only the {subject.op} operation was tested. --op {other} tests the other."
+        flag = "--op" if other in DIRECTIONS else "--call"
+        yield f"Only {subject.op} was tested. {flag} {other} tests {other}."
+    if unseen and (length := subject.contents.length):
+        yield f"The verdicts hold for messages of {length:,} bytes. --length tests another size."
     if scenario.phase == "setup" and sampler.secret != "key":
         yield "The key schedule never sees the input, so --phase setup cannot show it leaking."
     if sampler.blocks > 1 and sampler.secret != "key":
@@ -61,7 +70,15 @@ def scope_notes(sampler: Sampler, verdicts: Mapping[str, str]) -> Iterator[str]:
 
 
 def _secret_reaches_output(sampler: Sampler) -> bool:
-    outputs = simulate(sampler.experiment, random_pairs(sampler, range(4)), jobs=1).outputs
+    subject, guest = sampler.experiment, sampler.pilot.guest
+    pairs = random_pairs(sampler, range(4))
+    buffers = [] if subject.operation.is_cipher else [*guest.buffers.values()]
+    measured = measure(guest, pairs, 1, read_back=buffers)
+    memory = dict(measured.memory or {})
+    for part in subject.contents.secret:  # these differ from the start
+        if part.name in memory:
+            memory[part.name][:, part.start : part.start + part.size] = 0
+    outputs = np.hstack([measured.outputs.reshape(len(pairs), -1), *memory.values()])
     return bool((outputs[::2] != outputs[1::2]).any())
 
 
@@ -82,7 +99,7 @@ def blame_notes(
 
 def measure_notes(sampler: Sampler, exposures: Mapping[str, Exposure]) -> Iterator[str]:
     subject = sampler.experiment
-    if subject.workload.cipher and subject.scenario.phase == "setup":
+    if subject.cipher and subject.scenario.phase == "setup":
         yield "The key-bit analyses need a block, so --phase setup has none."
     for name, exposure in exposures.items():
         if exposure.welch and exposure.welch.detected and exposure.verdict != LEAK:

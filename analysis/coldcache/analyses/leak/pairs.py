@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.engines.measurements import EventKind, Events
 from coldcache.engines.simulate import stream_events
-from coldcache.experiments.trials import Bytes, Trials
+from coldcache.experiments.trials import Bytes, Trials, pin
 
 _EDGE_WORDS = (0, 1, 0x7FFF_FFFF, 0x8000_0000, 0xFFFF_FFFF)
 _LITERAL_RANGE = 4096 + 8  # of a pc-relative load
@@ -28,13 +28,15 @@ def edge_pairs(sampler: Sampler, count: int) -> Trials:
     firsts = sampler.draw_pinned(Stream.EDGES, range(count))
     given = ((firsts.keys, sampler.key), (firsts.inputs[:, 0], sampler.input))
     for values, pinned in given:
-        if pinned is None:
+        if pinned is None and values.size:
             values[:] = _edge_values(values, constants, rng)
     # A comparison that ends early shows most when it runs to the end.
     (target, pinned), (source, _) = given if sampler.key is None else given[::-1]
     if pinned is None:
         shared = min(target.shape[1], source.shape[1])
         target[::8, :shared] = source[::8, :shared]
+    if sampler.key is None and sampler.input is None:
+        pin(sampler.experiment, firsts, secrets=True)
     others = sampler.draw(Stream.EDGES, range(count, 2 * count))
     return _interleave(firsts, sampler.with_secrets(firsts, others))
 
@@ -43,13 +45,8 @@ def select(pairs: Trials, chosen: NDArray[np.intp] | range) -> Trials:
     return pairs[(2 * np.asarray(chosen)[:, None] + np.arange(2)).ravel()]
 
 
-def join(parts: Sequence[Trials]) -> Trials:
-    arrays = zip(*((part.keys, part.inputs, part.seeds) for part in parts), strict=True)
-    return Trials(*map(np.concatenate, arrays))
-
-
 def _interleave(firsts: Trials, seconds: Trials) -> Trials:
-    return join([firsts, seconds])[np.arange(2 * len(firsts)).reshape(2, -1).T.ravel()]
+    return Trials.join([firsts, seconds])[np.arange(2 * len(firsts)).reshape(2, -1).T.ravel()]
 
 
 def _edge_values(drawn: Bytes, constants: Sequence[int], rng: np.random.Generator) -> Bytes:

@@ -45,6 +45,7 @@ def draw_timing(axes: Axes, result: LeakFigures) -> None:
     edges = np.arange(low - margin, high + margin + 2 * width, width) - 0.5
     fixed, random = (100 * np.histogram(times, edges)[0] / len(times) for times in classes)
     secret = "key and input" if result.sampler.secret == "both" else result.sampler.secret
+    secret = secret if result.experiment.operation.is_cipher else "secret"
     axes.stairs(random, edges, fill=True, color=style.VERMILION, label=f"random {secret}")
     axes.stairs(fixed, edges, color=style.BLUE, linewidth=1.4, label=f"fixed {secret}")
     axes.set_ylim(0, 1.25 * max(fixed.max(), random.max()))

@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from coldcache.analyses.expectations import unmet, wrong_return
 from coldcache.engines.job import Abilities
 from coldcache.engines.measurements import Measurements
-from coldcache.engines.simulate import abilities, simulate
+from coldcache.engines.simulate import abilities, prepared_secrets, simulate
+from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, experiment
-from coldcache.experiments.harness import POLLUTER_CYCLES_AN_INSTRUCTION
-from coldcache.experiments.trials import Trials, draw_trials
+from coldcache.experiments.harness import polluter_work
+from coldcache.experiments.trials import Trials, draw_trials, draw_unpinned, pin, swap_in
 from coldcache.observers.base import Observer, View
 from coldcache.observers.digests import Seen
 from coldcache.observers.watching import watch_digests
@@ -27,10 +29,16 @@ _MOST_DEFAULT_TRIALS = 1 << 13
 _DEFAULT_WORK = 16_000_000  # instructions, on one side of all the pairs
 _LOGGING_WEIGHT = 2  # a logged instruction costs this many more
 _SAMPLED_RUNS, _SAMPLED_WORK = 256, 1 << 24  # to find what a trial costs
+_FEW_RUNS = 8
 _BATCH_RUNS = 1 << 15
+_BATCH_BYTES = 1 << 25
 _BATCH_WORK = 1 << 27  # instructions, so that progress shows
 _BATCH_LOGGED = 1 << 21  # instructions
 _BATCH_VALUES = 1 << 23  # counts and cache sets
+_ONE_SECRET = (
+    "`prepare` made the same secret in each trial, so there were no two to compare. List what it "
+    "is made from under `random`, and pin none of that."
+)
 
 
 class Stream(IntEnum):
@@ -48,12 +56,21 @@ class Stream(IntEnum):
     TRACES = 9
 
 
+def require_secret(subject: Experiment) -> None:
+    if not subject.operation.secret:
+        raise InputError(
+            f"{subject.workload.reference} does not say what must not leak. Add a line such as "
+            f'secret = ["key"] to [calls.{subject.op}].'
+        )
+
+
 @dataclass
 class Watched:
     """Of all the runs so far. One that takes a rare path may have a note that the pilot lacks."""
 
     notes: dict[str, None] = field(default_factory=dict)
     instructions: int = 0
+    wrong_return: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -68,6 +85,12 @@ class Sampler:
     key: bytes | str | None = None  # pinned by the user, as is `input`
     input: bytes | str | None = None
     watched: Watched = field(default_factory=Watched, init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        subject = self.experiment
+        require_secret(subject)
+        if self.secret != "key" and not subject.operation.is_cipher:
+            raise InputError(f"--secret is a block cipher's. For {subject.op}, `secret` decides.")
 
     @cached_property
     def pilot(self) -> Measurements:
@@ -85,16 +108,39 @@ class Sampler:
         """In the measured calls of a trial, on average. Only some secrets may make it long."""
         first = int(self.pilot.total("instructions")[0])
         runs = min(_SAMPLED_RUNS, _SAMPLED_WORK // (first + self._polluter_work + 1))
+        runs = min(runs, self._runs_in_memory)
         if self.engine.is_slow or not runs:
             return max(1, first)
-        sample = self.draw(Stream.PAIRS, range(runs))
-        sample = self.with_secrets(self.draw_pinned(Stream.PAIRS, range(runs)), sample)
+        sample = self.draw_pinned(Stream.PAIRS, range(runs))
+        if not self.experiment.operation.prepare:
+            sample = self.with_secrets(sample, self.draw(Stream.PAIRS, range(runs)))
         measured = simulate(self.experiment, sample, jobs=self.jobs)
         return max(1, int(measured.total("instructions").mean()))
 
     @property
     def _polluter_work(self) -> int:
-        return int(self.pilot.total("polluter_cycles")[0]) // POLLUTER_CYCLES_AN_INSTRUCTION
+        cycles = self.pilot.total("polluter_cycles")[0]
+        return int(polluter_work(self.experiment.scenario, cycles))
+
+    def unmet(self) -> list[str]:
+        """Why no clean verdict can be given. It takes in what the random pairs have returned."""
+        subject, found = self.experiment, self.watched.wrong_return
+        if subject.operation.must_reach:
+            affordable = _BATCH_WORK // (self.instructions + self._polluter_work) + 1
+            runs = _FEW_RUNS if self.engine.is_slow else min(_SAMPLED_RUNS, affordable)
+            sample = self.draw_pinned(Stream.PAIRS, range(min(runs, self._runs_in_memory)))
+            found = unmet(simulate(subject, sample, jobs=self.jobs)) or found
+        if subject.operation.prepare:
+            drawn = self.draw(Stream.OTHER_SECRETS, range(_FEW_RUNS))
+            if not np.ptp(prepared_secrets(subject, drawn, self.jobs), axis=0).any():
+                found = [*found, _ONE_SECRET]
+        return found
+
+    @property
+    def _runs_in_memory(self) -> int:
+        contents = self.experiment.contents
+        drawn = 2 * contents.secret_bytes + self.blocks * contents.public_bytes
+        return max(1, _BATCH_BYTES // drawn)
 
     @property
     def engine(self) -> Abilities:
@@ -119,9 +165,14 @@ class Sampler:
         return min(max(fitting, FEWEST_DEFAULT_TRIALS), _MOST_DEFAULT_TRIALS)
 
     def draw(self, stream: Stream, span: range, **pinned: Any) -> Trials:
+        """With nothing `pinned`, no given value holds for a secret either."""
         first, subject = (stream << 40) + span.start, self.experiment
-        draw = partial(draw_trials, subject, blocks=self.blocks, seed=self.seed, first=first)
-        return draw(len(span), **pinned)
+        if pinned:
+            own: dict[str, Any] = {"blocks": self.blocks, "seed": self.seed, "first": first}
+            return draw_trials(subject, len(span), **own, **pinned)
+        trials = draw_unpinned(subject, len(span), self.blocks, self.seed, first)
+        pin(subject, trials, secrets=False)
+        return trials
 
     def draw_pinned(self, stream: Stream, span: range) -> Trials:
         """With the key and the input that the user chose, if any."""
@@ -132,15 +183,21 @@ class Sampler:
 
     def with_secrets(self, trials: Trials, source: Trials) -> Trials:
         """`trials` with the secrets of `source`. Only the first block can be given to `run`."""
+        if self.experiment.operation.prepare:
+            return swap_in(trials, prepared_secrets(self.experiment, source, self.jobs))
         inputs = trials.inputs.copy()
         if self.secret != "key":
             inputs[:, 0] = source.inputs[:, 0]
         return Trials(trials.keys if self.secret == "input" else source.keys, inputs, trials.seeds)
 
-    def watch(self, observers: Sequence[Observer], trials: Trials) -> dict[str, Seen]:
+    def watch(
+        self, observers: Sequence[Observer], trials: Trials, valid: slice = slice(0)
+    ) -> dict[str, Seen]:
+        """The `valid` trials are as the workload file has them, so they must give its `returns`."""
         seen, runs = watch_digests(self.experiment, observers, trials, self.jobs)
         self.watched.notes.update(dict.fromkeys(note for run in runs for note in run.notes))
         self.watched.instructions += int(runs[0].counts["instructions"].sum())
+        self.watched.wrong_return = self.watched.wrong_return or wrong_return(runs[0], valid)
         return seen
 
     def blurred(self, observer: Observer, views: Seen, rng: np.random.Generator) -> View:
@@ -156,7 +213,7 @@ class Sampler:
         machine = self.experiment.machine
         values = len(self.pilot.counts[0, 0]) * (self.blocks + 1)
         values += machine.sets(machine.icache) + machine.sets(machine.dcache)
-        limits = [_BATCH_RUNS, _BATCH_VALUES // values]
+        limits = [_BATCH_RUNS, _BATCH_VALUES // values, self._runs_in_memory]
         limits.append(_BATCH_WORK // (self.instructions + self._polluter_work))
         if events:
             limits.append(_BATCH_LOGGED // self.instructions)

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from coldcache.analyses.document import FORMAT
 from coldcache.analyses.leak.noisy import watch_classes
-from coldcache.analyses.leak.pairs import join, random_pairs
+from coldcache.analyses.leak.pairs import random_pairs
 from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.analyses.leak.tables import Table
 from coldcache.engines.measurements import EventKind, Events, Log, starts_instruction
 from coldcache.engines.simulate import stream_events
 from coldcache.errors import InputError
+from coldcache.experiments.trials import Trials
 from coldcache.observers import OBSERVERS
 from coldcache.observers.base import SequenceObserver, Views, needs_events
 from coldcache.observers.watching import watch
@@ -39,7 +40,7 @@ def observations(sampler: Sampler, names: Sequence[str], trials: int) -> dict[st
                 f"The observations of {trials:,} trials are over the limit of "
                 f"{format_size(MAX_SAVED_BYTES)}. About {fitting:,} --trials would fit."
             )
-    runs = join(pairs)
+    runs = Trials.join(pairs)
     arrays = {"format": np.array(FORMAT), "keys": runs.keys, "inputs": runs.inputs}
     arrays |= {"outputs": np.concatenate(outputs), "seeds": runs.seeds}
     for observer in observers:

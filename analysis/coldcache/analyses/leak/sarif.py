@@ -50,9 +50,9 @@ _RULES = {
         "Run `coldcache leak` on the built-in engine, which finds the line.",
     ),
     INCONCLUSIVE: _Rule(
-        "The trials were too few for a verdict.",
+        "There is no verdict: too few trials, or a call that did not do what is expected.",
         "No two runs looked different, but the sample does not rule a leak out.",
-        "Run `coldcache leak` again with more --trials.",
+        "Run `coldcache leak` again with more --trials, or with input that the call accepts.",
     ),
 }
 
@@ -118,11 +118,13 @@ def _frame(frame: Frame) -> dict[str, Any]:
 
 def _observer_result(exposure: Exposure, result: LeakFigures) -> dict[str, Any]:
     rule = _UNLOCATED if exposure.witness else INCONCLUSIVE
-    commands = [run.command for run in exposure.witness or ()]
+    commands = [run.command for run in exposure.witness or ()] or [exposure.caveat or ""]
     return {
         "ruleId": rule,
         "level": "error" if exposure.witness else "warning",
-        "message": _message("\n".join([f"{exposure.name}: {_RULES[rule].summary}", *commands])),
+        "message": _message(
+            "\n".join([f"{exposure.name}: {_RULES[rule].summary}", *commands]).strip()
+        ),
         "locations": [_location(result.experiment.workload.path, None)],
     }
 

@@ -51,9 +51,9 @@ class Regions:
         reached = reached[self.of(reached) == region]
         first, span = int(reached.min()), int(reached.max() - reached.min()) + 1
         symbol = guest.symbols.at(region)
-        if symbol is None or symbol.is_function or symbol == guest.stack:
+        if symbol is None or symbol.is_function or guest.is_unstructured(symbol):
             address, size, reference = first, span, f"{first:#x}-{first + span:#x}"
-            name, aligned = "stack" if symbol == guest.stack else reference, True
+            name, aligned = symbol.name if symbol and not symbol.is_function else reference, True
         else:
             name, address, size = symbol.name, symbol.address, symbol.size
             reference = guest.symbols.spelling(symbol)

@@ -24,7 +24,7 @@ class SimulatedVictim:
         self._sampler = replace(sampler, blocks=1) if sampler.blocks > 1 else sampler
         self.op = sampler.experiment.op
         self.key = self._sampler.draw_pinned(Stream.PAIRS, range(1)).keys
-        self.input_bytes = sampler.experiment.operation.message_bytes
+        self.input_bytes = sampler.experiment.block_bytes
         self.data_sets = places(sampler.experiment.machine, CacheId.DCACHE)
 
     def rng(self, *, profiling: bool) -> np.random.Generator:

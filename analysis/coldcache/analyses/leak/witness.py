@@ -1,13 +1,17 @@
 """A leak's proof: two `run` commands that differ only in the secret."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from coldcache.analyses.leak.sampler import Sampler
 from coldcache.errors import EngineError
-from coldcache.experiments.trials import Trials, draw_trials
+from coldcache.experiments.options import as_flags
+from coldcache.experiments.trials import Trials, draw_trials, is_swapped
 from coldcache.observers.base import Observer
 from coldcache.observers.watching import outline
+
+_ALWAYS_SPELT = 256  # hex digits; longer values are left to the seed, where that gives them
 
 
 @dataclass(frozen=True)
@@ -32,14 +36,26 @@ def witness(sampler: Sampler, observer: Observer, pair: Trials) -> tuple[Witness
 
 
 def _run(sampler: Sampler, observer: Observer, trial: Trials) -> WitnessRun:
-    key, block = bytes(trial.keys[0]).hex(), bytes(trial.inputs[0, 0]).hex()
-    seed = int(trial.seeds[0])
-    again = draw_trials(
-        sampler.experiment, 1, blocks=sampler.blocks, seed=seed, key=key, input=block
-    )
-    seen = outline(sampler.experiment, observer, again)
-    command = ["coldcache", "run", *sampler.experiment.arguments(), "--observer", observer.name]
-    if sampler.blocks > 1:
-        command += ["--blocks", str(sampler.blocks)]
-    command += ["--seed", str(seed), "--key", key, "--input", block]
-    return WitnessRun(shlex.join(command), key, block, seed, seen.summary, seen.digest)
+    subject, seed = sampler.experiment, int(trial.seeds[0])
+    draw = partial(draw_trials, subject, 1, blocks=sampler.blocks, seed=seed)
+    own, drawn = (_drawn_bytes(each) for each in (trial, draw()))
+    given = {
+        name: digits
+        for name, digits in own.items()
+        if digits and (len(digits) <= _ALWAYS_SPELT or digits != drawn[name])
+    }
+    again = draw(key=given.get("key"), input=given.get("input"))
+    if trial.swapped is not None and is_swapped(trial)[0]:
+        again, given["swap"] = (
+            replace(again, swapped=trial.swapped),
+            bytes(trial.swapped[0, 4:]).hex(),
+        )
+    seen = outline(subject, observer, again)
+    blocks = sampler.blocks if sampler.blocks > 1 else None
+    flags = as_flags({"observer": observer.name, "blocks": blocks, "seed": seed, **given})
+    command = shlex.join(["coldcache", "run", *subject.arguments(), *flags])
+    return WitnessRun(command, own["key"], own["input"], seed, seen.summary, seen.digest)
+
+
+def _drawn_bytes(trial: Trials) -> dict[str, str]:
+    return {"key": bytes(trial.keys[0]).hex(), "input": bytes(trial.inputs[0, 0]).hex()}

@@ -87,7 +87,9 @@ class Prediction:
 
 
 def is_cold(subject: Experiment) -> bool:
-    return subject.scenario.start in ("cold", "flushed") and not subject.scenario.has_switches
+    scenario = subject.scenario
+    is_plain = subject.operation.is_cipher and scenario.message == "reused"
+    return is_plain and scenario.start in ("cold", "flushed") and not scenario.has_switches
 
 
 @entry_point
@@ -102,7 +104,10 @@ def predict(
     """The closed form for a cold or flushed start, in caches that hold the whole workload."""
     subject = experiment(workload, **options)
     if not is_cold(subject):
-        raise InputError("The closed form is for a cold or flushed start with no context switch.")
+        raise InputError(
+            "The closed form is for a block cipher that reuses its buffers, from a cold or flushed "
+            "start with no context switch."
+        )
     limit = min(subject.engine.max_instructions, _MAX_INSTRUCTIONS)
     warm = on_default_engine(subject, start="warm", max_instructions=limit)
     trials = draw_trials(warm, _TRIALS, seed=seed)

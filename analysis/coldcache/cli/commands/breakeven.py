@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from coldcache.analyses.breakeven import breakeven
@@ -19,10 +20,11 @@ _AFTER_A_SWITCH = {
 
 def _show(result: BreakEven) -> None:
     say(result.answer(), bold=True)
-    for sentence in (result.reason(), result.recrossing(), _crossing(result)):
+    for sentence in (result.reason(), result.recrossing(), _crossing(result), result.mix_answer()):
         if sentence:
             say(sentence)
-    say(f"Means of {result.a.trials:,} random keys and messages on {result.setting()}.")
+    drawn = "keys and messages" if result.a.experiment.operation.is_cipher else "trials"
+    say(f"Means of {result.a.trials:,} random {drawn} on {result.setting()}.")
     say()
     _print_curves(result)
     say()
@@ -33,7 +35,8 @@ def _crossing(result: BreakEven) -> str | None:
     if not result.crossing:
         return None
     low, high = ("never" if end is None else f"{end:,.2f}" for end in result.interval)
-    sentence = f"The curves cross at {result.crossing:,.2f} blocks (95% interval {low} to {high})"
+    at = f"{result.crossing:,.2f} {result.unit}s"
+    sentence = f"The curves cross at {at} (95% interval {low} to {high})"
     if result.predictions is None:
         return f"{sentence}."
     predicted = f"{result.predicted.at:,.2f}" if result.predicted else "never"
@@ -54,7 +57,7 @@ def _print_curves(result: BreakEven) -> None:
         [f"{blocks:,}{'*' * (blocks > result.max_blocks)}", *(round(columns[c][i]) for c in titles)]
         for i, blocks in enumerate(sorted(lengths))
     ]
-    print_table(["Blocks", *titles.values()], rows)
+    print_table([f"{result.unit.title()}s", *titles.values()], rows)
     if max(lengths) > result.max_blocks:
         say("* Extrapolated.")
 
@@ -64,8 +67,10 @@ def _print_costs(result: BreakEven) -> None:
     rows = {
         "Key set-up, cycles": [curve.setup_cycles for curve in curves],
         "Fixed cycles, with the warm-up": [curve.fixed_cycles for curve in curves],
-        "Steady cycles a block": list(result.per_block()),
+        f"Steady cycles a {result.unit}": list(result.per_block()),
     }
+    if not any(curve.experiment.operation.is_cipher for curve in curves):
+        del rows["Key set-up, cycles"]
     if all(curve.steady("switches") for curve in curves):
         for field, title in _AFTER_A_SWITCH.items():
             rows[title] = [curve.steady(field) / curve.steady("switches") for curve in curves]
@@ -86,7 +91,8 @@ def command(
         "Random keys and messages to average over. "
         f"Default: {DEFAULT_TRIALS}; {SLOW_ENGINE_TRIALS} on gem5.",
     ),
+    mix: Path | None = flag("FILE", "Weigh message sizes by a CSV file of bytes and weight."),
     **shared: Any,
 ) -> BreakEven:
     """Find the message length from which B is faster than A."""
-    return breakeven(a, b, max_blocks=max_blocks, trials=trials, **shared)
+    return breakeven(a, b, max_blocks=max_blocks, trials=trials, mix=mix, **shared)

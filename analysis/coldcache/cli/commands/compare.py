@@ -28,23 +28,29 @@ def _print_cycles(result: Comparison) -> None:
     trials = result.entries[0].curve.trials
     say(f"Mean cycles of {trials:,} random keys on {result.setting()}", bold=True)
     rows = [
-        [e.name, e.fastest_text(), *(round(getattr(e, field)) for field in _CYCLES)]
+        [e.name, e.fastest_text(), *(_cycles(getattr(e, field)) for field in _CYCLES)]
         for e in result.entries
     ]
-    print_table(["", "Fastest at (blocks)", *_CYCLES.values()], rows, text_columns=2)
+    print_table(["", f"Fastest at ({result.unit}s)", *_CYCLES.values()], rows, text_columns=2)
     say("Set-up and Cold (the set-up and one block) start from a cold cache in any scenario.")
-    say(f"Warm is a {result.block_bytes}-byte block run again. Steady is one of a long message.")
+    one = f"{result.block_bytes}-byte " * (result.block_bytes > 1) + result.unit
+    say(f"Warm is a {one} run again. Steady is one of a long message.")
+
+
+def _cycles(mean: float) -> int | str:
+    """A byte may take only a few."""
+    return f"{mean:.1f}" if 0 < mean < 100 else round(mean)
 
 
 def _print_sizes_and_verdicts(result: Comparison) -> None:
-    observers = list(result.entries[0].verdicts)
+    observers = list(dict.fromkeys(name for each in result.entries for name in each.verdicts))
     phase = result.entries[0].curve.experiment.options.get("phase", "block")
     say(f"Bytes, and leaks of the key with --phase {phase}" if observers else "Bytes", bold=True)
     rows = [
         [
             entry.name,
             *("unknown" if (size := getattr(entry, f)) is None else size for f in _SIZES),
-            *entry.verdicts.values(),
+            *(entry.verdicts.get(name, "") for name in observers),
         ]
         for entry in result.entries
     ]

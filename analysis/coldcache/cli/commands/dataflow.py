@@ -9,8 +9,9 @@ from coldcache.cli.output import print_table, say
 def _show(result: Dataflow) -> None:
     subject = result.experiment
     is_block = subject.scenario.phase == "block"
-    call = f"{subject.op} {subject.workload.block_bytes} bytes" if is_block else "key set-up"
-    say(f"{subject.workload.name}: {call}, {8 * subject.key_bytes}-bit key", bold=True)
+    call = f"{subject.op} {subject.block_bytes} bytes" if is_block else "key set-up"
+    call = f"{call}, {8 * subject.key_bytes}-bit key" if subject.operation.is_cipher else subject.op
+    say(f"{subject.workload.name}: {call}", bold=True)
     kinds = ", ".join(
         f"{count:,} {kind.replace('_', ' ')}" for kind, count in result.operations.items() if count
     )

@@ -24,11 +24,12 @@ _EXIT_CODES = {LEAK: EXIT_FOUND, INCONCLUSIVE: EXIT_INCONCLUSIVE}
 
 def _print_result(result: Leakage) -> None:
     subject, scenario = result.experiment, result.experiment.scenario
-    say(
-        f"{subject.workload.name} on {subject.machine.name}: {subject.op}, {scenario.start} start, "
-        f"phase {scenario.phase}, secret {result.sampler.secret}",
-        bold=True,
-    )
+    setting = f"{subject.op}, {scenario.start} start"
+    if subject.operation.is_cipher:
+        setting += f", phase {scenario.phase}, secret {result.sampler.secret}"
+    else:
+        setting += f", secret {', '.join(map(str, subject.operation.secret))}"
+    say(f"{subject.workload.name} on {subject.machine.name}: {setting}", bold=True)
     say()
     rows = [(name, each.verdict, _evidence(each)) for name, each in result.observers.items()]
     print_table(["Observer", "Verdict", "Evidence"], rows, text_columns=3)
@@ -51,9 +52,11 @@ def _evidence(exposure: Exposure) -> str:
             f"{exposure.edge_differing:,} of {exposure.edge_trials:,} edge cases differ, though "
             f"none of {exposure.trials:,} random trials"
         )
+    if exposure.probability_ruled_out is None:
+        return "no trial differs, but the call did not do what its file expects: see the notes"
     return (
         f"none of {exposure.trials:,} trials differ: a leak in over "
-        f"{100 * (exposure.probability_ruled_out or 0):.2g}% is ruled out, at 95%"
+        f"{100 * exposure.probability_ruled_out:.2g}% is ruled out, at 95%"
         + (f". {exposure.caveat}" if exposure.caveat else "")
     )
 

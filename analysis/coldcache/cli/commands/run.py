@@ -8,8 +8,10 @@ from coldcache.analyses.run import Run, run
 from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.options import WorkloadArgument, flag
 from coldcache.cli.output import print_table, say
+from coldcache.support.text import counted
 
 _MOST_SYMBOLS = 8
+_MOST_BYTES = 32
 
 
 def _show(result: Run) -> None:
@@ -21,24 +23,32 @@ def _show(result: Run) -> None:
 
 def _print_counts(result: Run) -> None:
     bound = result.experiment
-    say(
-        f"{bound.workload.name} on {bound.machine.name}: {bound.op}, {8 * bound.key_bytes}-bit "
-        f"key, {bound.scenario.start} start",
-        bold=True,
-    )
-    for label, data in (("key", result.key), ("input", result.input), ("output", result.output)):
-        say(f"{label:<7}{data.hex()}")
+    setting = f"{bound.what}, {bound.scenario.start} start"
+    say(f"{bound.workload.name} on {bound.machine.name}: {setting}", bold=True)
+    shown = {"key": result.key.hex(), "input": result.input.hex(), "output": result.output.hex()}
+    if not bound.operation.is_cipher:
+        shown = {name: _start_of(data) for name, data in result.buffers.items()}
+        shown["returned"] = f"{result.returned} ({result.returned:#x})"
+    shown |= {name: data.hex() for name, data in result.memory.items()}
+    for label, text in shown.items():
+        say(f"{label:<{max(map(len, shown))}} {text}")
     say()
-    message = "1 block" if result.block_count == 1 else f"{result.block_count:,} blocks"
+    is_cipher = bound.operation.is_cipher
+    message = counted(result.block_count, "block" if is_cipher else "call")
     rows = {
         "all": [("set-up", result.setup), (message, result.blocks), ("total", result.total)],
         "setup": [("set-up", result.setup)],
         "block": [(message, result.blocks)],
-    }[bound.scenario.phase]
+    }[bound.scenario.phase if is_cipher else "block"]
     print_table(
         ["", "Cycles", "Instructions", "I-cache misses", "D-cache misses", "Mini-cache misses"],
         [(label, *astuple(counts)) for label, counts in rows],
     )
+
+
+def _start_of(data: bytes) -> str:
+    rest = f"... ({len(data):,} bytes; see --dump)" * (len(data) > _MOST_BYTES)
+    return data[:_MOST_BYTES].hex() + rest
 
 
 def _print_causes(result: Run) -> None:
@@ -67,8 +77,12 @@ def command(
     input: str | None = flag("HEX", "The first block. Default: drawn."),
     observer: list[str] | None = flag("NAME", "Print what time, misses, state or address sees."),
     trace_out: Path | None = flag("FILE", "Write every access as a din trace."),
+    dump: list[str] | None = flag("RANGE", "Print this memory afterwards. Repeatable."),
+    swap: str | None = flag("HEX", "Replace the secret after `prepare`, as a witness does."),
     **shared: Any,
 ) -> Run:
-    """Run a key set-up and some blocks, and count cycles and misses."""
-    given: dict[str, Any] = {"key": key, "input": input, "trace_out": trace_out}
-    return run(workload, blocks=blocks, observers=observer or (), **given, **shared)
+    """Run a call, or a key set-up and some blocks, and count cycles and misses."""
+    given: dict[str, Any] = {"key": key, "input": input, "trace_out": trace_out, "swap": swap}
+    return run(
+        workload, blocks=blocks, observers=observer or (), dump=dump or (), **given, **shared
+    )

@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +13,10 @@ from coldcache import __version__
 from coldcache.engines import _native
 from coldcache.engines.builtin.faults import explain
 from coldcache.engines.builtin.hierarchy import hierarchy
+from coldcache.engines.builtin.kernel import Kernel
 from coldcache.engines.event_logs import Collector
 from coldcache.engines.job import Abilities, Job
-from coldcache.engines.measurements import Events, Log, Measurements
+from coldcache.engines.measurements import CAUSES, Events, Log, Measurements
 from coldcache.experiments.experiment import EngineChoice
 from coldcache.experiments.guest import supplied_notes
 from coldcache.experiments.steps import Probe
@@ -25,6 +26,7 @@ METHOD = _native.Method.HOST_CODE  # tests and benchmarks set the slower ones
 
 _COUNTS = np.dtype([(name, np.int64) for name in _native.COUNT_NAMES])
 _BATCHES_FOR_EACH_CORE = 8
+_SECONDS_BETWEEN_REPORTS = 0.1
 _MOST_OUTPUT_IN_A_BATCH = 1 << 16  # bytes
 
 _UNALIGNED_NOTE = (
@@ -49,8 +51,15 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
     # Even one core gets a thread, so that this one stays free to take a Ctrl-C.
     pool = ThreadPoolExecutor(jobs)
     try:
-        for batch, _ in zip(batches, pool.map(work.run, batches), strict=True):
-            advance(batch.stop - batch.start)
+        told = 0
+        for batch, running in [(batch, pool.submit(work.run, batch)) for batch in batches]:
+            is_done = False
+            while not is_done:
+                is_done = bool(wait([running], _SECONDS_BETWEEN_REPORTS).done)
+                done = work.native.profiled_instructions() if job.profiles else batch.stop * is_done
+                advance(max(done - told, 0))
+                told = max(done, told)
+            running.result()
     finally:
         work.native.cancel()
         pool.shutdown(cancel_futures=True)
@@ -68,6 +77,7 @@ class _Work:
         sets = machine.sets(machine.icache) + machine.sets(machine.dcache) if self.is_probed else 0
         self.native = _native.Job(job, hierarchy(machine, job.guest.placement), METHOD)
         self.runners: dict[int, _native.Runner] = {}
+        self.kernels: list[Kernel] = []
         self.outputs = np.zeros((trials, job.plan.output_bytes), np.uint8)
         self.counts = np.zeros((trials, job.plan.rows), _COUNTS)
         self.lost_lines = np.zeros((trials, sets), np.uint32)
@@ -77,9 +87,9 @@ class _Work:
     def run(self, batch: slice) -> None:
         thread = threading.get_ident()
         if thread not in self.runners:
-            self.runners[thread] = _native.Runner(
-                self.native, self.hear if self.job.events else None
-            )
+            self.kernels.append(kernel := Kernel(self.job))
+            listener = self.hear if self.job.events else None
+            self.runners[thread] = _native.Runner(self.native, listener, kernel.serve)
         self.under_way[thread] = batch.start
         fault = self.runners[thread].run(
             self.job.seeds[batch],
@@ -112,9 +122,11 @@ class _Work:
         fills: Counter[tuple[CacheId, int]] = Counter()
         for runner in runners:
             fills.update({(CacheId(cache), at): n for (cache, at), n in runner.fills().items()})
-        visited = (job.guest.image.symbols.at(pc) for runner in runners for pc in runner.visited())
-        ran = {symbol.name for symbol in visited if symbol and symbol.is_supplied}
-        supplied = tuple(sorted(ran.difference(job.guest.workload.stubs)))
+        visited = set().union(*(runner.visited() for runner in runners))
+        entered = filter(None, map(job.guest.image.symbols.at, visited))
+        is_whole = job.guest.experiment.operation.command  # then only Linux's helpers are ours
+        ran = {symbol.name for symbol in entered if symbol.is_supplied and not is_whole}
+        supplied = tuple(sorted(ran.difference(job.guest.experiment.workload.stubs)))
         is_unaligned = any(runner.saw_unaligned_word() for runner in runners)
         return Measurements(
             guest=job.guest,
@@ -125,9 +137,20 @@ class _Work:
                 *job.guest.notes,
                 *supplied_notes(supplied),
                 *([_UNALIGNED_NOTE] if is_unaligned else []),
+                *sorted({note for kernel in self.kernels for note in kernel.notes}),
             ),
             events=Events(*self.collector.whole()) if self.collector else None,
             lost_lines=self.lost_lines if self.is_probed else None,
             fills=dict(sorted(fills.items())) if job.fills else None,
             supplied=supplied,
+            reached=frozenset(visited.intersection(job.plan.watched)),
+            profile=_profile(*runners) if job.profiles else None,
+            printed=self.kernels[0].printed,
         )
+
+
+def _profile(runner: _native.Runner) -> tuple[NDArray[np.uint64], NDArray[np.void]]:
+    addresses, flat = runner.profile()
+    counts = flat.view(_COUNTS)
+    counts["cycles"] = sum(counts[cause] for cause in CAUSES)
+    return addresses, counts

@@ -60,6 +60,7 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
         guest=job.guest,
         counts=counts,
         outputs=outputs,
+        reached=frozenset(address for result in results for address in result["reached"]),
         engine_version=f"gem5 {about['version']}",
         notes=(
             *job.guest.notes,

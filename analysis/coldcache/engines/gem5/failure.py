@@ -10,6 +10,7 @@ from coldcache.engines.gem5.job_file import build_driver, write_job
 from coldcache.engines.gem5.process import Failure, run_job
 from coldcache.engines.job import Job
 from coldcache.errors import ColdcacheError, EngineError, GuestError
+from coldcache.experiments.guest import exhaustion
 from coldcache.program.disassembly import disassemble
 
 _LOG_LINES, _CAUSE_LINES = 12, 3
@@ -18,7 +19,7 @@ _RERUN_SECONDS = 30
 
 _SYSTEM_CALL_ADVICE = (
     "Call code that only computes, or list the function that leads here, such as fopen or printf, "
-    "under `stubs` in the workload file."
+    "under `stubs` in the workload file. The built-in engine serves those of a [calls.NAME] table."
 )
 # What gem5 or run_job.py logs, and what to say. The first that matches applies.
 _GUEST_FAULTS = {
@@ -48,7 +49,9 @@ def explain(failure: Failure, job: Job, gem5: Path, notes: Iterable[str]) -> Col
         if found := re.search(pattern, failure.log):
             place = _locate(job, gem5, failure.log) if "{place}" in meaning else ""
             deed = meaning.format(*found.groups(), place=place)
-            return GuestError(f"On gem5, {job.guest.workload.reference} {deed}")
+            if "unmapped" in meaning and (cause := exhaustion(job.guest, int(found[1], 0))):
+                deed = f"{deed.rpartition('. ')[0]}. {cause}"
+            return GuestError(f"On gem5, {job.guest.experiment.workload.reference} {deed}")
     what = failure.what
     if re.search(_NO_ARM, failure.log):
         what = "was built without ARM. Use a build that has it, such as build/ARM/gem5.opt"
@@ -86,7 +89,7 @@ def _locate(job: Job, gem5: Path, log: str) -> str:
             if failure.timed_out:  # so the trace stops short of the fault
                 return ""
         trace = (folder / "trace").read_text(errors="replace")
-    driver = build_driver(job.guest)
+    driver = build_driver(job)
     addresses = [int(text, 16) for text in re.findall(r"^ *\d+: \S+ (0x\w+)", trace, re.MULTILINE)]
     own = [address for address in addresses if not driver.read(address, 1)]
     text = {address: disassemble(job.guest.image, address) for address in set(own)}

@@ -9,31 +9,33 @@ from typing import Any
 
 from coldcache.engines.job import Job
 from coldcache.experiments.experiment import EngineChoice
-from coldcache.experiments.guest import Guest
-from coldcache.experiments.layout import Layout
+from coldcache.experiments.layout import Layout, free_area
 from coldcache.experiments.steps import KernelFlush, Repeat, Step, Store, Touch
 from coldcache.machine.model import Machine
 from coldcache.program.build import build_image
 from coldcache.program.image import Image
-from coldcache.program.segment import PAGE_BYTES
+from coldcache.program.segment import PAGE_BYTES, Segment, write_memory
 from coldcache.support.files import BUILTIN_FOLDER
 
 # gem5 would take many minutes to reach the built-in engine's default.
 DEFAULT_MAX_INSTRUCTIONS = 5_000_000
 
 _ELF_ENTRY_OFFSET = 24
+_MOV_PC_TOP_BYTE = 0xE3A0_F400  # mov pc, #byte << 24
 
 
 def write_job(job: Job, jobs: int, folder: Path) -> None:
     machine, guest = job.machine, job.guest
-    driver = build_driver(guest)
+    driver, segments = build_driver(job), _patched(job)
     program = bytearray(driver.content)
     struct.pack_into("<I", program, _ELF_ENTRY_OFFSET, driver.symbols.resolve("serve").address)
     (folder / "driver.elf").write_bytes(program)
 
-    load = [Store(segment.address, segment.data) for segment in guest.segments if segment.data]
-    # Between calls the stack holds nothing, and copying it would take longer than a trial.
-    variables = [s for s in guest.segments if s.writable and s.address != guest.stack.address]
+    load = [Store(segment.address, segment.data) for segment in segments if segment.data]
+    # Between calls these hold nothing, and copying them would take longer than a trial.
+    idle = {symbol.address for symbol in (guest.stack, *guest.streams.values())}
+    variables = [s for s in segments if s.writable and s.address not in idle]
+    own = segments[: len(guest.image.segments)]
     document = {
         "machine": machine.model_dump(mode="json"),
         "cpu": job.options.cpu,
@@ -44,12 +46,15 @@ def write_job(job: Job, jobs: int, folder: Path) -> None:
         "thread_pointer": guest.image.thread_pointer,
         "memory": [(segment.address, segment.end) for segment in guest.segments],
         "variables": [(segment.address, segment.end) for segment in variables],
-        "constants": [(s.address, s.data.hex()) for s in guest.image.segments if not s.writable],
+        "constants": [(s.address, s.data.hex()) for s in own if not s.writable],
         "routed": machine.spans(guest.placement.routed_lines),
         "prologue": _encode((*load, *job.plan.prologue), machine),
         "trial": _encode(job.plan.trial, machine),
         "switch": _encode(job.plan.switch, machine),
         "switch_seed_step": job.plan.switch_seed_step,
+        "plan_variables": job.plan.variables,
+        "watched": job.plan.watched,
+        "has_until": job.plan.until is not None,
         "trials": [
             (int(seed), data.tobytes().hex())
             for seed, data in zip(job.seeds, job.data, strict=True)
@@ -58,10 +63,19 @@ def write_job(job: Job, jobs: int, folder: Path) -> None:
     (folder / "job.json").write_text(json.dumps(document))
 
 
-def build_driver(guest: Guest) -> Image:
-    """Linked where the guest has nothing."""
-    base = Layout(guest.segments, PAGE_BYTES).add("driver", PAGE_BYTES).address
+def build_driver(job: Job) -> Image:
+    """Linked where the guest has nothing. An `until` needs an address that one MOV can hold."""
+    base = Layout(job.guest.segments, PAGE_BYTES).add("driver", PAGE_BYTES).address
+    base = base if job.plan.until is None else free_area(job.guest.segments)
     return build_image([BUILTIN_FOLDER / "harness" / "gem5_driver.S"], base=base)
+
+
+def _patched(job: Job) -> tuple[Segment, ...]:
+    """gem5 has no breakpoint, so the instruction at `until` becomes a jump to the driver."""
+    if job.plan.until is None:
+        return job.guest.segments
+    jump = struct.pack("<I", _MOV_PC_TOP_BYTE | free_area(job.guest.segments) >> 24)
+    return write_memory(job.guest.segments, job.plan.until, jump)
 
 
 def _max_instructions(choice: EngineChoice) -> int:

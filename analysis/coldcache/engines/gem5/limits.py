@@ -4,6 +4,7 @@ import numpy as np
 
 from coldcache.configs.gem5.machine_file import POLICIES
 from coldcache.engines.decoded import decode
+from coldcache.engines.gem5.process import CONFIGS
 from coldcache.engines.job import Job
 from coldcache.errors import InputError
 from coldcache.experiments.guest import supplied_notes
@@ -30,7 +31,18 @@ _CPU_NOTES = {
 
 def refuse_impossible(job: Job) -> None:
     machine = job.machine
+    if job.guest.experiment.operation.command:
+        raise InputError(
+            "gem5 cannot run a whole program here, as it would let it read and write this "
+            "machine's files. The built-in engine can: --engine builtin. If you trust the "
+            f"program, {CONFIGS / 'strongarm.py'} runs it on gem5."
+        )
     lacking = {
+        "give counts for each function and line (profile)": job.profiles,
+        "run a second address space (--polluter)": job.polluter,
+        "serve a call's standard input (`stdin`)": job.guest.experiment.operation.stdin,
+        "serve a guest's files (--read)": job.guest.experiment.readable,
+        "stop at an `until` in Thumb code": (job.plan.until or 0) & 1,
         "run the custom AES instructions (core.aes_instructions)": machine.core.aes_instructions,
         "lock lines in a cache (--lock)": job.guest.placement.locked,
         "switch by timer (--quantum), only between blocks (--switch-every)": job.plan.quantum,
@@ -87,6 +99,8 @@ def departures(job: Job, has_tracing: bool) -> list[str]:
         notes.append("Random replacement draws from gem5's generator, so its victims differ.")
     if any(isinstance(step, KernelFlush) for step in job.plan.switch) and not has_tracing:
         notes.append("gem5.fast cannot count dirty lines, so kernel_cycles leaves them out.")
+    if job.plan.until is not None:
+        notes.append("gem5 fetches at `until`, which may add a miss, and its cycles to the time.")
     # gem5 does not say which code ran, so these are all that were linked.
     symbols = job.guest.image.symbols
     linked = {(symbols.at(s.address) or s).name for s in symbols if s.section == SUPPLIED}

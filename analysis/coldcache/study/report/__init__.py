@@ -15,7 +15,6 @@ from coldcache.analyses.leak.findings import Finding
 from coldcache.analyses.leak.plots import draw_lookups, draw_timing
 from coldcache.errors import InputError
 from coldcache.observers import OBSERVERS
-from coldcache.study import pollution
 from coldcache.study.conclusion import conclude
 from coldcache.study.figures import StudyFigures
 from coldcache.study.report.plots import draw_causes, draw_first_blocks, draw_pollution, panel
@@ -52,6 +51,7 @@ def render(study: StudyFigures) -> str:
     )
     environment.filters |= {
         "count": "{:,.0f}".format,
+        "rate": lambda cycles: f"{cycles:,.0f}" if cycles >= 100 else f"{cycles:.1f}",
         "size": format_size,
         "settings": _settings,
         "ruled_out": lambda trials: f"{100 * probability_ruled_out(trials):.2g}%",
@@ -61,7 +61,6 @@ def render(study: StudyFigures) -> str:
         conclusion=conclude(study),
         plot=plot,
         observers=OBSERVERS,
-        map_trials=pollution.TRIALS,
         place=_place,
         source_line=_source_line,
     )

@@ -1,0 +1,75 @@
+"""Misses against cache size: the accesses of one run, given to a cache of each size at once."""
+
+from dataclasses import dataclass
+
+from coldcache.engines import _native
+from coldcache.engines.builtin.hierarchy import level
+from coldcache.engines.measurements import EventKind, Events, starts_instruction
+from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment
+from coldcache.machine.model import MAX_CACHE_LINES, CacheId, Machine, MainCache
+
+_SMALLEST, _LARGEST = 256, 1 << 20
+_FOR_AN_ABSENT_CACHE = {"ways": 4, "policy": "lru"}
+
+
+@dataclass(frozen=True)
+class Point:
+    size: int
+    ways: int
+    misses: int
+
+
+class MissCurves:
+    def __init__(self, subject: Experiment, seed: int) -> None:
+        scenario, machine = subject.scenario, subject.machine
+        if scenario.start == "warm" or scenario.has_switches or scenario.lock:
+            raise InputError(
+                "--miss-curve starts each cache empty, and gives it to this program alone. Leave "
+                "out --start, --lock and the context switches."
+            )
+        self.notes = [
+            f"{machine.name} has no {name}, so its curve is for four ways with LRU replacement."
+            for name in ("icache", "dcache")
+            if name not in machine.caches
+        ]
+        self._levels = {
+            which: [
+                level(machine.model_copy(update={which.name.lower(): cache}), which)
+                for cache in _caches(machine, getattr(machine, which.name.lower()))
+            ]
+            for which in (CacheId.ICACHE, CacheId.DCACHE)
+        }
+        self._curves = {which: _native.MissCurve(own, seed) for which, own in self._levels.items()}
+
+    def hear(self, _: int, events: Events) -> None:
+        log, is_fetch = events.log, starts_instruction(events.log)
+        is_store = log["kind"] == EventKind.STORE.value
+        is_data = is_store | (log["kind"] == EventKind.LOAD.value)
+        is_data &= log["cache"] != CacheId.MINICACHE.value
+        for which, chosen in ((CacheId.ICACHE, is_fetch), (CacheId.DCACHE, is_data)):
+            self._curves[which].add(log["address"].compress(chosen), is_store.compress(chosen))
+
+    def points(self) -> dict[str, list[Point]]:
+        return {
+            which.name.lower(): [
+                Point(each.cache.size, each.cache.ways, misses)
+                for each, misses in zip(levels, self._curves[which].misses, strict=True)
+            ]
+            for which, levels in self._levels.items()
+        }
+
+
+def _caches(machine: Machine, own: MainCache) -> list[MainCache]:
+    """Doubling sizes around the machine's own, with its ways, or as many as there are lines."""
+    own = own if own.size else own.model_copy(update=_FOR_AN_ABSENT_CACHE)
+    line = machine.line_bytes
+    lines = own.size // line or own.ways
+    counts = {lines << power >> 20 for power in range(41)}
+    smallest, largest = min(_SMALLEST // line, lines), max(_LARGEST // line, lines)
+    return [
+        own.model_copy(update={"size": count * line, "ways": min(own.ways, count)})
+        for count in sorted(counts)
+        if max(smallest, 1) <= count <= min(largest, MAX_CACHE_LINES)
+        and count % min(own.ways, count) == 0
+    ]

@@ -1,0 +1,115 @@
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from coldcache.analyses.profile import profile
+from coldcache.analyses.profile.costs import UNKNOWN
+from coldcache.analyses.profile.result import Profile
+from coldcache.cli.analysis_command import analysis_command
+from coldcache.cli.options import flag
+from coldcache.cli.output import complain, print_table, say
+from coldcache.engines.measurements import CAUSES
+from coldcache.support.units import format_size
+
+_MOST_ROWS = 15
+_COLUMNS = {
+    "instructions": "Instructions",
+    "icache_misses": "I-misses",
+    "dcache_misses": "D-misses",
+    "minicache_misses": "Mini-misses",
+}
+
+
+def _show(result: Profile) -> None:
+    subject, total = result.experiment, result.total
+    for text, write in ((result.stderr, complain), (result.stdout, say)):
+        if text:
+            write(text.decode(errors="replace").expandtabs().removesuffix("\n") + "\n")
+    ending = "" if result.exit_status is None else f", exit status {result.exit_status}"
+    say(
+        f"{subject.workload.name} on {subject.machine.name}: {total['cycles']:,} cycles{ending}",
+        bold=True,
+    )
+    say("Cycles: " + ", ".join(f"{_cause(name)} {total[name]:,}" for name in CAUSES))
+    _print_costs("Function", [(each["name"], each) for each in result.functions], total)
+    if any(each["line"] for each in result.lines):
+        _print_costs("Line", [(_place(each), each) for each in result.lines], total)
+    if result.miss_curve:
+        _print_curves(result)
+
+
+def _cause(name: str) -> str:
+    return name.removesuffix("_cycles").replace("_", " ")
+
+
+def _place(line: Mapping[str, Any]) -> str:
+    if line["file"] == UNKNOWN:
+        return "(no debug information)"
+    return f"{Path(line['file']).name}:{line['line'] or '?'}"
+
+
+def _print_costs(
+    title: str, costs: Sequence[tuple[str, Mapping[str, Any]]], total: Mapping[str, int]
+) -> None:
+    shown, rest = list(costs[:_MOST_ROWS]), [counts for _, counts in costs[_MOST_ROWS:]]
+    if rest:
+        others = {name: sum(counts[name] for counts in rest) for name in total}
+        shown.append((f"{len(rest):,} more (see --json)", others))
+    columns = [name for name in _COLUMNS if total[name]]
+    rows = [
+        [
+            name,
+            counts["cycles"],
+            f"{counts['cycles'] / max(total['cycles'], 1):.1%}",
+            *(counts[column] for column in columns),
+            _worst_stall(counts),
+        ]
+        for name, counts in [*shown, ("Total", total)]
+    ]
+    say()
+    print_table(
+        [title, "Cycles", "Share", *map(_COLUMNS.__getitem__, columns), "Worst stall"], rows
+    )
+
+
+def _worst_stall(counts: Mapping[str, int]) -> str:
+    worst = max(CAUSES[1:], key=counts.__getitem__)
+    return f"{_cause(worst)} {counts[worst] / counts['cycles']:.0%}" if counts[worst] else ""
+
+
+def _print_curves(result: Profile) -> None:
+    curves, machine = result.miss_curve or {}, result.experiment.machine
+    cells = {
+        (point.size, name): f"{'* ' * (point.size == getattr(machine, name).size)}{point.misses:,}"
+        for name, points in curves.items()
+        for point in points
+    }
+    sizes = sorted({size for size, _ in cells})
+    rows = [
+        [format_size(size), *(cells.get((size, name), "") for name in curves)] for size in sizes
+    ]
+    say()
+    print_table(["Cache size", *(f"{name} misses" for name in curves)], rows)
+    say("* The machine's own size.")
+
+
+@analysis_command(_show, plots=True)
+def command(
+    program: str = typer.Argument(
+        help="A static executable, a built-in workload or a workload file."
+    ),
+    arguments: list[str] | None = typer.Argument(None, help="The executable's own, after `--`."),
+    *,
+    blocks: int = typer.Option(1, help="Blocks or calls of a workload."),
+    callgrind: Path | None = flag("FILE", "Write the costs for KCachegrind or callgrind_annotate."),
+    miss_curve: bool = typer.Option(False, "--miss-curve", help="Add misses against cache size."),
+    **shared: Any,
+) -> Profile:
+    """Count cycles and misses by function and by source line."""
+    own: dict[str, Any] = {"blocks": blocks, "callgrind": callgrind, "miss_curve": miss_curve}
+    return profile(
+        program, arguments or (), stdin=getattr(sys.stdin, "buffer", None), **own, **shared
+    )

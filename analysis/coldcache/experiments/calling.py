@@ -1,0 +1,127 @@
+"""The steps that make one call: of a function by the AAPCS, or of a program as Linux starts one."""
+
+import os
+import struct
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Literal
+
+from coldcache.errors import InputError
+from coldcache.experiments import steps as do
+from coldcache.experiments.guest import Guest
+from coldcache.experiments.steps import DISCARDED, Operand, Step, Value
+from coldcache.program.segment import PAGE_BYTES
+from coldcache.support.units import format_size, parse_size
+from coldcache.workload.calls import FunctionCall, split_name
+from coldcache.workload.spec import LENGTH
+
+MAX_COMMAND_BYTES = 1 << 20
+
+Role = Literal["measured", "unmeasured"]
+
+_REGISTER_ARGUMENTS = 4
+_PROGRAM_HEADER_BYTES = 32
+_RANDOM_BYTES = 16
+_SWP, _HALFWORDS, _FAST_MULTIPLY = 1, 2, 16  # what every core here offers, as AT_HWCAP's bits
+
+
+class Variable(IntEnum):
+    """The results that a workload's calls name come after these."""
+
+    RETURNED = DISCARDED + 1
+    LENGTH = DISCARDED + 2
+    IS_SWAPPED = DISCARDED + 3
+    STREAM_OFFSET = DISCARDED + 4
+
+
+class Caller:
+    def __init__(self, guest: Guest) -> None:
+        self._guest = guest
+        self._operation = guest.experiment.operation
+        self._results: dict[str, int] = {LENGTH: Variable.LENGTH} if self._operation.message else {}
+        self.variables = max(Variable) + 1
+
+    def entry(self, place: str) -> int:
+        image = self._guest.image
+        address = image.symbols.code_address(place)
+        if not any(s.executable and s.address <= address < s.end for s in image.segments):
+            raise InputError(
+                f"'{place}' is not code of {self._guest.experiment.workload.reference}."
+            )
+        return address
+
+    def call(self, call: FunctionCall, role: Role = "unmeasured") -> list[Step]:
+        """Four arguments go in registers, and the rest on an 8-byte aligned stack."""
+        guest, operation = self._guest, self._operation
+        is_block = call is operation.block
+        if is_block and operation.command:
+            return self._start(operation.command, role)
+        values = [self._argument(argument, is_block) for argument in call.arguments]
+        spilled = values[_REGISTER_ARGUMENTS:]
+        stack_pointer = (guest.stack.end - 4 * len(spilled)) & ~7
+        result: int = Variable.RETURNED if is_block else DISCARDED
+        if call.result:
+            result = self._results[call.result] = self.variables
+            self.variables += 1
+        if operation.until and self.entry(operation.until) == self.entry(call.function):
+            raise InputError(f"`until` is where {call.function} starts, so nothing would run.")
+        registers = tuple(values[:_REGISTER_ARGUMENTS])
+        step = do.Call(self.entry(call.function), registers, stack_pointer, role, result)
+        if guest.preloader and (is_block or call is operation.setup):
+            step = guest.preloader.wrap(step)
+        return [*(do.Put(stack_pointer + 4 * i, value) for i, value in enumerate(spilled)), step]
+
+    def _argument(self, argument: int | str, is_block: bool) -> Value:
+        if isinstance(argument, int):
+            return argument
+        constants = dict(self._operation.constants)
+        if argument in constants:
+            return constants[argument]
+        is_loaded, (name, offset) = argument.startswith("*"), split_name(argument)
+        if name in self._results:
+            return Operand(parse_size(offset or 0) % 2**32, self._results[name], is_loaded)
+        text = argument.removeprefix("*")
+        address = self._guest.resolve(text).entry
+        if is_loaded:
+            return Operand(self._guest.byte_range(f"{text}[0:4]").address, is_loaded=True)
+        if is_block and (stream := self._guest.streams.get(name)):
+            within = address - self._guest.buffers[name].address
+            return Operand(stream.address + within, Variable.STREAM_OFFSET)
+        return address
+
+    def _start(self, command: Sequence[str], role: Role) -> list[Step]:
+        """The stack holds argc, argv, an empty environment and the auxiliary vector."""
+        guest, image = self._guest, self._guest.image
+        texts = [os.fsencode(word) + b"\0" for word in command]
+        if sum(len(text) + 4 for text in texts) > MAX_COMMAND_BYTES:
+            raise InputError(f"The arguments pass the limit of {format_size(MAX_COMMAND_BYTES)}.")
+        if guest.preloader:
+            raise InputError("--preload acts at the start of a function, not of a whole program.")
+        random = guest.stack.end - _RANDOM_BYTES
+        at = strings = random - sum(map(len, texts))
+        words = [len(texts)]
+        for text in texts:
+            words.append(at)
+            at += len(text)
+        auxiliary = {  # by the numbers of <elf.h>
+            3: image.headers[0],  # AT_PHDR
+            4: _PROGRAM_HEADER_BYTES,  # AT_PHENT
+            5: image.headers[1],  # AT_PHNUM
+            6: PAGE_BYTES,  # AT_PAGESZ
+            9: image.entry,  # AT_ENTRY
+            16: _SWP | _HALFWORDS | _FAST_MULTIPLY,  # AT_HWCAP
+            17: 100,  # AT_CLKTCK
+            23: 0,  # AT_SECURE
+            25: random,  # AT_RANDOM
+            0: 0,  # AT_NULL
+        }
+        words += [0, 0, *(word for pair in auxiliary.items() for word in pair)]
+        stack_pointer = (strings - 4 * len(words)) & ~15
+        function = self._operation.block.function
+        entry = self.entry(function) if function else image.entry
+        return [
+            do.Draw(random, _RANDOM_BYTES),
+            do.Store(strings, b"".join(texts)),
+            do.Store(stack_pointer, struct.pack(f"<{len(words)}I", *words)),
+            do.Call(entry, (), stack_pointer, role, Variable.RETURNED),
+        ]

@@ -1,0 +1,59 @@
+// The counts of a run, which can also be put down to the instructions that caused them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+
+#include "support/bits.hpp"
+#include "support/counts.hpp"
+
+namespace coldcache {
+
+// Counts for each instruction. It grows with the code that runs, and not with the run.
+class Profile {
+  public:
+    Counts& at(uint32_t pc) {
+        Recent& recent = recent_[pc / 4 % recent_.size()];
+        if (rarely(recent.pc != pc)) {
+            recent = {pc, &by_pc[pc]};
+        }
+        return *recent.counts;
+    }
+
+    // The pipeline corrects `cycles` each time that the instruction takes more or fewer.
+    void add_runs(uint32_t pc, uint64_t runs, uint32_t cycles) {
+        Counts& counts = at(pc);
+        counts[Count::Instructions] += runs;
+        counts[Count::IssueCycles] += runs * cycles;
+    }
+
+    std::map<uint32_t, Counts> by_pc; // without `cycles`, which is their sum, and accesses
+
+  private:
+    struct Recent {
+        uint32_t pc = 1; // no instruction is there
+        Counts* counts = nullptr;
+    };
+
+    std::array<Recent, 8192> recent_{};
+};
+
+struct Ledger : Counts {
+    COLDCACHE_INLINE void add(Count count, uint64_t amount) {
+        (*this)[count] += amount;
+        attribute(count, amount);
+    }
+
+    // To the profile alone. An amount may be negative, modulo 2^64.
+    COLDCACHE_INLINE void attribute(Count count, uint64_t amount) const {
+        if (rarely(profile != nullptr) && amount != 0) {
+            profile->at(*pc)[count] += amount;
+        }
+    }
+
+    Profile* profile = nullptr;
+    const uint32_t* pc = nullptr; // of the instruction in progress
+};
+
+} // namespace coldcache
