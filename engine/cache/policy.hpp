@@ -20,7 +20,7 @@ struct Line {
     uint64_t dirty_since = 0;     // the epoch in which `dirty_halves` was written
     uint32_t set = 0;
     uint32_t way : 24; // kept only for a policy that tracks every use
-    uint32_t dirty_halves : 8;
+    uint8_t dirty_halves = 0;
 };
 
 inline bool is_older(const Line* a, const Line* b) {

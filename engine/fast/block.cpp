@@ -4,7 +4,7 @@ namespace coldcache {
 namespace {
 
 constexpr size_t kMostInstructions = 256;
-constexpr size_t kFewestOpsToTranslate = 8;
+constexpr size_t kFewestOpsInALongBlock = 8;
 
 std::vector<Decoded> read_straight_line(uint32_t pc, Hardware& hardware) {
     std::vector<Decoded> instructions;
@@ -15,16 +15,6 @@ std::vector<Decoded> read_straight_line(uint32_t pc, Hardware& hardware) {
              instructions.size() < kMostInstructions && pc != hardware.until &&
              hardware.memory.is_fixed_code(pc));
     return instructions;
-}
-
-// When each instruction starts, and then when the last one ends, at the earliest.
-std::vector<uint32_t> earliest_times(const std::vector<Decoded>& instructions) {
-    std::vector<uint32_t> times = {0};
-    for (const Decoded& decoded : instructions) {
-        const bool may_be_skipped = decoded.instruction.condition != Condition::Always;
-        times.push_back(times.back() + (may_be_skipped ? 1 : decoded.cost.cycles));
-    }
-    return times;
 }
 
 uint32_t results(const Cost& cost) {
@@ -41,53 +31,68 @@ bool interferes(const Decoded& earlier, const Decoded& later, uint32_t gap) {
 }
 
 // Stalls only widen gaps. So what cannot interfere at the earliest times never does.
-std::vector<bool> needs_scoreboard(const std::vector<Decoded>& instructions,
-                                   const std::vector<uint32_t>& times) {
-    const size_t count = instructions.size();
-    std::vector<bool> needs(count);
-    needs.back() = true; // the pipeline's handler is the way out of a block
-    for (size_t earlier = 0; earlier < count; ++earlier) {
-        const uint32_t end = times[earlier + 1];
-        const uint32_t settled = end + instructions[earlier].cost.hazard_cycles;
-        needs[earlier] = needs[earlier] || settled > times.back();
-        for (size_t later = earlier + 1; later < count && times[later] < settled; ++later) {
-            if (interferes(instructions[earlier], instructions[later], times[later] - end)) {
-                needs[earlier] = needs[later] = true;
+void find_hazards(std::vector<MicroOp>& ops, uint32_t block_end, uint32_t pending_until) {
+    for (auto earlier = ops.begin(); earlier != ops.end(); ++earlier) {
+        const Decoded& own = *earlier->decoded;
+        const uint32_t end = earlier->start + own.least_cycles();
+        const uint32_t settled = end + own.cost.hazard_cycles;
+        const bool meets_pending = earlier->start < pending_until;
+        earlier->awaits |= meets_pending ? own.cost.sources & ~(1U << kPc) : 0;
+        earlier->publishes |= settled > block_end || (meets_pending && results(own.cost) != 0);
+        for (auto later = earlier + 1; later != ops.end() && later->start < settled; ++later) {
+            if (interferes(own, *later->decoded, later->start - end)) {
+                earlier->publishes = true;
+                later->awaits |= results(own.cost) & later->decoded->cost.sources;
+                later->publishes |= (results(own.cost) & results(later->decoded->cost)) != 0;
             }
         }
     }
-    return needs;
 }
 
-bool has_fixed_time(const Instruction& in) {
-    return in.condition == Condition::Always && in.timing != TimingClass::Multiply;
+std::vector<MicroOp> schedule(const std::vector<Decoded>& instructions, BlockKey key,
+                              const CoreTiming& timing) {
+    std::vector<MicroOp> ops;
+    uint32_t pc = key / 2;
+    uint32_t time = 0;
+    for (const Decoded& decoded : instructions) {
+        ops.push_back({&decoded, pc, time, 0, static_cast<uint16_t>(ops.size())});
+        pc += decoded.instruction.length;
+        time += decoded.least_cycles();
+    }
+    ops.back().is_last = true;
+    find_hazards(ops, time, key % 2 == 0 ? 0 : longest_hazard(timing));
+    uint32_t most_cycles = 0;
+    for (auto op = ops.rbegin(); op != ops.rend(); ++op) {
+        const Instruction& in = op->decoded->instruction;
+        const uint32_t steps =
+            in.timing == TimingClass::Multiply ? timing.multiply_step_bits.size() : 0;
+        const uint32_t if_skipped = in.condition == Condition::Always ? 0 : timing.skipped_cycles;
+        most_cycles += std::max(op->decoded->cost.cycles + steps, if_skipped);
+        op->most_cycles = most_cycles += op->awaits != 0 ? longest_hazard(timing) : 0;
+    }
+    return ops;
 }
 
 } // namespace
 
-Block::Block(uint32_t pc, FastHardware& hardware) : pc_(pc) {
-    if (!hardware.memory.is_fixed_code(pc)) {
+Block::Block(BlockKey key, FastHardware& hardware) : key_(key) {
+    if (!hardware.memory.is_fixed_code(key / 2)) {
         return;
     }
-    instructions_ = read_straight_line(pc, hardware);
-    const std::vector<uint32_t> times = earliest_times(instructions_);
-    const std::vector<bool> is_timed = needs_scoreboard(instructions_, times);
-    least_cycles_ = times.back();
-
-    uint16_t index = 0;
-    for (const Decoded& decoded : instructions_) {
-        const uint8_t id = hardware.hierarchy.code.at(pc);
+    instructions_ = read_straight_line(key / 2, hardware);
+    for (const MicroOp& op : schedule(instructions_, key, hardware.config.timing)) {
+        const uint8_t id = hardware.hierarchy.code.at(op.pc);
         const uint32_t fetch_bytes = hardware.hierarchy.level(id).fetch_bytes;
-        if (fetch_bytes != Level::kFreeFetches && (index == 0 || pc % fetch_bytes == 0)) {
+        if (fetch_bytes != Level::kFreeFetches && (op.earlier == 0 || op.pc % fetch_bytes == 0)) {
             CacheLevel* const cache = hardware.hierarchy.cache(id);
-            Line* const line = cache != nullptr ? &cache->line_at(pc) : nullptr;
-            ops_.push_back({fetch_handler(), nullptr, pc, times[index], index, true, id, line});
+            ops_.push_back({nullptr, op.pc, op.start, op.most_cycles});
+            ops_.back().cache = id;
+            ops_.back().line = cache != nullptr ? &cache->line_at(op.pc) : nullptr;
         }
-        const bool skips = !is_timed[index] && has_fixed_time(decoded.instruction);
-        ops_.push_back(
-            {instruction_handler(decoded, skips), &decoded, pc, times[index], index, skips});
-        pc += decoded.instruction.length;
-        ++index;
+        ops_.push_back(op);
+    }
+    for (MicroOp& op : ops_) {
+        op.handler = op.own_handler = handler_for(op);
     }
 }
 
@@ -102,7 +107,7 @@ void Block::settle(Profile& profile) {
 }
 
 // Every program misses at first. Host code needs to know whether that goes on, as in cold trials.
-void Block::warm_up(FastHardware& hardware, Translator translate) {
+void Block::warm_up(FastHardware& hardware, Translator translate, std::shared_ptr<void>& storage) {
     uint64_t ticks = 0;
     for (const CacheLevel* const level : hardware.flat_caches) {
         ticks += level != nullptr ? level->tags.clock().now : 0;
@@ -110,8 +115,14 @@ void Block::warm_up(FastHardware& hardware, Translator translate) {
     if (++runs_ == kRunsUntilHot / 2) {
         ticks_at_half_time_ = ticks;
     }
-    if (runs_ == kRunsUntilHot && ops_.size() >= kFewestOpsToTranslate && translate != nullptr) {
-        host_code_ = translate(ops_, hardware, ticks != ticks_at_half_time_);
+    if (!is_hot() || ops_.empty() || translate == nullptr) {
+        return;
+    }
+    const bool is_long = ops_.size() >= kFewestOpsInALongBlock;
+    if (!is_long && std::exchange(ops_[0].misses, 0) > kRunsUntilHot / 2) {
+        runs_ = 0; // as in a polluter, the fetch's handler would do nearly all the work
+    } else {
+        host_code_ = translate(ops_, hardware, is_long && ticks != ticks_at_half_time_, storage);
     }
 }
 

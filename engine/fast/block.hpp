@@ -15,93 +15,109 @@
 namespace coldcache {
 
 struct MicroOp;
-struct BlockRun;
 
-// Does its work, and then calls the next one's, unless the block is left.
-using Handler = void (*)(MicroOp* op, Task& task, FastHardware& hardware, BlockRun& run);
-
-Handler fetch_handler();
-Handler instruction_handler(const Decoded& decoded, bool skips_scoreboard);
+// Does its work, and then calls the next one's, unless the block is left. `origin` is the time that
+// MicroOp::start counts from, and each stall moves it on.
+using Handler = void (*)(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin);
 
 // An instruction, or a fetch.
 struct MicroOp {
-    Handler handler;
-    const Decoded* decoded; // null for a fetch
-    uint32_t pc;
-    uint32_t start;                // cycles into the block, if nothing stalls
-    uint16_t earlier;              // instructions in the block before it
-    bool skips_scoreboard;         // and takes a fixed time, if its accesses hit
-    uint8_t cache = kNoCache;      // that its last access went to
-    Line* line = nullptr;          // a fetch's, in that cache
-    uint64_t exits = 0;            // of profiled runs that ended with it, since the last `settle`
-    Handler own_handler = handler; // for when `handler` has become host code
+    [[nodiscard]] bool uses_scoreboard() const { return awaits != 0 || publishes; }
+
+    const Decoded* decoded = nullptr; // null for a fetch
+    uint32_t pc = 0;
+    uint32_t start = 0;       // cycles into the block, at the earliest
+    uint32_t most_cycles = 0; // from its start to the block's end, if all accesses hit
+    uint16_t earlier = 0;     // instructions in the block before it
+    uint16_t awaits = 0;      // a bit for each source that may not be ready
+    bool publishes = false;   // something may depend on when its results are ready
+    bool is_last = false;
+    uint8_t cache = kNoCache; // that its last access went to
+    uint8_t misses = 0;       // a fetch's, while its block warms up
+    Line* line = nullptr;     // a fetch's, in that cache
+    uint64_t exits = 0;       // of profiled runs that ended with it, since the last `settle`
+    Handler handler = nullptr;
+    Handler own_handler = nullptr; // for when `handler` has become host code
 };
 
-// The whole interface to host code. A translator points handlers at code that does the same.
+Handler handler_for(const MicroOp& op);
+
+// Twice a block's address, plus 1 for the form of it that starts while earlier results are pending.
+using BlockKey = uint64_t;
+
+// How host code goes from one block straight to the next.
+struct Link {
+    static constexpr uint32_t kMultiplier = kGoldenRatio >> 32;
+    static constexpr unsigned kBits = 11;
+
+    static size_t place_of(BlockKey key) {
+        return static_cast<uint32_t>(key) * kMultiplier >> (32 - kBits);
+    }
+
+    BlockKey key = ~BlockKey{0};
+    uint64_t most_cycles = 0;
+    MicroOp* first = nullptr;
+    Handler handler = nullptr;
+};
+
+// The whole interface to host code. A translator points handlers at code that does the same, which
+// lasts as long as `storage`.
 struct HostCode {
     bool fills_inline = false;
     uint64_t most_fill_cycles = 0; // it stalls for those fills without looking at the time
-    std::shared_ptr<void> memory;
 };
-using Translator = HostCode (*)(std::vector<MicroOp>& ops, FastHardware&, bool keeps_missing);
+using Translator = HostCode (*)(std::vector<MicroOp>& ops, FastHardware&, bool keeps_missing,
+                                std::shared_ptr<void>& storage);
 
 // With no translator, no host code is made.
 std::unique_ptr<Core> make_fast_core(const MachineConfig&, const std::vector<Segment>&, Translator);
 
 class Block {
   public:
-    // Takes the code from `pc` up to the next write to the pc, within a limit.
-    Block(uint32_t pc, FastHardware& hardware);
+    // Takes the code up to the next write to the pc, within a limit.
+    Block(BlockKey key, FastHardware& hardware);
 
-    [[nodiscard]] uint32_t pc() const { return pc_; }
+    [[nodiscard]] BlockKey key() const { return key_; }
+    [[nodiscard]] bool is_hot() const { return runs_ == kRunsUntilHot; }
+
+    // Call it before each run until it is hot.
+    void warm_up(FastHardware& hardware, Translator translate, std::shared_ptr<void>& storage);
+
+    // Runs as much of it as surely starts before `until`, and maybe more blocks. Returns whether
+    // that was anything.
+    bool run(uint64_t until, Task& task, FastHardware& hardware) {
+        const uint64_t now = hardware.now;
+        if (ops_.empty() || now + ops_[0].most_cycles > until) {
+            return false;
+        }
+        MicroOp* const first = ops_.data();
+        hardware.limit = until;
+        hardware.link_limit = std::min(until, now + kMostLinkedCycles);
+        if (!host_code_.fills_inline && is_hot()) {
+            hardware.links[Link::place_of(key_)] = {key_, first->most_cycles, first,
+                                                    first->handler};
+        } else if (host_code_.fills_inline &&
+                   hardware.allow_inline_fills(
+                       now + first->most_cycles + host_code_.most_fill_cycles <= until)) {
+            hardware.limit -= host_code_.most_fill_cycles;
+        }
+        first->handler(first, task, hardware, now);
+        return true;
+    }
 
     void settle(Profile& profile);
 
   private:
-    friend struct BlockRun;
-
     static constexpr uint64_t kRunsUntilHot = 32;
+    // Where a compiler makes no tail calls, each handler takes a frame until the run returns.
+    static constexpr uint64_t kMostLinkedCycles = 2048;
 
-    void warm_up(FastHardware& hardware, Translator translate);
-
-    uint32_t pc_;
-    uint32_t least_cycles_ = 0;
+    BlockKey key_;
     uint64_t runs_ = 0;
     uint64_t ticks_at_half_time_ = 0; // of the caches' clocks
     std::vector<Decoded> instructions_;
     std::vector<MicroOp> ops_; // none if the code is writable, and so may change
     HostCode host_code_;
-};
-
-// Runs blocks for one task.
-struct BlockRun {
-    // Runs as much of the block as surely starts before `until`, and returns whether that was any.
-    bool run(Block& block, Task& task, FastHardware& hardware) {
-        const uint64_t now = hardware.now;
-        if (block.ops_.empty() || now < task.settled_at || now + block.least_cycles_ > until) {
-            return false;
-        }
-        if (rarely(block.runs_ < Block::kRunsUntilHot)) {
-            block.warm_up(hardware, translate);
-        }
-        origin = now;
-        latest_origin = until - block.least_cycles_;
-        if (const HostCode& host = block.host_code_;
-            host.fills_inline &&
-            hardware.allow_inline_fills(now + host.most_fill_cycles <= latest_origin)) {
-            latest_origin -= host.most_fill_cycles;
-        }
-        MicroOp* const first = block.ops_.data();
-        last = &block.ops_.back();
-        first->handler(first, task, hardware, *this);
-        return true;
-    }
-
-    uint64_t until;
-    Translator translate; // may be null
-    uint64_t origin = 0;  // the time that MicroOp::start counts from; each stall moves it on
-    uint64_t latest_origin = 0;
-    const MicroOp* last = nullptr;
 };
 
 } // namespace coldcache

@@ -8,7 +8,6 @@ namespace coldcache {
 namespace {
 
 constexpr size_t kMostBlocks = 1 << 16;
-constexpr unsigned kRecentBlockBits = 12;
 
 size_t decoded_entries(const std::vector<Segment>& segments) {
     constexpr uint64_t kMostWords = 1 << 15;
@@ -31,29 +30,36 @@ class FastCore final : public Core {
     void exchange(AddressSpace& other) override {
         hardware_.exchange(other);
         hardware_.spans = {};
-        code_ = &codes_.at(hardware_.space);
     }
 
     void settle() override {
-        if (Profile* const profile = std::exchange(unsettled_, nullptr)) {
-            for (auto& [pc, block] : codes_[0].blocks) {
-                block.settle(*profile);
-            }
+        if (const std::unique_ptr<Code>& code = codes_[kProfiled]) {
+            code->settle();
         }
     }
 
   private:
-    // One address space's.
+    // The blocks of one address space, or those of the workload's that count for a profile.
     struct Code {
-        std::unordered_map<uint32_t, Block> blocks;
-        std::array<Block*, 1 << kRecentBlockBits> recent{};
+        void settle() {
+            for (auto& [key, block] : blocks) {
+                block.settle(*profile);
+            }
+        }
+
+        Profile* profile = nullptr;
+        std::shared_ptr<void> host_code{};
+        std::unordered_map<BlockKey, Block> blocks{};
+        std::array<Block*, 1 << Link::kBits> recent{};
+        // A link passes Coverage by, so runs that have one use only the links that they made.
+        std::array<std::vector<Link>, 2> links{};
     };
+    static constexpr size_t kProfiled = 2;
 
     void run_until(uint64_t until, Task& task, const Watchers& watchers) override {
         const auto [recorder, coverage, profile] = watchers;
-        unsettled_ = profile != nullptr ? profile : unsettled_;
         hardware_.forget_absent_data();
-        BlockRun blocks{until, translate_};
+        Code& code = choose_code(watchers);
         NoRecorder nobody;
         while (!hardware_.stops_at(task.pc) && hardware_.now < until) {
             if (coverage != nullptr) {
@@ -61,10 +67,26 @@ class FastCore final : public Core {
             }
             if (recorder != nullptr) {
                 interpret_one_fetch(until, task, *recorder);
-            } else if (!blocks.run(block_at(task.pc), task, hardware_)) {
+            } else if (!next_block(code, task).run(until, task, hardware_)) {
                 interpret_one_fetch(until, task, nobody);
+            } else if (rarely(task.pc % 4 != 0)) { // host code has branched there unchecked
+                check_branch_target(std::exchange(task.pc, task.last_branch));
             }
         }
+    }
+
+    Code& choose_code(const Watchers& watchers) {
+        std::unique_ptr<Code>& code =
+            codes_[watchers.profile != nullptr ? kProfiled : hardware_.space];
+        if (rarely(code == nullptr || code->blocks.size() > kMostBlocks)) {
+            settle();
+            code = std::make_unique<Code>();
+            code->profile = watchers.profile;
+        }
+        std::vector<Link>& links = code->links[watchers.coverage != nullptr ? 1 : 0];
+        links.resize(1 << Link::kBits);
+        hardware_.links = links.data();
+        return *code;
     }
 
     template <typename AnyRecorder>
@@ -103,21 +125,20 @@ class FastCore final : public Core {
         hardware_.now = now;
     }
 
-    COLDCACHE_INLINE Block& block_at(uint32_t pc) {
-        Block*& recent = code_->recent[(pc * kGoldenRatio) >> (64 - kRecentBlockBits)];
-        if (rarely(recent == nullptr || recent->pc() != pc)) {
-            recent = &find_or_make_block(pc);
+    COLDCACHE_INLINE Block& next_block(Code& code, const Task& task) {
+        const BlockKey key = BlockKey{task.pc} * 2 + (hardware_.now < task.settled_at ? 1 : 0);
+        Block*& block = code.recent[Link::place_of(key)];
+        if (rarely(block == nullptr || block->key() != key)) {
+            block = &find_or_make_block(code, key);
         }
-        return *recent;
+        if (rarely(!block->is_hot())) {
+            block->warm_up(hardware_, translate_, code.host_code);
+        }
+        return *block;
     }
 
-    [[gnu::noinline]] Block& find_or_make_block(uint32_t pc) {
-        if (code_->blocks.size() == kMostBlocks) {
-            settle();
-            unsettled_ = hardware_.counts.profile;
-            *code_ = {};
-        }
-        return code_->blocks.try_emplace(pc, pc, hardware_).first->second;
+    [[gnu::noinline]] Block& find_or_make_block(Code& code, BlockKey key) {
+        return code.blocks.try_emplace(key, key, hardware_).first->second;
     }
 
     FastHardware hardware_;
@@ -125,9 +146,7 @@ class FastCore final : public Core {
     // Indexed by low address bits, and checked against the word in memory. So neither a collision
     // nor code that changes itself can make it wrong.
     std::vector<Decoded> decoded_;
-    std::array<Code, 2> codes_;
-    Code* code_ = codes_.data();
-    Profile* unsettled_ = nullptr; // which the blocks have counted runs for
+    std::array<std::unique_ptr<Code>, kProfiled + 1> codes_;
 };
 
 } // namespace

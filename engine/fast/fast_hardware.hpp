@@ -16,16 +16,14 @@ struct KnownSpan {
         return (request.address & ~(kBytes - request.bytes)) == start;
     }
 
-    COLDCACHE_INLINE Access read(MainMemory& memory, Request request, uint64_t time) const {
-        return cache != nullptr ? cache->read(*line, request, time) : memory.read(request, time);
-    }
-
     uint32_t start = kBytes / 2; // no span starts there
-    uint8_t cache_id = kNoCache;
+    uint32_t writable_in = 0;    // the memory's epoch at the last store to it
     CacheLevel* cache = nullptr; // null for uncached memory
     Line* line = nullptr;
     uintptr_t host_offset = 0; // the host's address of a byte, less the guest's
 };
+
+struct Link;
 
 struct FastHardware : Hardware {
     static constexpr size_t kSpans = 1024;
@@ -61,23 +59,26 @@ struct FastHardware : Hardware {
     }
 
     COLDCACHE_INLINE Access load(Request request, uint32_t& value, uint64_t time) {
-        const KnownSpan& known = span_for(request.address);
-        if (rarely(!known.covers(request))) {
-            value = read_value(memory.data(request.address), request.bytes);
-            return read_and_learn(request.address, request.bytes, time);
+        const KnownSpan* known = &span_for(request.address);
+        if (rarely(!known->covers(request))) {
+            known = &learn(request.address);
         }
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        const auto* const place = reinterpret_cast<uint8_t*>(known.host_offset + request.address);
+        const auto* const place = reinterpret_cast<uint8_t*>(known->host_offset + request.address);
         value = read_value(place, request.bytes);
-        return known.read(hierarchy.memory, request, time);
+        return known->cache != nullptr ? known->cache->read(*known->line, request, time)
+                                       : hierarchy.memory.read(request, time);
     }
 
     COLDCACHE_INLINE Access store(Request request, uint32_t value, uint64_t time) {
-        const KnownSpan& known = span_for(request.address);
         memory.store(request.address, request.bytes, value);
-        return known.covers(request) && known.cache != nullptr
-                   ? known.cache->write(*known.line, request, time)
-                   : data_level(request.address).write(request, time);
+        KnownSpan* known = &span_for(request.address);
+        if (rarely(!known->covers(request))) {
+            known = &learn(request.address);
+        }
+        known->writable_in = memory.epoch();
+        return known->cache != nullptr ? known->cache->write(*known->line, request, time)
+                                       : hierarchy.memory.write(request, time);
     }
 
     // Call it between blocks. Those point at lines of code, which are few and so are all kept.
@@ -96,20 +97,21 @@ struct FastHardware : Hardware {
     std::array<CacheLevel*, 2> flat_caches{};
     std::array<KnownSpan, kSpans> spans{};
 
+    // For the blocks that are running. See block.hpp.
+    uint64_t limit = 0;      // by when they must have ended
+    uint64_t link_limit = 0; // the same, for one that a link leads to
+    Link* links = nullptr;
+
   private:
-    [[gnu::noinline]] Access read_and_learn(uint32_t address, uint16_t bytes, uint64_t time) {
-        const uint8_t id = hierarchy.data.at(address);
-        CacheLevel* const cache = hierarchy.cache(id);
-        const uint32_t start = address & -KnownSpan::kBytes;
-        const KnownSpan span{start, id, cache,
-                             cache != nullptr ? &cache->line_at(address) : nullptr,
-                             reinterpret_cast<uintptr_t>(memory.data(start)) - start};
-        if (has_long_lines_) {
-            span_for(address) = span;
-        }
-        return span.read(hierarchy.memory, {address, bytes, Purpose::Load}, time);
+    [[gnu::noinline]] KnownSpan& learn(uint32_t address) {
+        const auto host = reinterpret_cast<uintptr_t>(memory.data(address));
+        CacheLevel* const cache = hierarchy.cache(hierarchy.data.at(address));
+        Line* const line = cache != nullptr ? &cache->line_at(address) : nullptr;
+        KnownSpan& span = has_long_lines_ ? span_for(address) : unkept_;
+        return span = {address & -KnownSpan::kBytes, 0, cache, line, host - address};
     }
 
+    KnownSpan unkept_;
     bool has_long_lines_ = true;
 };
 

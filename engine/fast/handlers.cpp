@@ -4,17 +4,15 @@
 namespace coldcache {
 namespace {
 
-// A tail call. Where a compiler makes it a real one, a block is too short to exhaust the stack.
-COLDCACHE_INLINE void dispatch(MicroOp* op, Task& task, FastHardware& hardware, BlockRun& run) {
-    op->handler(op, task, hardware, run);
+// A tail call.
+COLDCACHE_INLINE void dispatch(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin) {
+    op->handler(op, task, hardware, origin);
 }
 
 // After an instruction that may have stalled, and so may have used up the run's time.
-COLDCACHE_INLINE void go_on_at(uint64_t end, MicroOp* op, Task& task, FastHardware& hardware,
-                               BlockRun& run) {
-    if (op != run.last && end - op[1].start <= run.latest_origin) {
-        run.origin = end - op[1].start;
-        return dispatch(op + 1, task, hardware, run);
+COLDCACHE_INLINE void go_on_at(uint64_t end, MicroOp* op, Task& task, FastHardware& hardware) {
+    if (!op->is_last && end + op[1].most_cycles <= hardware.limit) {
+        return dispatch(op + 1, task, hardware, end - op[1].start);
     }
     hardware.now = end;
     op->exits += hardware.counts.profile != nullptr ? 1 : 0;
@@ -23,21 +21,21 @@ COLDCACHE_INLINE void go_on_at(uint64_t end, MicroOp* op, Task& task, FastHardwa
 
 template <typename Case>
 [[gnu::noinline]] void through_pipeline(MicroOp* op, Task& task, FastHardware& hardware,
-                                        BlockRun& run) {
+                                        uint64_t origin) {
     NoRecorder nobody;
     Pipeline pipeline(hardware, task, nobody);
     task.pc = op->pc;
-    const uint64_t end = run_as<Case>(pipeline, *op->decoded, run.origin + op->start);
+    const uint64_t end = run_as<Case>(pipeline, *op->decoded, origin + op->start);
     op->cache = pipeline.last_cache;
-    go_on_at(end, op, task, hardware, run);
+    go_on_at(end, op, task, hardware);
 }
 
 template <typename Case>
-void without_scoreboard(MicroOp* op, Task& task, FastHardware& hardware, BlockRun& run) {
+void without_scoreboard(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin) {
     using Operation = typename Case::Operation;
     constexpr bool kUsesBus = !std::is_same_v<Operation, DataProcessing>;
     NoRecorder nobody;
-    const uint64_t start = run.origin + op->start;
+    const uint64_t start = origin + op->start;
     Bus<FastHardware, NoRecorder> bus{hardware, nobody, start};
     if (kUsesBus) {
         task.pc = op->pc; // for a fault or a profile
@@ -47,38 +45,43 @@ void without_scoreboard(MicroOp* op, Task& task, FastHardware& hardware, BlockRu
         op->cache = bus.cache;
     }
     if (bus.now == start) {
-        return dispatch(op + 1, task, hardware, run);
+        return dispatch(op + 1, task, hardware, origin);
     }
     task.pc = op[1].pc;
-    go_on_at(bus.now + op->decoded->cost.cycles, op, task, hardware, run);
+    go_on_at(bus.now + op->decoded->cost.cycles, op, task, hardware);
 }
 
-void fetch(MicroOp* op, Task& task, FastHardware& hardware, BlockRun& run) {
+void fetch(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin) {
     task.pc = op->pc;
     const Request request{op->pc, 4, Purpose::Fetch};
-    const uint64_t start = run.origin + op->start;
+    const uint64_t start = origin + op->start;
     const Access access = op->line != nullptr
                               ? hardware.hierarchy.cache(op->cache)->read(*op->line, request, start)
                               : hardware.code_level(op->pc).read(request, start);
-    run.origin += access.ready_at - start;
+    op->misses += access.is_miss ? 1 : 0;
+    origin += access.ready_at - start;
     // The instruction that was fetched runs, however late. The pipeline's handler then leaves.
-    if (rarely(run.origin > run.latest_origin)) {
-        return through_pipeline<AnyForm<AnyOperation>>(op + 1, task, hardware, run);
+    if (rarely(access.ready_at + op->most_cycles > hardware.limit)) {
+        return through_pipeline<AnyForm<AnyOperation>>(op + 1, task, hardware, origin);
     }
-    dispatch(op + 1, task, hardware, run);
+    dispatch(op + 1, task, hardware, origin);
 }
 
 } // namespace
 
-Handler fetch_handler() {
-    return fetch;
-}
-
-Handler instruction_handler(const Decoded& decoded, bool skips_scoreboard) {
+Handler handler_for(const MicroOp& op) {
+    if (op.decoded == nullptr) {
+        return fetch;
+    }
+    const Instruction& in = op.decoded->instruction;
+    const bool has_fixed_time =
+        in.condition == Condition::Always && in.timing != TimingClass::Multiply;
+    // The pipeline's handler is the way out of a block, and sets the pc.
+    const bool is_simple =
+        has_fixed_time && !op.uses_scoreboard() && !op.is_last && !bit(in.reads, kPc);
     Handler handler = nullptr;
-    SpecialCases::visit(decoded.special_case, [&](auto special) {
+    SpecialCases::visit(op.decoded->special_case, [&](auto special) {
         using Case = decltype(special);
-        const bool is_simple = skips_scoreboard && !bit(decoded.instruction.reads, kPc);
         handler = is_simple ? without_scoreboard<Case> : through_pipeline<Case>;
     });
     return handler;

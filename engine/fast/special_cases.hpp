@@ -76,6 +76,10 @@ using SpecialCases = TypeList<
 struct Decoded {
     Decoded(uint32_t word, const MachineConfig& config);
 
+    [[nodiscard]] uint32_t least_cycles() const {
+        return instruction.condition == Condition::Always ? cost.cycles : 1;
+    }
+
     uint32_t word;
     Instruction instruction;
     Cost cost;

@@ -1,61 +1,40 @@
-// x86-64 code for one micro-operation, for when its accesses hit. To an instruction's meaning it is
-// both the cpu and the bus, and each `set` and `load` writes code.
+// x86-64 code for one micro-operation, for when its accesses hit. The instruction's meaning is the
+// one in isa/, and the timing around it follows core/pipeline.hpp.
 #pragma once
 
-#include "fast/block.hpp"
-#include "host/expression.hpp"
-#include "host/x86_64.hpp"
+#include "host/accesses.hpp"
+#include "host/symbolic_cpu.hpp"
 
 namespace coldcache::x86_64 {
 
-// A Handler's arguments stay where the System V ABI puts them: the operation in rdi, which is free
-// until a jump, and these two.
-constexpr Register kTask = rsi;
-constexpr Register kHardware = rdx;
-// The clocks of the two flat caches, which inline fills move on.
-constexpr std::array kClocks = {r10, r11};
-// While an address is in rax:
-constexpr Register kSpan = rdi; // as far beyond the hardware as it is beyond the first one
-constexpr Register kLine = r8;
-constexpr Register kTime = r9;
-constexpr At kLastUsed{kLine, offsetof(Line, last_used)};
-
-inline At guest(uint32_t number) {
-    static_assert(offsetof(Task, cpu) == 0);
-    return {kTask, ptrdiff_t{4} * number};
-}
-
 // The way to a handler from host code that may have filled lines.
-inline void leave(MicroOp* op, Task& task, FastHardware& hardware, BlockRun& run,
+inline void leave(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin,
                   uint64_t code_clock, uint64_t data_clock) {
     const auto count = [&](CacheLevel* level, uint64_t clock, Purpose purpose) {
         if (level != nullptr) {
             MainMemory& memory = hardware.hierarchy.memory;
             const uint64_t fills = level->tags.catch_up(clock);
             level->misses += fills;
-            run.origin += memory.occupy_bus(purpose, fills * memory.config.fill_cycles);
+            origin += memory.occupy_bus(purpose, fills * memory.config.fill_cycles);
         }
     };
     count(hardware.flat_caches[0], code_clock, Purpose::Fetch);
     count(hardware.flat_caches[1], data_clock, Purpose::Load);
-    op->own_handler(op, task, hardware, run);
+    op->own_handler(op, task, hardware, origin);
 }
 
 class Emitter {
   public:
-    using Value = Expression;
-
-    // With `fills_inline`, the code also fills lines while their placement is lazy, at a small cost
-    // to each hit.
+    // With `fills_inline`, the code also fills lines while their placement is lazy. It then does
+    // not know the time, so it leaves to the handlers what needs that.
     Emitter(FastHardware& hardware, bool fills_inline)
-        : hardware_(hardware), fills_inline_(fills_inline) {}
+        : hardware_(hardware), timing_(hardware.config.timing), fills_inline_(fills_inline) {}
 
     // Comes before the first fast path that a handler leads to.
     void enter() {
         for (size_t index = 0; fills_inline_ && index < kClocks.size(); ++index) {
             if (const CacheLevel* const level = hardware_.flat_caches[index]) {
-                out.op(Op::Mov, kClocks[index], field(kHardware, &level->tags.clock().now),
-                       Size::Qword);
+                out.op(Op::Mov, kClocks[index], field(&level->tags.clock().now), Size::Qword);
             }
         }
     }
@@ -72,160 +51,252 @@ class Emitter {
         out.jump_to(rax);
     }
 
-    // Falls through to the next operation, or jumps back to `slow_path`, where the handler can do
-    // the whole operation again. Returns false, and writes nothing, if there is no such code.
-    // If the handler starts again, what was filled is a hit to it, and nothing has been counted
-    // yet.
+    // Goes on to the next operation or block, or jumps back to `slow_path`, where the handler can
+    // do the whole operation again: what was filled is a hit to it, a stall has been served, and no
+    // access has been counted. Returns false, and writes nothing, if there is no such code.
     bool fast_path(const MicroOp& op, size_t slow_path) {
         const size_t start = out.code.size();
+        const bool is_fetch = op.decoded == nullptr;
+        const uint8_t id =
+            is_fetch || op.cache != kNoCache ? op.cache : hardware_.hierarchy.data.elsewhere;
+        Accesses accesses(out, hardware_, hardware_.hierarchy.cache(id), slow_path, fills_inline_);
         op_ = &op;
-        slow_path_ = slow_path;
-        is_possible_ = op.skips_scoreboard;
-        written_ = most_fills = loads_ = 0;
-        if (is_possible_ && op.decoded == nullptr) {
-            out.set(kLine, op.line);
-            use_line();
-        } else if (is_possible_) {
-            AnyOperation::execute(op.decoded->instruction, *this, *this);
+        is_possible_ = is_fetch ? op.line != nullptr && accesses.are_possible()
+                                : !fills_inline_ || !(op.uses_scoreboard() || op.is_last);
+        if (is_possible_) {
+            is_fetch ? accesses.fetch(op.line) : instruction(accesses);
         }
-        if (!is_possible_) {
-            out.code.resize(start);
-            most_fills = 0;
-        } else if (loads_ != 0) {
-            out.add(field(kHardware, &hardware_.hierarchy.cache(op.cache)->accesses), loads_);
-        }
+        out.code.resize(is_possible_ ? out.code.size() : start);
+        most_fills = is_possible_ ? accesses.most_fills : 0;
         return is_possible_;
     }
-
-    [[nodiscard]] Expression get(uint8_t number) const {
-        if (number == kPc) {
-            return op_->pc + op_->decoded->instruction.pc_offset;
-        }
-        if (number == kNoRegister) {
-            return 0U;
-        }
-        return bit(written_, number) ? Expression()
-                                     : Expression(number, Expression::Source::Register);
-    }
-
-    void set(uint8_t number, const Expression& value) {
-        evaluate(value);
-        out.store(guest(number), rax);
-        written_ |= 1U << number;
-    }
-
-    // A span covers no unaligned address, so the handler deals with those.
-    Expression load(const Expression& address, uint32_t bytes, Unaligned /*unaligned*/,
-                    uint32_t /*beat*/) {
-        constexpr uint32_t kBytes = KnownSpan::kBytes;
-        static_assert(sizeof(KnownSpan) == kBytes, "an address's bits give the offset");
-        const KnownSpan& first = hardware_.spans[0];
-        const bool can_start_again = (written_ & op_->decoded->instruction.reads) == 0;
-        is_possible_ = is_possible_ && can_start_again;
-        evaluate(address);
-        out.op(Op::Mov, kSpan, rax);
-        out.op(Op::And, kSpan, uint32_t{(FastHardware::kSpans - 1) * kBytes});
-        out.op(Op::Add, kSpan, kHardware, Size::Qword);
-
-        out.op(Op::Mov, r8, rax); // KnownSpan::covers
-        out.op(Op::And, r8, ~(kBytes - bytes));
-        out.op(Op::Cmp, r8, field(kSpan, &first.start));
-        out.jump_back_if(JumpIf::NotEqual, slow_path_);
-        if (!hardware_.hierarchy.data.regions.empty()) {
-            out.compare(field(kSpan, &first.cache_id), op_->cache);
-            out.jump_back_if(JumpIf::NotEqual, slow_path_);
-        }
-        out.op(Op::Mov, kLine, field(kSpan, &first.line), Size::Qword);
-        use_line();
-
-        out.op(Op::Add, rax, field(kSpan, &first.host_offset), Size::Qword);
-        out.load(rax, At{rax}, bytes);
-        load_in_rax_ = ++loads_;
-        return {load_in_rax_, Expression::Source::Load};
-    }
-
-    template <typename... Any>
-    void store(const Any&... /*arguments*/) {
-        is_possible_ = false;
-    }
-    void preload(const Expression& /*address*/) { is_possible_ = false; }
-    void refuse(Cause /*cause*/) { is_possible_ = false; }
 
     Assembler out;
     unsigned most_fills = 0; // that the last fast path may make inline
 
   private:
     template <typename Member>
-    [[nodiscard]] At field(Register base, const Member* of_hardware) const {
-        const auto* const start = reinterpret_cast<const char*>(&hardware_);
-        return {base, reinterpret_cast<const char*>(of_hardware) - start};
+    [[nodiscard]] At field(const Member* member) const {
+        return field_of(hardware_, member);
+    }
+    [[nodiscard]] At count(Count which) const {
+        return field(&hardware_.counts.values[static_cast<size_t>(which)]);
+    }
+    static At ready(unsigned number) {
+        return {kTask, static_cast<ptrdiff_t>(offsetof(Task, ready) + sizeof(uint64_t) * number)};
+    }
+    static constexpr At kSettledAt{kTask, offsetof(Task, settled_at)};
+    static constexpr At kNextPc{kTask, offsetof(Task, pc)};
+
+    [[nodiscard]] const Instruction& in() const { return op_->decoded->instruction; }
+    [[nodiscard]] const Cost& cost() const { return op_->decoded->cost; }
+    [[nodiscard]] uint32_t end() const { return op_->start + op_->decoded->least_cycles(); }
+    [[nodiscard]] bool is_predicted() const {
+        return in().timing == TimingClass::Branch && hardware_.predictor.exists();
     }
 
-    // Into rax, where the last load's value is.
-    void evaluate(const Expression& value) {
-        using Source = Expression::Source;
-        constexpr std::array kCombinations = {Op::Mov, Op::And, Op::Or, Op::Xor, Op::Add};
-        constexpr std::array kShifts = {ShiftOp::Shl, ShiftOp::Shr, ShiftOp::Sar, ShiftOp::Ror};
-        is_possible_ = is_possible_ && !value.empty();
-        for (const auto& [op, source, number] : value) {
-            const auto index = static_cast<size_t>(op);
-            if (source == Source::Load) {
-                is_possible_ =
-                    is_possible_ && op == Expression::Op::First && number == load_in_rax_;
-            } else if (source == Source::Register) {
-                is_possible_ = is_possible_ && !bit(written_, number); // it was read before that
-                out.op(kCombinations.at(index), rax, guest(number));
-            } else if (index < kCombinations.size()) {
-                out.op(kCombinations.at(index), rax, number);
-            } else {
-                out.shift(kShifts.at(index - kCombinations.size()), rax, number);
+    void instruction(Accesses& accesses) {
+        const bool branches = bit(in().writes, kPc);
+        const bool is_plain =
+            in().timing == TimingClass::Alu && !branches && !op_->uses_scoreboard();
+        // Where skipping it changes no time, the host need not guess the condition either.
+        const bool selects = is_plain && cost().cycles == timing_.skipped_cycles;
+        if (in().condition == Condition::Always || selects) {
+            execute(accesses, selects);
+        } else {
+            SymbolicCpu cpu(in(), op_->pc);
+            cpu.add({Node::kTest, condition_holds(in().condition, cpu)});
+            lower(cpu, accesses);
+            const size_t fails = out.jump_if(If::Equal);
+            execute(accesses, false);
+            const size_t is_done = branches ? 0 : out.jump();
+            out.land(fails);
+            skip(accesses);
+            if (!branches) {
+                out.land(is_done);
             }
         }
-        load_in_rax_ = 0;
+        if (op_->is_last && !(branches && in().condition == Condition::Always)) {
+            out.op(Op::Mov, kNextPc, op_->pc + in().length);
+            leave_block();
+        }
     }
 
-    // Cache::hits, and Cache::fill while placement is lazy, for the line at kLine.
-    void use_line() {
-        const CacheLevel* const level = hardware_.hierarchy.cache(op_->cache);
-        if (level == nullptr || level->config.prefetcher ||
-            level->tags.tracks() == Tracks::EveryUse ||
-            (level->tags.tracks() == Tracks::LastUse && !level->config.locked_lines.empty())) {
-            is_possible_ = false;
+    void execute(Accesses& accesses, bool selects) {
+        await_operands();
+        SymbolicCpu cpu(in(), op_->pc);
+        cpu.only_if = selects ? condition_holds(in().condition, cpu) : 1U;
+        if (in().timing == TimingClass::Multiply) {
+            cpu.stall(Count::IssueCycles,
+                      multiplier_steps(cpu.get(in().rs), in().is_signed, timing_));
+        }
+        AnyOperation::execute(in(), cpu, cpu);
+        is_possible_ = is_possible_ && (!cpu.uses_bus || accesses.are_possible());
+        lower(cpu, accesses);
+        accesses.count();
+        advance(cost().cycles - op_->decoded->least_cycles());
+        publish_result();
+        if (bit(in().writes, kPc)) {
+            SymbolicCpu after(in(), op_->pc);
+            after.stall(Count::BranchCycles, is_predicted()
+                                                 ? predicted_cycles(after, true) - cost().cycles
+                                                 : cost().branch_penalty);
+            lower(after, accesses);
+            out.op(Op::Mov, At{kTask, offsetof(Task, last_branch)}, op_->pc);
+            leave_block();
+        }
+    }
+
+    void skip(Accesses& accesses) {
+        const uint32_t issue = is_predicted() ? 1 : timing_.skipped_cycles;
+        if (is_predicted()) {
+            SymbolicCpu cpu(in(), op_->pc);
+            cpu.stall(Count::BranchCycles, predicted_cycles(cpu, false) - 1U);
+            lower(cpu, accesses);
+        }
+        advance(issue - 1);
+        if (issue != cost().cycles) {
+            attribute(Op::Add, Count::IssueCycles, issue - cost().cycles, rax);
+        }
+    }
+
+    Expression predicted_cycles(SymbolicCpu& cpu, bool is_taken) {
+        const auto& stored = hardware_.predictor.entry(op_->pc);
+        BranchPredictor::Entry<Expression> entry{cpu.read(stored.pc), cpu.read(stored.counter)};
+        const Expression is_foreseen = entry.learn(op_->pc, is_taken);
+        cpu.write(stored.counter, entry.counter);
+        if (is_taken) {
+            cpu.write(stored.pc, entry.pc);
+        }
+        return select(is_foreseen, timing_.predicted_branch_cycles, timing_.taken_branch_cycles);
+    }
+
+    void lower(const SymbolicCpu& cpu, Accesses& accesses) {
+        constexpr uint32_t kAlwaysFree = 1U << rax | 1U << rdi | 1U << r8 | 1U << r9;
+        Lowering values(out, cpu.nodes, kAlwaysFree | (fills_inline_ ? 0 : 1U << r10 | 1U << r11));
+        const auto other = [&](const Node& node) -> std::optional<Register> {
+            if (node.kind == Node::kLoad) {
+                return accesses.load(values, node);
+            }
+            if (node.kind == Node::kStore) {
+                accesses.store(values, node);
+                return {};
+            }
+            const Operand value = values.not_in_memory(node.a);
+            const Register scratch = values.spare();
+            if (node.kind == Node::kStall) {
+                out.op(Op::Add, kOrigin, value, Size::Qword);
+                add_to_ledger(Op::Add, static_cast<Count>(node.detail), value, scratch);
+                return {};
+            }
+            out.set(scratch, node.detail);
+            if (node.kind == Node::kWrite) {
+                out.op(Op::Mov, At{scratch}, value);
+                return {};
+            }
+            out.op(Op::Mov, scratch, At{scratch});
+            return scratch;
+        };
+        is_possible_ = is_possible_ && cpu.is_possible && values.run(other);
+    }
+
+    void advance(uint32_t cycles) {
+        if (cycles != 0) {
+            out.op(Op::Add, kOrigin, cycles, Size::Qword);
+        }
+    }
+
+    void add_to_ledger(Op op, Count which, const Operand& amount, Register scratch) {
+        if (which != Count::IssueCycles) { // those are what the stalls leave over
+            out.op(op, count(which), amount, Size::Qword);
+        }
+        attribute(op, which, amount, scratch);
+    }
+
+    // Blocks that are made for a profile run for nothing else.
+    void attribute(Op op, Count which, const Operand& amount, Register scratch) {
+        if (Profile* const profile = hardware_.counts.profile) {
+            out.set(scratch, &profile->at(op_->pc)[which]);
+            out.op(op, At{scratch}, amount, Size::Qword);
+        }
+    }
+
+    void await_operands() {
+        if (op_->awaits == 0) {
             return;
         }
-        std::optional<Register> now;
-        for (size_t index = 0; fills_inline_ && index < kClocks.size(); ++index) {
-            now = hardware_.flat_caches[index] == level ? kClocks[index] : now;
+        out.op(Op::Mov, rax, kOrigin, Size::Qword);
+        for (uint32_t sources = op_->awaits; sources != 0; sources &= sources - 1) {
+            const unsigned number = lowest_one(sources);
+            const uint32_t early = number == in().rm ? cost().shifter_delay : 0;
+            out.op(Op::Mov, r8, ready(number), Size::Qword);
+            out.op(Op::Add, r8, early - op_->start, Size::Qword);
+            out.op(Op::Cmp, kOrigin, r8, Size::Qword);
+            out.move_if(If::Less, kOrigin, r8, Size::Qword);
         }
-        const Cache::Clock& clock = level->tags.clock();
-        out.op(Op::Mov, kTime, kLastUsed, Size::Qword);
-        out.op(Op::Cmp, kTime, field(kHardware, now ? &clock.inline_from : &clock.epoch),
-               Size::Qword);
-        out.jump_back_if(JumpIf::Below, slow_path_);
-        if (now) { // Hit or fill depends on the guest's data, so the host would mispredict a
-                   // branch.
-            out.op(Op::Cmp, kTime, field(kHardware, &clock.epoch), Size::Qword);
-            out.move_if_below(kTime, *now);
-            out.increment_if_below(*now);
-            out.store(kLastUsed, kTime, Size::Qword);
-            ++most_fills;
-        } else if (level->tags.tracks() == Tracks::LastUse) {
-            out.op(Op::Mov, kTime, field(kHardware, &clock.now), Size::Qword);
-            out.store(kLastUsed, kTime, Size::Qword);
-            out.add(field(kHardware, &clock.now), 1);
+        out.op(Op::Sub, rax, kOrigin, Size::Qword); // the stall, negated
+        add_to_ledger(Op::Sub, Count::InterlockCycles, rax, r8);
+    }
+
+    void publish_result() {
+        if (!op_->publishes) {
+            return;
         }
+        out.op(Op::Lea, rax, At{kOrigin, end() + cost().delay}, Size::Qword);
+        for (const uint8_t number : {cost().result, cost().second_result}) {
+            if (number != kNoResult) {
+                out.op(Op::Mov, ready(number), rax, Size::Qword);
+            }
+        }
+        if (cost().hazard_cycles != 0) {
+            out.op(Op::Lea, rax, At{kOrigin, end() + cost().hazard_cycles}, Size::Qword);
+            out.op(Op::Cmp, rax, kSettledAt, Size::Qword);
+            out.move_if(If::Below, rax, kSettledAt, Size::Qword);
+            out.op(Op::Mov, kSettledAt, rax, Size::Qword);
+        }
+    }
+
+    // To the block at the task's pc if that has a link and there is time for it, or else returns.
+    void leave_block() {
+        advance(end());
+        out.op(Op::Add, count(Count::Instructions), op_->earlier + 1U, Size::Qword);
+        if (hardware_.counts.profile != nullptr) {
+            out.set(rax, &op_->exits);
+            out.op(Op::Add, At{rax}, 1U, Size::Qword);
+        }
+        out.op(Op::Mov, rax, kNextPc); // BlockKey
+        out.op(Op::Add, rax, rax, Size::Qword);
+        out.op(Op::Cmp, kOrigin, kSettledAt, Size::Qword);
+        out.increment_if_below(rax);
+
+        static_assert(sizeof(Link) == 32);
+        out.set(r8, Link::kMultiplier); // Link::place_of
+        out.multiply(r8, rax, Size::Dword);
+        out.shift(ShiftOp::Shr, r8, 32 - Link::kBits);
+        out.shift(ShiftOp::Shl, r8, 5);
+        out.op(Op::Add, r8, field(&hardware_.links), Size::Qword);
+        out.op(Op::Cmp, rax, At{r8, offsetof(Link, key)}, Size::Qword);
+        const size_t is_unknown = out.jump_if(If::NotEqual);
+        out.op(Op::Mov, rax, At{r8, offsetof(Link, most_cycles)}, Size::Qword);
+        out.op(Op::Add, rax, kOrigin, Size::Qword);
+        out.op(Op::Cmp, rax, field(&hardware_.link_limit), Size::Qword);
+        const size_t is_late = out.jump_if(If::Above);
+        out.op(Op::Mov, rdi, At{r8, offsetof(Link, first)}, Size::Qword);
+        out.jump_to(At{r8, offsetof(Link, handler)});
+
+        out.land(is_unknown);
+        out.land(is_late);
+        out.op(Op::Mov, field(&hardware_.now), kOrigin, Size::Qword);
+        out.leave_function();
     }
 
     FastHardware& hardware_;
+    const CoreTiming& timing_;
     bool fills_inline_;
 
     // Of the fast path that is being written.
     const MicroOp* op_ = nullptr;
-    size_t slow_path_ = 0;
     bool is_possible_ = false;
-    uint32_t written_ = 0; // a bit for each register
-    uint8_t loads_ = 0;
-    uint32_t load_in_rax_ = 0; // its number, counting from 1
 };
 
 } // namespace coldcache::x86_64

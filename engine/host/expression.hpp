@@ -1,92 +1,206 @@
-// A value type (see isa/word.hpp) that computes nothing, but notes how one host register could: a
-// first term, and a few more to combine with it in turn. Running an instruction's meaning on these
-// is how host code is made. Whatever does not have that shape becomes an empty expression.
+// A value type (see isa/word.hpp) that computes nothing, but notes each operation in a list.
+// Running an instruction's meaning on these is how host code is made.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <vector>
 
+#include "host/x86_64.hpp"
 #include "isa/word.hpp"
 
 namespace coldcache {
 
-class Expression {
-  public:
-    enum class Op : uint8_t { First, And, Or, Xor, Add, Lsl, Lsr, Asr, Ror };
-    enum class Source : uint8_t { Constant, Register, Load };
+struct Node;
+using Nodes = std::vector<Node>;
 
-    struct Term {
-        Op op;
-        Source source;
-        uint32_t value; // the constant, or the number of the guest register or of the load
-    };
+// A constant, or the result of a node.
+struct Expression {
+    Expression(uint32_t constant = 0) : value(constant) {}
+    Expression(Nodes& nodes, const Node& node);
 
-    Expression() = default;
-    Expression(uint32_t value, Source source = Source::Constant)
-        : terms_{{{Op::First, source, value}}}, size_(1) {}
+    [[nodiscard]] bool is_constant() const { return nodes == nullptr; }
+    [[nodiscard]] bool is(uint32_t constant) const { return is_constant() && value == constant; }
+    [[nodiscard]] bool is_same(const Expression& other) const {
+        return nodes == other.nodes && value == other.value;
+    }
+    [[nodiscard]] Node node() const;
 
-    [[nodiscard]] bool empty() const { return size_ == 0; }
-    [[nodiscard]] const Term* begin() const { return terms_.data(); }
-    [[nodiscard]] const Term* end() const { return terms_.data() + size_; }
+    Nodes* nodes = nullptr;
+    uint32_t value; // the constant, or the node's place
+};
 
+struct Node {
     // clang-format off
-    using In = const Expression&;
-    friend Expression operator&(In a, In b) { return commute(Op::And, a, b); }
-    friend Expression operator|(In a, In b) { return commute(Op::Or, a, b); }
-    friend Expression operator^(In a, In b) { return commute(Op::Xor, a, b); }
-    friend Expression operator+(In a, In b) { return commute(Op::Add, a, b); }
-    friend Expression operator~(In a) { return a ^ ~0U; }
-    friend Expression operator-(In a, In b) { return a + (~b + 1U); }
-    friend Expression shift_left(In a, In amount) { return shift(Op::Lsl, a, amount); }
-    friend Expression shift_right(In a, In amount) { return shift(Op::Lsr, a, amount); }
-    friend Expression shift_right_signed(In a, In amount) { return shift(Op::Asr, a, amount); }
-    friend Expression rotate_right(In a, In amount) { return shift(Op::Ror, a, amount); }
-
-    friend Expression operator*(In /*a*/, In /*b*/) { return {}; }
-    friend Expression is_zero(In /*a*/) { return {}; }
-    friend Expression select(In /*truth*/, In /*a*/, In /*b*/) { return {}; }
-    friend Expression multiply_high(In /*a*/, In /*b*/, bool /*is_signed*/) { return {}; }
-    friend Expression leading_zeros(In /*a*/) { return {}; }
-    friend Expression look_up(const std::array<uint8_t, 256>& /*table*/, In /*a*/) { return {}; }
+    enum Kind : uint8_t {
+        kConstant, kUnsupported,
+        kField,                    // the word that is `detail` bytes into the task
+        kAnd, kOr, kXor, kAdd, kSub, kMultiply,
+        kMultiplyHigh,             // signed if `detail` is 1
+        kShift,                    // by b modulo 32; `detail` is a ShiftOp
+        kSelect,                   // b if a, else c
+        kAfterAdd, kAfterSub,      // whether the x86 condition `detail` holds after that on a and b
+        kRead,                     // the host's word at `detail`
+        // The rest have effects.
+        kLoad, kStore,             // of `detail` bytes, at a. A store's value is b
+        kSetField, kWrite,         // of a
+        kStall,                    // for a cycles, which are of the Count `detail`
+        kTest,                     // sets the host's zero flag by a
+    };
     // clang-format on
 
-  private:
-    [[nodiscard]] bool is_constant() const {
-        return size_ == 1 && terms_[0].source == Source::Constant;
-    }
-
-    static Expression commute(Op op, In a, In b) {
-        return b.size_ > 1 || a.is_constant() ? b.then(op, a) : a.then(op, b);
-    }
-
-    static Expression shift(Op op, In a, In amount) {
-        const bool is_short = amount.is_constant() && amount.terms_[0].value < 32;
-        return is_short ? a.then(op, amount) : Expression();
-    }
-
-    [[nodiscard]] Expression then(Op op, In other) const {
-        const Term next = {op, other.terms_[0].source, other.terms_[0].value};
-        if (empty() || other.size_ != 1 || size_ == terms_.size()) {
-            return {};
-        }
-        if (other.is_constant() && next.value == 0 && op != Op::And) {
-            return *this;
-        }
-        Expression longer = *this;
-        Term& last = longer.terms_[size_ - 1];
-        const bool folds = other.is_constant() && last.source == Source::Constant &&
-                           (op == Op::Add || op == Op::Xor) && (size_ == 1 || last.op == op);
-        if (folds) {
-            last.value = op == Op::Add ? last.value + next.value : last.value ^ next.value;
-        } else {
-            longer.terms_[longer.size_++] = next;
-        }
-        return longer;
-    }
-
-    std::array<Term, 5> terms_{};
-    uint8_t size_ = 0;
+    Kind kind;
+    Expression a = {}, b = {}, c = {};
+    uint64_t detail = 0;
 };
+
+inline Expression::Expression(Nodes& nodes, const Node& node) : nodes(&nodes), value(nodes.size()) {
+    nodes.push_back(node);
+}
+
+inline Node Expression::node() const {
+    return is_constant() ? Node{Node::kConstant} : (*nodes)[value];
+}
+
+// `folded` is the result if a and b are both constants.
+inline Expression combine(Node::Kind kind, Expression a, Expression b, uint32_t folded,
+                          uint64_t detail = 0) {
+    Nodes* const nodes = a.is_constant() ? b.nodes : a.nodes;
+    return nodes == nullptr ? Expression(folded) : Expression(*nodes, {kind, a, b, {}, detail});
+}
+
+inline Expression commute(Node::Kind kind, Expression a, Expression b, uint32_t folded,
+                          uint32_t identity) {
+    if (a.is_constant()) {
+        std::swap(a, b);
+    }
+    if (const Node inner = a.node(); b.is_constant() && inner.kind == kind &&
+                                     inner.b.is_constant() &&
+                                     (kind == Node::kAdd || kind == Node::kXor)) {
+        b = kind == Node::kAdd ? inner.b.value + b.value : inner.b.value ^ b.value;
+        a = inner.a;
+    }
+    return b.is(identity) ? a : combine(kind, a, b, folded);
+}
+
+// clang-format off
+inline Expression operator&(Expression a, Expression b) {
+    return commute(Node::kAnd, a, b, a.value & b.value, ~0U);
+}
+inline Expression operator|(Expression a, Expression b) {
+    return commute(Node::kOr, a, b, a.value | b.value, 0);
+}
+inline Expression operator^(Expression a, Expression b) {
+    return commute(Node::kXor, a, b, a.value ^ b.value, 0);
+}
+inline Expression operator+(Expression a, Expression b) {
+    return commute(Node::kAdd, a, b, a.value + b.value, 0);
+}
+inline Expression operator*(Expression a, Expression b) {
+    return commute(Node::kMultiply, a, b, a.value * b.value, 1);
+}
+inline Expression operator~(Expression a) { return a ^ ~0U; }
+// clang-format on
+
+inline Expression operator-(Expression a, Expression b) {
+    return b.is_constant() ? a + -b.value : combine(Node::kSub, a, b, 0);
+}
+
+inline Expression select(Expression truth, Expression a, Expression b) {
+    if (truth.is_constant()) {
+        return truth.value != 0 ? a : b;
+    }
+    return {*truth.nodes, {Node::kSelect, truth, a, b}};
+}
+
+inline Expression after(Node::Kind kind, Expression a, Expression b, x86_64::If condition,
+                        uint32_t folded) {
+    return combine(kind, a, b, folded, static_cast<uint64_t>(condition));
+}
+
+// A compare then needs one subtraction for all four flags.
+inline Expression compare_with_zero(Expression value, x86_64::If condition, uint32_t folded) {
+    const Node made = value.node();
+    return made.kind == Node::kSub ? after(Node::kAfterSub, made.a, made.b, condition, 0)
+                                   : after(Node::kAfterSub, value, 0U, condition, folded);
+}
+
+inline Expression is_zero(Expression a) {
+    return compare_with_zero(a, x86_64::If::Equal, is_zero(a.value));
+}
+
+inline Expression shift_modulo_32(x86_64::ShiftOp op, Expression a, Expression amount,
+                                  uint32_t folded) {
+    return amount.is(0) ? a : combine(Node::kShift, a, amount, folded, static_cast<uint64_t>(op));
+}
+
+inline Expression is_below_32(Expression amount) {
+    return after(Node::kAfterSub, amount, 32U, x86_64::If::Below, amount.value < 32 ? 1 : 0);
+}
+
+inline Expression shift_left(Expression a, Expression amount) {
+    const uint32_t folded = shift_left(a.value, amount.value);
+    return select(is_below_32(amount), shift_modulo_32(x86_64::ShiftOp::Shl, a, amount, folded),
+                  0U);
+}
+
+inline Expression shift_right(Expression a, Expression amount) {
+    if (amount.is(31) && a.node().kind == Node::kSub) {
+        return compare_with_zero(a, x86_64::If::Sign, 0);
+    }
+    const uint32_t folded = shift_right(a.value, amount.value);
+    return select(is_below_32(amount), shift_modulo_32(x86_64::ShiftOp::Shr, a, amount, folded),
+                  0U);
+}
+
+inline Expression shift_right_signed(Expression a, Expression amount) {
+    const uint32_t folded = shift_right_signed(a.value, amount.value);
+    return shift_modulo_32(x86_64::ShiftOp::Sar, a, select(is_below_32(amount), amount, 31U),
+                           folded);
+}
+
+inline Expression rotate_right(Expression a, Expression amount) {
+    return shift_modulo_32(x86_64::ShiftOp::Ror, a, amount, rotate_right(a.value, amount.value));
+}
+
+inline Expression multiply_high(Expression a, Expression b, bool is_signed) {
+    const uint32_t folded = multiply_high(a.value, b.value, is_signed);
+    return combine(Node::kMultiplyHigh, a, b, folded, is_signed ? 1 : 0);
+}
+
+inline Expression leading_zeros(Expression a) {
+    return combine(Node::kUnsupported, a, a, leading_zeros(a.value));
+}
+
+inline Expression look_up(const std::array<uint8_t, 256>& table, Expression a) {
+    return combine(Node::kUnsupported, a, a, look_up(table, a.value));
+}
+
+// The host has these flags too.
+template <>
+inline Sum<Expression> add_with_carry(const Expression& a, const Expression& b,
+                                      const Expression& carry) {
+    using x86_64::If;
+    const auto add = [](Expression x, Expression y) -> Sum<Expression> {
+        const Sum<uint32_t> folded = add_with_carry(x.value, y.value, 0U);
+        return {x + y, after(Node::kAfterAdd, x, y, If::Below, folded.carry),
+                after(Node::kAfterAdd, x, y, If::Overflow, folded.overflow)};
+    };
+    if (carry.is(1)) {
+        const bool is_reversed = a.node().kind == Node::kXor && a.node().b.is(~0U);
+        const Expression x = is_reversed ? b : a;
+        const Expression y = ~(is_reversed ? a : b);
+        const Sum<uint32_t> folded = add_with_carry(a.value, b.value, 1U);
+        return {combine(Node::kSub, x, y, folded.value),
+                after(Node::kAfterSub, x, y, If::NotBelow, folded.carry),
+                after(Node::kAfterSub, x, y, If::Overflow, folded.overflow)};
+    }
+    const Sum<Expression> first = add(a, b);
+    if (carry.is(0)) {
+        return first;
+    }
+    const Sum<Expression> second = add(first.value, carry);
+    return {second.value, first.carry | second.carry, first.overflow ^ second.overflow};
+}
 
 } // namespace coldcache

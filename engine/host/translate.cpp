@@ -1,6 +1,7 @@
 #include "host/translate.hpp"
 
 #include <cstring>
+#include <stdexcept>
 #include <utility>
 
 #include <sys/mman.h>
@@ -16,24 +17,55 @@ constexpr bool kIsHostSupported = true;
 constexpr bool kIsHostSupported = false;
 #endif
 
-// Its pages are never writable and executable at once. Null if the host does not allow it.
-std::shared_ptr<uint8_t> make_executable(const std::vector<uint8_t>& code) {
-    const size_t size = code.size();
-    void* const start =
-        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED) {
+// Blocks share it, so that their code lies close. No page is writable and executable at once.
+struct Arena {
+    static constexpr size_t kBytes = 256 << 10;
+    static constexpr size_t kPageBytes = 4096;
+
+    Arena(size_t size, std::shared_ptr<void> full)
+        : size(size), start(mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)),
+          earlier(std::move(full)) {}
+    Arena(const Arena&) = delete;
+    Arena& operator=(const Arena&) = delete;
+    ~Arena() { munmap(start, size); }
+
+    size_t size;
+    void* start;
+    std::shared_ptr<void> earlier;
+    size_t used = 0;
+};
+
+// Null if the host does not allow it.
+uint8_t* make_executable(const std::vector<uint8_t>& code, std::shared_ptr<void>& memory) {
+    auto* arena = static_cast<Arena*>(memory.get());
+    if (arena == nullptr || arena->used + code.size() > arena->size) {
+        memory = std::make_shared<Arena>(std::max(Arena::kBytes, code.size()), memory);
+        arena = static_cast<Arena*>(memory.get());
+    }
+    if (arena->start == MAP_FAILED) {
         return nullptr;
     }
-    const std::shared_ptr<uint8_t> memory(static_cast<uint8_t*>(start),
-                                          [size](uint8_t* bytes) { munmap(bytes, size); });
-    std::memcpy(start, code.data(), size);
-    return mprotect(start, size, PROT_READ | PROT_EXEC) == 0 ? memory : nullptr;
+    uint8_t* const place = static_cast<uint8_t*>(arena->start) + arena->used;
+    const size_t before = arena->used % Arena::kPageBytes;
+    if (mprotect(place - before, before + code.size(), PROT_READ | PROT_WRITE) != 0) {
+        return nullptr;
+    }
+    std::memcpy(place, code.data(), code.size());
+    if (mprotect(place - before, before + code.size(), PROT_READ | PROT_EXEC) == 0) {
+        arena->used += code.size();
+        return place;
+    }
+    if (before != 0) { // earlier blocks lie in that page
+        throw std::runtime_error("the host would not make its code executable again");
+    }
+    return nullptr;
 }
 
 } // namespace
 
-// Fast paths lie in rows. Only a handler leads into a row, and it ends in a jump to a handler.
-HostCode translate(std::vector<MicroOp>& ops, FastHardware& hardware, bool keeps_missing) {
+// Fast paths lie in rows. A handler or a link leads into a row, and it ends in a jump to one.
+HostCode translate(std::vector<MicroOp>& ops, FastHardware& hardware, bool keeps_missing,
+                   std::shared_ptr<void>& storage) {
     if (!kIsHostSupported) {
         return {};
     }
@@ -73,16 +105,16 @@ HostCode translate(std::vector<MicroOp>& ops, FastHardware& hardware, bool keeps
         if (fills_inline && piece.is_fast && !piece.starts_row) {
             const size_t fast_path = std::exchange(piece.entry, code.size());
             emitter.enter();
-            emitter.out.jump_back(fast_path);
+            emitter.out.jump(fast_path);
         }
     }
-    const std::shared_ptr<uint8_t> memory = make_executable(code);
+    uint8_t* const memory = make_executable(code, storage);
     for (size_t index = 0; memory != nullptr && index < ops.size(); ++index) {
         if (pieces[index].is_fast) {
-            ops[index].handler = reinterpret_cast<Handler>(memory.get() + pieces[index].entry);
+            ops[index].handler = reinterpret_cast<Handler>(memory + pieces[index].entry);
         }
     }
-    return {fills_inline, most_fills * hardware.hierarchy.memory.config.fill_cycles, memory};
+    return {fills_inline, most_fills * hardware.hierarchy.memory.config.fill_cycles};
 }
 
 } // namespace coldcache

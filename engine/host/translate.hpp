@@ -5,6 +5,7 @@
 
 namespace coldcache {
 
-HostCode translate(std::vector<MicroOp>& ops, FastHardware& hardware, bool keeps_missing);
+HostCode translate(std::vector<MicroOp>& ops, FastHardware& hardware, bool keeps_missing,
+                   std::shared_ptr<void>& storage);
 
 } // namespace coldcache

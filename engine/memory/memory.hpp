@@ -68,7 +68,9 @@ class Memory {
     void zero(uint32_t address, size_t size);
     void force(uint32_t address, uint32_t word);
 
-    // Rewinding to a mark ends all later ones.
+    // Rewinding to a mark ends all later ones. A page that was stored to in this epoch has been
+    // saved, so it may be written directly.
+    [[nodiscard]] const uint64_t& epoch() const { return epoch_; }
     size_t mark();
     void rewind(size_t mark);
 

@@ -5,41 +5,45 @@
 #include <cstdint>
 #include <vector>
 
+#include "isa/word.hpp"
+
 namespace coldcache {
 
 class BranchPredictor {
   public:
+    template <typename Value>
+    struct Entry {
+        static constexpr uint32_t kWeaklyTaken = 2;
+        static constexpr uint32_t kStronglyTaken = 3;
+
+        // Takes a branch's outcome, and returns whether it was foreseen. A branch that is not in
+        // the buffer is expected to fall through, and enters it when it is first taken.
+        Value learn(uint32_t branch, bool is_taken) {
+            const Value is_own = is_zero(pc ^ branch);
+            const Value expects_taken = is_own & shift_right(counter, 1U);
+            if (is_taken) {
+                counter =
+                    select(is_own, counter + 1U - is_zero(counter ^ kStronglyTaken), kWeaklyTaken);
+                pc = branch;
+                return expects_taken;
+            }
+            counter = counter - (is_own & (is_zero(counter) ^ 1U));
+            return expects_taken ^ 1U;
+        }
+
+        Value pc = 1; // no instruction is there
+        Value counter = 0;
+    };
+
     explicit BranchPredictor(uint32_t entries) : entries_(entries) {}
 
     [[nodiscard]] bool exists() const { return !entries_.empty(); }
-
-    // Learns a branch's outcome, and returns whether it was foreseen. A branch that is not in the
-    // buffer is expected to fall through, and enters it when it is first taken.
-    bool foresees(uint32_t pc, bool is_taken) {
-        Entry& entry = entries_[(pc / 4) % entries_.size()];
-        if (entry.pc != pc) {
-            if (is_taken) {
-                entry = {pc, kWeaklyTaken};
-            }
-            return !is_taken;
-        }
-        const bool expects_taken = entry.counter >= kWeaklyTaken;
-        entry.counter = std::clamp(entry.counter + (is_taken ? 1 : -1), 0, kStronglyTaken);
-        return expects_taken == is_taken;
-    }
-
-    void clear() { std::fill(entries_.begin(), entries_.end(), Entry{}); }
+    Entry<uint32_t>& entry(uint32_t pc) { return entries_[(pc / 4) % entries_.size()]; }
+    bool foresees(uint32_t pc, bool is_taken) { return entry(pc).learn(pc, is_taken) != 0; }
+    void clear() { std::fill(entries_.begin(), entries_.end(), Entry<uint32_t>{}); }
 
   private:
-    static constexpr int kWeaklyTaken = 2;
-    static constexpr int kStronglyTaken = 3;
-
-    struct Entry {
-        uint32_t pc = 1; // no instruction is there
-        int counter = 0;
-    };
-
-    std::vector<Entry> entries_;
+    std::vector<Entry<uint32_t>> entries_;
 };
 
 } // namespace coldcache

@@ -101,14 +101,10 @@ Cost cost_of(const Instruction& in, const CoreTiming& timing) {
     return cost;
 }
 
-uint32_t multiplier_steps(uint32_t rs, bool is_signed, const CoreTiming& timing) {
-    const int64_t value = is_signed ? int64_t{static_cast<int32_t>(rs)} : int64_t{rs};
-    const int64_t magnitude = value < 0 ? ~value : value;
-    const auto is_too_narrow = [magnitude](uint32_t width) {
-        return magnitude >> (width - 1) != 0;
-    };
-    const std::vector<uint32_t>& widths = timing.multiply_step_bits;
-    return std::count_if(widths.begin(), widths.end(), is_too_narrow);
+uint32_t longest_hazard(const CoreTiming& timing) {
+    return timing.shifted_operand_delay +
+           std::max({timing.word_load_delay, timing.byte_load_delay, timing.halfword_load_delay,
+                     timing.signed_load_delay, timing.multiply_delay, timing.aes_delay});
 }
 
 } // namespace coldcache

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/instruction.hpp"
+#include "isa/word.hpp"
 
 namespace coldcache {
 
@@ -41,7 +42,18 @@ struct Cost {
 
 Cost cost_of(const Instruction& in, const CoreTiming& timing);
 
+// No `hazard_cycles` are more.
+uint32_t longest_hazard(const CoreTiming& timing);
+
 // The extra cycles of a multiply whose rs is too wide for the multiplier to end early.
-uint32_t multiplier_steps(uint32_t rs, bool is_signed, const CoreTiming& timing);
+template <typename Value>
+Value multiplier_steps(const Value& rs, bool is_signed, const CoreTiming& timing) {
+    const Value magnitude = is_signed ? rs ^ shift_right_signed(rs, 31U) : rs;
+    Value steps = static_cast<uint32_t>(timing.multiply_step_bits.size());
+    for (const uint32_t width : timing.multiply_step_bits) {
+        steps = steps - is_zero(shift_right(magnitude, width - 1));
+    }
+    return steps;
+}
 
 } // namespace coldcache

@@ -3,12 +3,22 @@
 import random
 import struct
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from bare_engine import CODE, DATA, assert_all_methods_agree, assert_bare_methods_agree
+from bare_engine import (
+    CODE,
+    DATA,
+    assert_all_methods_agree,
+    assert_bare_methods_agree,
+    run_bare,
+    word_segments,
+)
 
 import coldcache
+from coldcache.engines import builtin
+from coldcache.engines._native import Method
 from coldcache.experiments.steps import Call, Collect, Feed, KernelFlush
 from coldcache.machine.model import POLICIES
 from coldcache.program.segment import Segment
@@ -23,9 +33,9 @@ def random_instructions(draw):
     """A few words that work on r0-r7, and on the first KiB of data."""
     rd, rn, rm = (draw.randrange(8) for _ in range(3))
     opcode = draw.randrange(16)
-    opcode = opcode << 21 | (8 <= opcode < 12 or draw.random() < 0.1) << 20
+    opcode = opcode << 21 | (8 <= opcode < 12 or draw.random() < 0.3) << 20
     alu = opcode | rn << 16 | rd << 12
-    transfer = draw.choice((0x0580_0000, 0x0590_0000, 0x0590_0000, 0x05D0_0000))
+    transfer = draw.choice((0x0580_0000, 0x05C0_0000, 0x0590_0000, 0x0590_0000, 0x05D0_0000))
     transfer |= BASE << 16 | rd << 12
     # Any addressing mode, with write-back or not, and maybe with its own base first or last.
     multiple = 0x0800_0000 | draw.getrandbits(2) << 23 | draw.getrandbits(1) << 21
@@ -36,6 +46,10 @@ def random_instructions(draw):
     indexed = 0x0410_0000 | draw.choice((0, 0x0120_0000)) | draw.getrandbits(2) << 22
     indexed |= INDEX << 16 | draw.choice((rd, rm, INDEX)) << 12
     use_base = 0x0020_0000 | (rd + 1) % 8 * 0x1_1000 | INDEX  # eor
+    factors = rd << 16 | (rd + 1) % 8 << 12 | rn << 8 | rm
+    if draw.random() < 0.02:  # mov r11, lr; bl +8; mov lr, r11; b +8; alu; return, in two ways
+        back = draw.choice((0xE1A0_F00E, 0xE12F_FF1E))
+        return [0xE1A0_B00E, 0xEB00_0001, 0xE1A0_E00B, 0xEA00_0001, 14 << 28 | alu | rm, back]
     choices = {
         (alu | 1 << 25 | draw.getrandbits(12),): 4,
         (alu | draw.choice((0, draw.getrandbits(7))) << 5 | rm,): 6,
@@ -54,8 +68,16 @@ def random_instructions(draw):
             0x01A0_0000 | rm << 12 | rm,
             0x0020_0000 | rn << 16 | rd << 12 | INDEX,
         ): 1.5,
-        (0x0000_0090 | rd << 16 | rn << 8 | rm,): 0.5,  # mul
-        (0x0A00_0000, alu | rm): 0.5,  # a branch over one instruction
+        (0x01C0_00B0 | draw.randrange(0, 16, 2) | BASE << 16 | rd << 12,): 0.5,  # strh
+        (0x01C0_00F8 | BASE << 16 | (rd & 6) << 12,): 0.3,  # strd
+        (0x0000_0090 | draw.getrandbits(2) << 20 | factors,): 1,  # mul, mla
+        (0x0080_0090 | draw.getrandbits(3) << 20 | factors,): 1,  # the long ones
+        (0x0100_0080 | draw.choice((0, 2)) << 21 | draw.getrandbits(2) << 5 | factors,): 0.5,
+        (0x0120_0080 | draw.getrandbits(1) << 6 | factors,): 0.3,  # smlaw
+        (0x0100_0050 | draw.getrandbits(2) << 21 | rn << 16 | rd << 12 | rm,): 0.5,  # qadd
+        (0x016F_0F10 | rd << 12 | rm,): 0.3,  # clz
+        (0x0A00_0000, alu | rm): 1,  # a branch over one instruction
+        (0x028F_F000, alu | rm): 0.3,  # the same, as add pc, pc, #0
     }
     [words] = draw.choices(list(choices), list(choices.values()))
     condition = 14 if draw.random() < 0.85 else draw.randrange(14)
@@ -128,6 +150,20 @@ def test_cold_trials_that_fit_the_caches_and_then_outgrow_them(seed):
         quantum=draw.choice((None, None, 200, 1500, 6000)),
         set=fields,
     )
+
+
+@pytest.mark.parametrize("low_bits", [1, 2])
+def test_hot_code_that_branches_to_an_unaligned_address_faults_as_the_stepper_does(low_bits):
+    # subs r10, #1; add r0, pc, #4; addeq r0, #low_bits; bx r0; b to the start
+    words = [0xE25A_A001, 0xE28F_0004, 0x0280_0000 | low_bits, 0xE12F_FF10, 0xEAFF_FFFA]
+    call = Call(CODE, (*[0] * 10, 200), 0, "measured")
+    faults = set()
+    for method in (Method.STEPPER, Method.HOST_CODE):
+        with patch.object(builtin, "METHOD", method), pytest.raises(coldcache.GuestError) as fault:
+            run_bare(word_segments(words, 64), [call], events=False, set={"core.isa": "armv5te"})
+        faults.add(str(fault.value))
+    assert len(faults) == 1
+    assert f"{CODE + 12:#x}" in faults.pop()
 
 
 @pytest.mark.parametrize("scenario", [{}, {"quantum": 700, "pollute_data": "7k"}])

@@ -1,0 +1,164 @@
+// x86-64 code for a fetch, load or store that hits. Any other jumps to the operation's slow path.
+#pragma once
+
+#include <optional>
+
+#include "fast/block.hpp"
+#include "host/lowering.hpp"
+
+namespace coldcache::x86_64 {
+
+// The clocks of the two flat caches, which inline fills move on.
+constexpr std::array kClocks = {r10, r11};
+
+template <typename Member>
+At field_of(const FastHardware& hardware, const Member* member, Register base = kHardware) {
+    const auto* const start = reinterpret_cast<const char*>(&hardware);
+    return {base, reinterpret_cast<const char*>(member) - start};
+}
+
+// For one micro-operation, all of whose accesses go to `level`, which is null for memory.
+class Accesses {
+  public:
+    Accesses(Assembler& out, const FastHardware& hardware, const CacheLevel* level,
+             size_t slow_path, bool fills_inline)
+        : out_(out), hardware_(hardware), level_(level), slow_path_(slow_path) {
+        for (size_t index = 0; fills_inline && level != nullptr && index < kClocks.size();
+             ++index) {
+            clock_ = hardware.flat_caches[index] == level ? kClocks[index] : clock_;
+        }
+    }
+
+    [[nodiscard]] bool are_possible() const {
+        if (level_ == nullptr) {
+            return hardware_.hierarchy.memory.config.transfer_cycles == 0;
+        }
+        const Tracks tracks = level_->tags.tracks();
+        return !level_->config.prefetcher && tracks != Tracks::EveryUse &&
+               (tracks != Tracks::LastUse || level_->config.locked_lines.empty());
+    }
+
+    void fetch(const Line* line) {
+        out_.set(r8, line);
+        use_line(r8, r9);
+    }
+
+    Register load(Lowering& values, const Node& node) {
+        const Register address = values.to_change(node.a);
+        const Register span = values.spare();
+        const Register line = values.spare();
+        find_span(address, node.detail, span, line);
+        if (level_ != nullptr) {
+            out_.op(Op::Mov, line, in(span, &first().line), Size::Qword);
+            use_line(line, clock_ || is_lru() ? values.spare() : line);
+        }
+        out_.op(Op::Add, address, in(span, &first().host_offset), Size::Qword);
+        out_.load(address, At{address}, static_cast<Size>(node.detail));
+        return address;
+    }
+
+    // Only to a line that is dirty already, and so is resident.
+    void store(Lowering& values, const Node& node) {
+        const Register address = values.to_change(node.a);
+        const Register span = values.spare();
+        const Register line = values.spare();
+        const Register scratch = values.spare();
+        find_span(address, node.detail, span, line);
+        require(scratch, field(&hardware_.memory.epoch()), in(span, &first().writable_in),
+                Size::Dword);
+        if (level_ != nullptr) {
+            out_.op(Op::Mov, line, in(span, &first().line), Size::Qword);
+            require(scratch, field(&level_->tags.clock().epoch),
+                    At{line, offsetof(Line, dirty_since)}, Size::Qword);
+            touch(line, scratch);
+            out_.op(Op::Mov, scratch, address);
+            out_.shift(ShiftOp::Shr, scratch, lowest_one(level_->config.line_bytes) - 1);
+            out_.op(Op::And, scratch, 1U);
+            out_.op(Op::Add, scratch, 1U);
+            out_.op(Op::Or, At{line, offsetof(Line, dirty_halves)}, scratch, Size::Byte);
+        }
+        out_.op(Op::Add, address, in(span, &first().host_offset), Size::Qword);
+        out_.op(Op::Mov, scratch, values.operand(node.b));
+        out_.op(Op::Mov, At{address}, scratch, static_cast<Size>(node.detail));
+    }
+
+    // Once none can fail.
+    void count() {
+        if (level_ != nullptr && made_ != 0) {
+            out_.op(Op::Add, field(&level_->accesses), made_, Size::Qword);
+        }
+    }
+
+    unsigned most_fills = 0;
+
+  private:
+    template <typename Member>
+    [[nodiscard]] At field(const Member* member) const {
+        return field_of(hardware_, member);
+    }
+    template <typename Member>
+    [[nodiscard]] At in(Register span, const Member* of_first) const {
+        return field_of(hardware_, of_first, span);
+    }
+    [[nodiscard]] const KnownSpan& first() const { return hardware_.spans[0]; }
+    [[nodiscard]] bool is_lru() const { return level_->tags.tracks() == Tracks::LastUse; }
+
+    void require(Register scratch, const Operand& value, At equal, Size size) {
+        out_.op(Op::Mov, scratch, value, size);
+        out_.op(Op::Cmp, scratch, equal, size);
+        out_.jump_if(If::NotEqual, slow_path_);
+    }
+
+    // KnownSpan::covers. `span` gets an address as far past the hardware as it is past the first.
+    void find_span(Register address, uint32_t bytes, Register span, Register scratch) {
+        constexpr uint32_t kBytes = KnownSpan::kBytes;
+        static_assert(sizeof(KnownSpan) == kBytes, "an address's bits give the offset");
+        out_.op(Op::Mov, span, address);
+        out_.op(Op::And, span, uint32_t{(FastHardware::kSpans - 1) * kBytes});
+        out_.op(Op::Add, span, kHardware, Size::Qword);
+        out_.op(Op::Mov, scratch, address);
+        out_.op(Op::And, scratch, ~(kBytes - bytes));
+        out_.op(Op::Cmp, scratch, in(span, &first().start));
+        out_.jump_if(If::NotEqual, slow_path_);
+        if (!hardware_.hierarchy.data.regions.empty()) {
+            out_.set(scratch, level_);
+            out_.op(Op::Cmp, scratch, in(span, &first().cache), Size::Qword);
+            out_.jump_if(If::NotEqual, slow_path_);
+        }
+        ++made_;
+    }
+
+    // Cache::hits, and Cache::fill while placement is lazy.
+    void use_line(Register line, Register time) {
+        const Cache::Clock& clock = level_->tags.clock();
+        const At last_used{line, offsetof(Line, last_used)};
+        out_.op(Op::Mov, time, last_used, Size::Qword);
+        out_.op(Op::Cmp, time, field(clock_ ? &clock.inline_from : &clock.epoch), Size::Qword);
+        out_.jump_if(If::Below, slow_path_);
+        if (clock_) { // Hit or fill depends on the guest's data, so the host would mispredict.
+            out_.op(Op::Cmp, time, field(&clock.epoch), Size::Qword);
+            out_.move_if(If::Below, time, *clock_, Size::Qword);
+            out_.increment_if_below(*clock_);
+            out_.op(Op::Mov, last_used, time, Size::Qword);
+            ++most_fills;
+        }
+        touch(line, time);
+    }
+
+    void touch(Register line, Register time) {
+        if (is_lru()) {
+            out_.op(Op::Mov, time, field(&level_->tags.clock().now), Size::Qword);
+            out_.op(Op::Mov, At{line, offsetof(Line, last_used)}, time, Size::Qword);
+            out_.op(Op::Add, field(&level_->tags.clock().now), 1U, Size::Qword);
+        }
+    }
+
+    Assembler& out_;
+    const FastHardware& hardware_;
+    const CacheLevel* level_;
+    size_t slow_path_;
+    std::optional<Register> clock_; // if it fills inline
+    uint32_t made_ = 0;
+};
+
+} // namespace coldcache::x86_64

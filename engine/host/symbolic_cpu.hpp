@@ -1,0 +1,84 @@
+// The cpu and the bus on which an instruction's meaning becomes a list of nodes.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "core/hardware.hpp"
+#include "host/expression.hpp"
+#include "isa/addressing.hpp"
+
+namespace coldcache {
+
+class SymbolicCpu {
+  public:
+    using Value = Expression;
+
+    SymbolicCpu(const Instruction& in, uint32_t pc) : inputs_(in.reads | in.tests) {
+        values_[kPc] = pc + in.pc_offset;
+        values_[kNoRegister] = 0U;
+    }
+
+    Expression get(uint8_t number) {
+        std::optional<Expression>& value = values_[number];
+        return value ? *value : value.emplace(add({Node::kField, {}, {}, {}, offset_of(number)}));
+    }
+
+    void set(uint8_t number, const Expression& value) {
+        const Expression kept = only_if.is(1) ? value : select(only_if, value, get(number));
+        add({Node::kSetField, kept, {}, {}, offset_of(number)});
+        values_[number] = kept;
+        has_changed_an_input_ |= bit(inputs_, number) && number != kPc;
+    }
+
+    // A span covers no unaligned address, so the handler deals with those.
+    Expression load(const Expression& address, uint32_t bytes, Unaligned /*unaligned*/,
+                    uint32_t /*beat*/) {
+        return add({access(Node::kLoad), address, {}, {}, bytes});
+    }
+    void store(const Expression& address, uint32_t bytes, Unaligned /*unaligned*/,
+               uint32_t /*beat*/, const Expression& value) {
+        add({access(Node::kStore), address, value, {}, bytes});
+    }
+    void preload(const Expression& /*address*/) { is_possible = false; }
+    void refuse(Cause /*cause*/) { is_possible = false; }
+
+    // A word of the host's.
+    Expression read(const uint32_t& word) {
+        return add({Node::kRead, {}, {}, {}, reinterpret_cast<uintptr_t>(&word)});
+    }
+    void write(const uint32_t& word, const Expression& value) {
+        add({Node::kWrite, value, {}, {}, reinterpret_cast<uintptr_t>(&word)});
+    }
+
+    void stall(Count cause, const Expression& cycles) {
+        if (!cycles.is(0)) {
+            add({Node::kStall, cycles, {}, {}, static_cast<uint64_t>(cause)});
+        }
+    }
+
+    Expression add(const Node& node) { return {nodes, node}; }
+
+    Nodes nodes;
+    Expression only_if = 1U; // without which a register keeps its value
+    bool is_possible = true;
+    bool uses_bus = false;
+
+  private:
+    static uint64_t offset_of(uint8_t number) {
+        return number == kPc ? offsetof(Task, pc) : offsetof(Task, cpu) + sizeof(uint32_t) * number;
+    }
+
+    // If an access fails, the handler does the whole instruction again.
+    Node::Kind access(Node::Kind kind) {
+        is_possible = is_possible && !has_changed_an_input_;
+        uses_bus = true;
+        return kind;
+    }
+
+    uint32_t inputs_;
+    bool has_changed_an_input_ = false;
+    std::array<std::optional<Expression>, kRegisterCount> values_;
+};
+
+} // namespace coldcache
