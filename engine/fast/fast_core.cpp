@@ -48,8 +48,8 @@ class FastCore final : public Core {
         }
 
         Profile* profile = nullptr;
-        std::shared_ptr<void> host_code{};
-        std::unordered_map<BlockKey, Block> blocks{};
+        std::shared_ptr<void> host_code;
+        std::unordered_map<BlockKey, Block> blocks;
         std::array<Block*, 1 << Link::kBits> recent{};
         // A link passes Coverage by, so runs that have one use only the links that they made.
         std::array<std::vector<Link>, 2> links{};

@@ -50,7 +50,7 @@ struct Node {
     // clang-format on
 
     Kind kind;
-    Expression a = {}, b = {}, c = {};
+    Expression a = 0U, b = 0U, c = 0U;
     uint64_t detail = 0;
 };
 

@@ -46,10 +46,10 @@ class Lowering {
             flags_ = keeps_flags ? flags_ : std::nullopt;
             homes_[place_] = is_own ? lower(node) : other(node);
             for (const Expression& used : {node.a, node.b, node.c}) {
-                held_ |= dies(used) ? 1U << *homes_[used.value] : 0;
+                held_ |= dies(used) ? mask(home_of(used)) : 0;
             }
             free_ |= std::exchange(held_, 0);
-            free_ &= ~(homes_[place_] ? 1U << *homes_[place_] : 0);
+            free_ &= ~mask(homes_[place_]);
         }
         return is_possible_;
     }
@@ -64,14 +64,15 @@ class Lowering {
     }
 
     Register to_read(const Expression& value) {
-        return !value.is_constant() && homes_[value.value] ? *homes_[value.value] : copy(value);
+        const std::optional<Register> home = home_of(value);
+        return home ? *home : copy(value);
     }
 
     Register to_change(const Expression& value) {
         const Node& node = nodes_[place_];
         const int uses =
             int{value.is_same(node.a)} + int{value.is_same(node.b)} + int{value.is_same(node.c)};
-        return dies(value) && uses == 1 ? *homes_[value.value] : copy(value);
+        return dies(value) && uses == 1 ? to_read(value) : copy(value);
     }
 
     [[nodiscard]] Operand operand(const Expression& value) const {
@@ -91,8 +92,13 @@ class Lowering {
         return last_use_[place] != 0 || nodes_[place].kind >= Node::kLoad;
     }
 
+    [[nodiscard]] std::optional<Register> home_of(const Expression& value) const {
+        return value.is_constant() ? std::nullopt : homes_[value.value];
+    }
+    static uint32_t mask(std::optional<Register> home) { return home ? 1U << *home : 0; }
+
     [[nodiscard]] bool dies(const Expression& value) const {
-        return !value.is_constant() && last_use_[value.value] == place_ && homes_[value.value];
+        return home_of(value) && last_use_[value.value] == place_;
     }
 
     static At field(const Node& node) { return {kTask, static_cast<ptrdiff_t>(node.detail)}; }

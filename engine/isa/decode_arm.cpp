@@ -55,7 +55,8 @@ Instruction decode_arm(uint32_t word, const Features& features) {
     Instruction in = row == table.end() ? Instruction() : decode_if_offered(*row, word, features);
     in.length = 4;
     in.pc_offset = 8;
-    in.condition = std::min(static_cast<Condition>(bits(word, 31, 28)), Condition::Always);
+    in.condition = static_cast<Condition>(
+        std::min(bits(word, 31, 28), static_cast<uint32_t>(Condition::Always)));
     find_dependences(in);
     return in;
 }

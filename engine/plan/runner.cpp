@@ -173,7 +173,8 @@ void Runner::pollute(uint64_t cycles) {
             }
             const steps::Step& step = steps.at(it.next_step);
             it.next_step = (it.next_step + 1) % steps.size();
-            if ((it.call = std::get_if<steps::Call>(&step.action)) != nullptr) {
+            it.call = std::get_if<steps::Call>(&step.action);
+            if (it.call != nullptr) {
                 it.task = start(*it.call);
             } else {
                 perform(step);

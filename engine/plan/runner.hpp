@@ -69,7 +69,7 @@ class Runner {
     Runner(const Job& job, Listener listener, Kernel kernel);
 
     // Serving one takes about as long as simulating this many instructions.
-    static constexpr uint64_t kInstructionsInASystemCall = 1000;
+    static constexpr uint64_t kInstructionsInASystemCall = 4000;
 
     // Throws a Fault, after which this runner is of no further use.
     void run(const Trial& trial);

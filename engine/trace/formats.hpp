@@ -21,9 +21,9 @@ enum class Action : char {
 };
 
 struct Record {
-    Action action;
-    uint64_t address;
-    uint64_t size;
+    Action action = Action::Fetch;
+    uint64_t address = 0;
+    uint64_t size = 0;
 };
 
 constexpr size_t kNowhere = std::string_view::npos;

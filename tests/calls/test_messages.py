@@ -169,6 +169,7 @@ def test_a_mix_reads_as_spreadsheets_save_it(tmp_path, saved):
         ("bytes,weight\n6.4,1", "line 2...whole bytes"),
         ("bytes,weight\n64,-1", "line 2...'-1'"),
         ("bytes,weight\n64,nan", "line 2...'nan'"),
+        ("bytes,weight\n# a comment\n#N/A,1\n64,1", "line 3...'#N/A'"),
         ("bytes,weight\n64", "line 2...weight"),
         ("bytes,weight\n64,0", "above zero"),
     ],
@@ -177,3 +178,11 @@ def test_a_wrong_mix_is_named(tmp_path, text, facts):
     (tmp_path / "mix.csv").write_text(text)
     message = refusal("breakeven", "aes-compact", "aes-ttable", "--mix", tmp_path / "mix.csv")
     assert names(message, facts)
+
+
+@pytest.mark.slow
+def test_a_sweep_of_messages_counts_bytes(crc, tmp_path):
+    study = tmp_path / "study.toml"
+    study.write_text(f'a = "{crc}:byte"\nb = "{crc}:word"\ngrid = {{ start = ["cold", "warm"] }}')
+    assert "A a byte" in cli("sweep", study).out
+    assert "break_even (bytes)" in coldcache.sweep(study).plot(kind="lines").axes[0].get_ylabel()

@@ -111,6 +111,12 @@ def test_each_point_of_the_miss_curve_is_a_run_with_that_cache(policy):
             assert getattr(total, f"{name}_misses") == point.misses
 
 
+def test_the_plot_of_a_miss_curve_shows_no_negative_misses():
+    assert (
+        coldcache.profile("aes-ttable4", blocks=9, miss_curve=True).plot().axes[0].get_ylim()[0] > 0
+    )
+
+
 def test_a_miss_curve_is_not_given_for_a_cache_that_starts_warm():
     assert "--miss-curve" in refusal("profile", "aes-ttable", "--miss-curve", "--start", "warm")
 

@@ -10,7 +10,7 @@ Row = dict[str, Any]
 class Column(NamedTuple):
     kind: str  # a pandas type
     value: Callable[[Any], Any]  # from a result
-    title: str | None = None  # if it is printed
+    title: str | None = None  # if it is printed. {unit} stands for what the `unit` column says.
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ _FLAGS: dict[str, dict[str, tuple[Any, ...]]] = {
         "gem5": (str, "PATH", "The gem5 binary. Default: $GEM5, or gem5.opt on PATH."),
         "cpu": (str, "minor|timing", "gem5's CPU. Default: minor."),
         "timeout": (float, "SECONDS", "Stop a gem5 process that takes longer."),
-        "max_instructions": (int, "N", "Default: 100M a call, 5M on gem5, 1,000M a program."),
+        "max_instructions": (int, "N", "Default: 100M a call, 5M on gem5, 4,000M a program."),
     },
 }
 

@@ -30,7 +30,7 @@ from coldcache.workload.spec import Operation, Workload
 from coldcache.workload.workload_file import MAX_HEAP_BYTES
 
 DEFAULT_MAX_INSTRUCTIONS = 100_000_000
-PROGRAM_MAX_INSTRUCTIONS = 1_000_000_000
+PROGRAM_MAX_INSTRUCTIONS = 4_000_000_000  # CoreMark runs for over ten simulated seconds
 
 
 class EngineChoice(Schema):

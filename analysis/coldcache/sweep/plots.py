@@ -17,13 +17,14 @@ from coldcache.support.names import choose
 from coldcache.support.units import format_size
 from coldcache.sweep.grid import Grid
 from coldcache.sweep.settings import is_size
+from coldcache.sweep.sweepable import unit_of
 
 _MOST_PANELS = 12
 _MOST_LINES = 14
 _MOST_TICKS = 12
 _MOST_LABELLED_CELLS = 160
 _WIDE_RANGE = 12  # a ratio of values beyond which a scale is logarithmic
-_UNITS = {"switch_every": "blocks", "quantum": "cycles", "break_even": "blocks"}
+_UNITS = {"switch_every": "blocks", "quantum": "cycles"}
 
 
 class Arrangement(NamedTuple):
@@ -32,11 +33,14 @@ class Arrangement(NamedTuple):
     x: str
     y: str | None  # a map's rows, or the lines
     panels: list[str]
+    unit: str = ""  # of a message's length
 
 
 def choose_layout(study: Grid, value: str | None, kind: str | None) -> Arrangement:
     """The last axis that varies runs across, and the one before it gives the rows or lines."""
-    numeric = [name for name, each in study.analysis.columns.items() if each.kind != "boolean"]
+    numeric = [
+        name for name, each in study.analysis.columns.items() if each.kind in ("Int64", "Float64")
+    ]
     value = choose("column to plot", value or numeric[0], numeric)
     varying = [name for name, values in study.axes.items() if len(values) > 1]
     *others, x = varying or list(study.axes)
@@ -58,7 +62,7 @@ def choose_layout(study: Grid, value: str | None, kind: str | None) -> Arrangeme
 def plot_sweep(
     study: Grid, table: Mapping[str, np.ndarray], value: str | None, kind: str | None
 ) -> Figure:
-    layout = choose_layout(study, value, kind)
+    layout = choose_layout(study, value, kind)._replace(unit=unit_of(table))
     shape = (-1, len(study.axes[layout.y]) if layout.y else 1, len(study.axes[layout.x]))
     values, status = (table[name].reshape(shape) for name in (layout.value, "status"))
     columns = min(2, len(values))
@@ -101,7 +105,7 @@ def _draw_maps(
             axes.text(column, row, text, color=ink, fontsize=8, ha="center", va="center")
     bar = panels[0].figure.colorbar(image, ax=panels, shrink=0.9)
     key = "; grey: never" if not is_labelled and np.isnan(values).any() else ""
-    style.label_axes(bar.ax, y=_title(layout.value) + key)
+    style.label_axes(bar.ax, y=_title(layout.value, layout.unit) + key)
     _value_ticks(bar.ax, layout.value, is_log=_is_wide(known))
 
 
@@ -128,7 +132,9 @@ def _draw_lines(
         elif len(across) <= _MOST_TICKS:
             axes.set_xticks(x)
         has_never = ((states == "never") & np.isnan(lines)).any()
-        style.label_axes(axes, y=_title(layout.value) + ("; \u25b2 never" if has_never else ""))
+        style.label_axes(
+            axes, y=_title(layout.value, layout.unit) + ("; \u25b2 never" if has_never else "")
+        )
         axes.set_yscale("log" if is_log else "linear")
         axes.margins(y=0.2)
         _value_ticks(axes, layout.value, is_log=is_log)
@@ -173,8 +179,8 @@ def _is_wide(values: np.ndarray) -> bool:
     return bool(values.size and values.min() > 0 and values.max() > _WIDE_RANGE * values.min())
 
 
-def _title(name: str) -> str:
-    unit = "blocks" if "crossing" in name else _UNITS.get(name)
+def _title(name: str, length_unit: str = "") -> str:
+    unit = f"{length_unit}s" if "crossing" in name or name == "break_even" else _UNITS.get(name)
     return f"{name} ({unit})" if unit else name
 
 

@@ -1,6 +1,9 @@
 """The analyses that a study can name. Each is the `ANALYSIS` of a module in analyses/."""
 
+from collections.abc import Mapping
 from importlib import import_module
+from itertools import takewhile
+from typing import Any
 
 from coldcache.analyses.analysis import Analysis
 
@@ -14,7 +17,12 @@ DEFAULT_ANALYSIS = "breakeven"
 
 
 def columns_of(analysis: Analysis) -> dict[str, str]:
-    """Those that follow a study's axes. The doubt came after the others were released."""
+    """Those that follow a study's axes. From the doubt on, they came after a release."""
     kinds = {name: column.kind for name, column in analysis.columns.items()}
-    doubt = {analysis.doubt: kinds.pop(analysis.doubt)} if analysis.doubt else {}
-    return {"status": "string", **kinds, "notes": "string", "error": "string", **doubt}
+    released = {name: kinds[name] for name in takewhile(lambda n: n != analysis.doubt, kinds)}
+    return {"status": "string", **released, "notes": "string", "error": "string", **kinds}
+
+
+def unit_of(table: Mapping[str, Any]) -> str:
+    """What lengths count. A store's rows may say nothing, and then they count blocks."""
+    return " or ".join(sorted({unit for unit in table.get("unit", ()) if unit})) or "block"

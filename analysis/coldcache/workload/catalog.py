@@ -50,9 +50,10 @@ def load_workload(name_or_path: PathLike | Workload) -> Workload:
 def load_runnable(name_or_path: PathLike | Workload, arguments: Sequence[str] = ()) -> Workload:
     """A workload, or an executable as one whose only call is its start-up code."""
     if isinstance(name_or_path, Workload) or not _is_elf(path := Path(name_or_path)):
+        workload = load_workload(name_or_path)
         if arguments:
             raise InputError("Only an executable takes arguments. A workload file gives its own.")
-        return load_workload(name_or_path)
+        return workload
     text = os.fspath(name_or_path)
     whole = Operation("program", FunctionCall("", ()), command=(text, *arguments))
     return Workload(path.name, text, "", path.absolute(), (whole,), elf=path.absolute())

@@ -74,7 +74,7 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip() for cell in row]
-        if any(cells) and not cells[0].startswith("#"):
+        if any(cells) and not re.match(r"#(\s|#*$)", cells[0]):  # #N/A is no comment
             yield reader.line_num, cells
 
 

@@ -3,7 +3,7 @@
 from coldcache.analyses.analysis import Analysis, Column
 from coldcache.analyses.breakeven import breakeven
 
-_MISSES, _MISSES_TITLE = "minicache_misses", "A's mini-cache misses a block"
+_MISSES, _MISSES_TITLE = "minicache_misses", "A's mini-cache misses a {unit}"
 
 ANALYSIS = Analysis(
     "breakeven",
@@ -23,11 +23,12 @@ ANALYSIS = Analysis(
         "block_bytes": Column("Int64", lambda r: r.block_bytes),
         "a_fixed_cycles": Column("Float64", lambda r: r.a.fixed_cycles),
         "b_fixed_cycles": Column("Float64", lambda r: r.b.fixed_cycles),
-        "a_block_cycles": Column("Float64", lambda r: r.per_block()[0], "A a block"),
-        "b_block_cycles": Column("Float64", lambda r: r.per_block()[1], "B a block"),
+        "a_block_cycles": Column("Float64", lambda r: r.per_block()[0], "A a {unit}"),
+        "b_block_cycles": Column("Float64", lambda r: r.per_block()[1], "B a {unit}"),
         f"a_block_{_MISSES}": Column("Float64", lambda r: r.per_block(_MISSES)[0], _MISSES_TITLE),
         f"b_block_{_MISSES}": Column("Float64", lambda r: r.per_block(_MISSES)[1]),
         "undecided": Column("boolean", lambda r: r.undecided),
+        "unit": Column("string", lambda r: r.unit),
     },
     headline="Where {1} overtakes {0}",
     status=lambda result: "never" if result.break_even is None else "ok",

@@ -48,6 +48,8 @@ def _draw_functions(axes: Axes, functions: Sequence[Mapping[str, Any]]) -> None:
 
 
 def _draw_curves(axes: Axes, subject: Experiment, curves: Mapping[str, Sequence[Point]]) -> None:
+    axes.set_xscale("log", base=2)
+    axes.set_yscale("symlog", linthresh=1)  # before any line, or the margins are a linear scale's
     labels = []
     for index, (name, points) in enumerate(curves.items()):
         line, own = style.series_style(index), getattr(subject.machine, name).size
@@ -55,8 +57,6 @@ def _draw_curves(axes: Axes, subject: Experiment, curves: Mapping[str, Sequence[
         for point in (point for point in points if point.size == own):
             axes.plot(own, point.misses, "o", markersize=9, fillstyle="none", color=line["color"])
         labels.append(style.EndLabel(name, points[-1].misses, line["color"]))
-    axes.set_xscale("log", base=2)
-    axes.set_yscale("symlog", linthresh=1)
     axes.xaxis.set_major_formatter(lambda size, _: format_size(int(size)))
     style.count_ticks(axes.yaxis)
     title = "Misses against cache size; a ring marks the machine's own"

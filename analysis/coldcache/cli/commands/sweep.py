@@ -9,6 +9,7 @@ from coldcache.experiments.options import Options
 from coldcache.sweep import run_study
 from coldcache.sweep.grid import example_studies, load_study
 from coldcache.sweep.result import Sweep, check_table_path
+from coldcache.sweep.sweepable import unit_of
 
 _MOST_ROWS = 60
 
@@ -71,7 +72,10 @@ def _print_rows(result: Sweep, is_saved: bool) -> None:
     if result.study.description:
         say(result.study.description, bold=True)
     doubt, columns = result.study.analysis.doubt, result.study.analysis.columns
-    shown = {name: column.title for name, column in columns.items() if column.title}
+    unit = unit_of(result.columns)
+    shown = {
+        name: column.title.format(unit=unit) for name, column in columns.items() if column.title
+    }
     first, *others = shown
     others = [name for name in others if table[name].any()]
     rows = [
