@@ -62,7 +62,7 @@ class Emitter {
         Accesses accesses(out, hardware_, hardware_.hierarchy.cache(id), slow_path, fills_inline_);
         op_ = &op;
         is_possible_ = is_fetch ? op.line != nullptr && accesses.are_possible()
-                                : !fills_inline_ || !(op.uses_scoreboard() || op.is_last);
+                                : !fills_inline_ || suits_a_cold_trial(op);
         if (is_possible_) {
             is_fetch ? accesses.fetch(op.line) : instruction(accesses);
         }
@@ -93,6 +93,13 @@ class Emitter {
     [[nodiscard]] uint32_t end() const { return op_->start + op_->decoded->least_cycles(); }
     [[nodiscard]] bool is_predicted() const {
         return in().timing == TimingClass::Branch && hardware_.predictor.exists();
+    }
+
+    // It needs no time, and is no store: there, one seldom finds its line dirty.
+    static bool suits_a_cold_trial(const MicroOp& op) {
+        const TimingClass timing = op.decoded->instruction.timing;
+        return !op.uses_scoreboard() && !op.is_last && timing != TimingClass::Store &&
+               timing != TimingClass::StoreMultiple;
     }
 
     void instruction(Accesses& accesses) {

@@ -79,4 +79,5 @@ int main(int count, char** arguments) {
         }
     }
     printf("%08x\n", (unsigned)state);
+    return 0;
 }

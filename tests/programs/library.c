@@ -61,17 +61,20 @@ static void use_files(const char* name) {
     copy_lines(file);
     fclose(file);
     for (int turn = 0; turn < 2; ++turn) {
-        if ((file = fopen("made.txt", turn == 0 ? "w" : "a")) != NULL) {
+        file = fopen("made.txt", turn == 0 ? "w" : "a");
+        if (file != NULL) {
             fprintf(file, "turn %d\n", turn);
             fclose(file);
         }
     }
-    if ((file = fopen("made.txt", "r")) != NULL) {
+    file = fopen("made.txt", "r");
+    if (file != NULL) {
         copy_lines(file);
         fclose(file);
     }
     printf("%d ", remove("made.txt"));
-    if ((file = fopen("made.txt", "r")) != NULL) {
+    file = fopen("made.txt", "r");
+    if (file != NULL) {
         fclose(file);
     } else {
         printf("%d\n", errno == ENOENT);

@@ -100,8 +100,8 @@ def test_a_position_independent_program_relocates_itself(tmp_path):
 
 
 FAILURES = {
-    "runaway": ("for (;;) {}", "1,000,000 instructions...--max-instructions"),
-    "polling": ("for (;;) clock();", "1,000,000 instructions"),
+    "runaway": ("for (;;) {}", "4,000,000 instructions...--max-instructions"),
+    "polling": ("for (;;) clock();", "4,000,000 instructions"),
     "heap": ("for (;;) sink = malloc(5000);", "heap is exhausted...1 MiB...--heap"),
     "block": ("sink = malloc(50 << 20);", "heap is exhausted"),
     "stack": ("deep(0);", "stack...8 MiB"),
@@ -126,7 +126,7 @@ def failing(request, tmp_path_factory):
 
 @pytest.mark.parametrize("name", FAILURES)
 def test_each_limit_is_named(failing, name):
-    limits = ["--max-instructions", 1_000_000, "--heap", "1m"]
+    limits = ["--max-instructions", 4_000_000, "--heap", "1m"]
     message = refusal("profile", failing, "--machine", "xscale", *limits, "--", name)
     assert names(message, FAILURES[name][1])
 
