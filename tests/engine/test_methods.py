@@ -3,6 +3,7 @@
 import random
 import struct
 from functools import partial
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -150,6 +151,17 @@ def test_cold_trials_that_fit_the_caches_and_then_outgrow_them(seed):
         quantum=draw.choice((None, None, 200, 1500, 6000)),
         set=fields,
     )
+
+
+@pytest.mark.parametrize("opcode", range(2, 8))
+def test_hot_sums_set_the_flags_at_the_edges_of_the_range(opcode):
+    edges = (0, 1, 0x7FFF_FFFF, 0x8000_0000, 0xFFFF_FFFF)
+    cases = np.array(2 * list(product(edges, edges, (0, 1 << 29))), "<u4")
+    # ldm r8, {r0-r2}; msr cpsr_f, r2; the sum, into r0; mrs r1, cpsr; stm r8, {r0, r1}
+    words = [0xE898_0007, 0xE128_F002, 0xE010_0001 | opcode << 21, 0xE10F_1000, 0xE888_0003]
+    steps = [Feed(DATA, 12), Call(CODE, (*[0] * 8, DATA), 0, "measured"), Collect(DATA, 8)]
+    data = cases.view(np.uint8)
+    assert_bare_methods_agree(word_segments(words, 64), steps, data=data, output_bytes=8)
 
 
 @pytest.mark.parametrize("low_bits", [1, 2])
