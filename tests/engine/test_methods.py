@@ -159,9 +159,11 @@ def test_hot_sums_set_the_flags_at_the_edges_of_the_range(opcode):
     cases = np.array(2 * list(product(edges, edges, (0, 1 << 29))), "<u4")
     # ldm r8, {r0-r2}; msr cpsr_f, r2; the sum, into r0; mrs r1, cpsr; stm r8, {r0, r1}
     words = [0xE898_0007, 0xE128_F002, 0xE010_0001 | opcode << 21, 0xE10F_1000, 0xE888_0003]
+    words += [0xE1A0_0000] * 8  # a short block that starts cold is never translated
     steps = [Feed(DATA, 12), Call(CODE, (*[0] * 8, DATA), 0, "measured"), Collect(DATA, 8)]
-    data = cases.view(np.uint8)
-    assert_bare_methods_agree(word_segments(words, 64), steps, data=data, output_bytes=8)
+    lru = {"icache.policy": "lru", "dcache.policy": "lru"}  # inline fills leave too few registers
+    options = {"data": cases.view(np.uint8), "output_bytes": 8, "set": lru}
+    assert_bare_methods_agree(word_segments(words, 64), steps, **options)
 
 
 @pytest.mark.parametrize("low_bits", [1, 2])
