@@ -2,6 +2,7 @@
 
 import struct
 from dataclasses import replace
+from typing import get_args
 from unittest.mock import patch
 
 import numpy as np
@@ -12,6 +13,8 @@ from coldcache.engines._native import Method
 from coldcache.engines.job import Job
 from coldcache.experiments.guest import build_guest
 from coldcache.experiments.steps import Plan
+from coldcache.machine.caches import POLICIES
+from coldcache.machine.model import Fill
 from coldcache.program.segment import Segment
 
 CODE, DATA, RETURN = 0x10000, 0x80000, 0xE1A0_F00E
@@ -69,3 +72,33 @@ def assert_all_methods_agree(simulate):
 
 def assert_bare_methods_agree(segments, steps, **options):
     assert_all_methods_agree(lambda events: run_bare(segments, steps, events=events, **options))
+
+
+def random_memory_system(draw, line):
+    """Fields for the parts that the SA-1110 lacks. Each is there about one time in three."""
+
+    def sometimes(*choices):
+        return draw.choice(choices[1:]) if draw.random() < 0.35 else choices[0]
+
+    fields = {
+        "memory.fill": draw.choice(get_args(Fill)),
+        "write_buffer.coalesces": sometimes(False, True),
+    }
+    if fields["memory.fill"] != "blocking":
+        fields["memory.fill_buffers"] = draw.choice((0, 1, 4))
+    for name in ("icache", "dcache", "minicache", *sometimes((), ("l2",))):
+        own = 4 * line if name == "l2" else sometimes(line, 2 * line)
+        ways, sets = draw.choice((1, 2, 3, 4, 8)), draw.choice((1, 2, 3, 4, 16))
+        index = sometimes("modulo", "keyed", "skewed")
+        policies = [each for each in POLICIES if index != "skewed" or each not in ("plru", "srrip")]
+        cache = {"size": ways * sets * own, "ways": ways, "line_bytes": own, "index": index}
+        cache |= {"policy": draw.choice(policies), "write_allocate": draw.random() < 0.5}
+        cache |= {"prefetch": sometimes("none", "next-line", "stride")}
+        cache |= {"partition_ways": sometimes(0, ways // 2)}
+        cache |= {"rekey_accesses": draw.choice((0, 7, 100))} if index != "modulo" else {}
+        cache |= {"hit_cycles": draw.choice((0, 3, 12))} if name == "l2" else {}
+        fields |= {f"{name}.{key}": value for key, value in cache.items()}
+    for name in sometimes((), ("itlb",), ("dtlb",), ("itlb", "dtlb")):
+        tlb = {"entries": draw.choice((1, 2)), "miss_cycles": 9, "page_bytes": 1024}
+        fields |= {f"{name}.{key}": value for key, value in tlb.items()}
+    return fields

@@ -33,9 +33,9 @@ from .experiments.experiment import Experiment as Experiment
 from .experiments.experiment import experiment as experiment
 from .experiments.trials import Trials as Trials
 from .experiments.trials import draw_trials as draw_trials
+from .machine.caches import CacheId as CacheId
 from .machine.load import builtin_machines as builtin_machines
 from .machine.load import load_machine as load_machine
-from .machine.model import CacheId as CacheId
 from .machine.model import Machine as Machine
 from .observers import Observation as Observation
 from .observers import observe as observe

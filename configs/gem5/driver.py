@@ -11,11 +11,12 @@ import struct
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import m5
+import m5.trace
 from machine_file import CACHES
 from system import CYCLE_TICKS
 
@@ -27,6 +28,7 @@ _OUR_PAUSE = ("workbegin", 0xCC)
 _WRITE, _SET_TLS = 4, 0xF_0005  # system calls
 _REPLY_BYTES = 1 << 14  # what any pipe holds
 _ACCESS_KINDS = ("ReadReq", "WriteReq", "SwapReq", "LoadLockedReq", "StoreCondReq", "SoftPFReq")
+_FILL_KINDS = ("ReadSharedReq", "ReadCleanReq", "ReadExReq")  # what one cache asks of the next
 _SLICE_CYCLES = 100_000  # between looks at a running call
 _MOST_IDLE_SLICES = 200  # longer than the slowest memory takes for any one instruction
 
@@ -44,13 +46,7 @@ class Driver:
         self._caches = {name: getattr(system, name) for name in CACHES if hasattr(system, name)}
         self._instructions = self._cpu.resolveStat("commitStats0.numInsts")
         self._system_calls = self._cpu.workload[0].resolveStat("numSyscalls")
-        self._statistics = [
-            (f"{name}_{count}", cache.resolveStat(f"{kind}.{statistic}"))
-            for name, cache in self._caches.items()
-            for count, statistic in (("misses", "mshrMisses"), ("accesses", "accesses"))
-            for kind in _ACCESS_KINDS
-            if (name, count) != ("icache", "accesses")
-        ]
+        self._statistics = [*_statistics(self._caches)]
         self.returned = 0  # by the last call
         self.open_files()
         self._run_to_pause()
@@ -120,7 +116,11 @@ class Driver:
     def _cache_counts(self) -> Counter[str]:
         counts: Counter[str] = Counter()
         for name, statistic in self._statistics:
-            counts[name] += int(statistic.total)
+            if name != "l2_misses":
+                counts[name] += int(statistic.total)
+                continue
+            for requestor, fills in zip(statistic.subnames, statistic.value):  # noqa: B905 (Python 3.8)
+                counts["prefetches" if "prefetcher" in requestor else name] += int(fills)
         return counts
 
     def _system_call(self, number: int, *arguments: int) -> None:
@@ -163,6 +163,16 @@ class Driver:
             last = done
 
 
+def _statistics(caches: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each with the count that it adds to."""
+    for name, cache in caches.items():
+        yield "prefetches", cache.resolveStat("HardPFReq.mshrMisses")
+        for kind in _FILL_KINDS if name == "l2" else _ACCESS_KINDS:
+            yield f"{name}_misses", cache.resolveStat(f"{kind}.mshrMisses")
+            if name in ("dcache", "minicache"):
+                yield f"{name}_accesses", cache.resolveStat(f"{kind}.accesses")
+
+
 def count_entries(system: Any, addresses: Sequence[int]) -> None:
     never = (1 << 31) - 1  # the count at which gem5 would stop
     targets = [m5.params.PcCountPair(address, never) for address in addresses]
@@ -184,10 +194,12 @@ def _write_back(caches: Sequence[Any]) -> int:
     standard_output = os.dup(1)
     with tempfile.TemporaryFile(dir=".") as trace:
         os.dup2(trace.fileno(), 1)
-        flag.enable()
+        was_on, flag.tracing = flag.tracing, True
+        m5.trace.output("cout")
         for cache in caches:
             cache.memWriteback()
-        flag.disable()
+        m5.trace.output(m5.options.debug_file)
+        flag.tracing = was_on
         os.dup2(standard_output, 1)
         os.close(standard_output)
         trace.seek(0)

@@ -11,6 +11,7 @@ from __future__ import annotations
 import json
 import os
 import resource
+import runpy
 import shutil
 import sys
 from collections import Counter
@@ -22,7 +23,7 @@ import m5
 from core import branch_cycles
 from driver import REQUEST_FILE, Driver, GuestFault, count_entries
 from m5.objects import Root
-from machine_file import CACHES
+from machine_file import CACHES, line_bytes
 from system import make_system
 
 Fields = dict[str, Any]
@@ -40,12 +41,14 @@ class Interpreter:
         self._seed = 0
         self._variables = [0] * job["plan_variables"]
         self._reached: set[int] = set()
+        self._is_measuring = False
 
     def run_trial(self, seed: int, data: bytes) -> Fields:
         self._driver.open_files()
         _m5.core.seedRandom(seed)
         self._seed, self._data = seed, data
         self.run(self._job["trial"])
+        self._measure(False)
         return {"rows": self._rows, "output": self._output.hex(), "reached": [*self._reached]}
 
     def run(self, steps: list[tuple[str, Fields]]) -> None:
@@ -96,12 +99,19 @@ class Interpreter:
             seeded = [self._seed & 0xFFFF_FFFF, *values[1:]]
             self._rows[-1]["polluter_cycles"] += driver.call(entry, seeded, stack_pointer)["cycles"]
             return
+        self._measure(role == "measured")
         before = {address: driver.entries(address) for address in self._job["watched"]}
         counts = driver.call(entry, values, stack_pointer, self._job["max_instructions"])
         self._variables[result] = driver.returned
         if role == "measured":
             self._rows[-1].update(counts)
             self._reached.update(at for at, count in before.items() if driver.entries(at) > count)
+
+    def _measure(self, is_on: bool) -> None:
+        """stats.txt gets one dump for a trial, from its first measured call to its last."""
+        if self._job["keeps_output"] and is_on != self._is_measuring:
+            (m5.stats.reset if is_on else m5.stats.dump)()
+        self._is_measuring = is_on
 
     def _value(self, value: int | list[int]) -> int:
         if isinstance(value, int):
@@ -118,7 +128,7 @@ class Interpreter:
 
     def touch(self, lines: list[list[int]]) -> None:
         for start, end in lines:
-            self._driver.touch(start, end, self._job["machine"]["line_bytes"])
+            self._driver.touch(start, end, line_bytes(self._job["machine"]))
 
     def mark(self) -> None:
         self._marked_data = self._data
@@ -145,6 +155,15 @@ class Interpreter:
             self.run(steps)
 
 
+def customise(system: Any, script: str) -> None:
+    sys.path.append(str(Path(script).parent))
+    function = runpy.run_path(script).get("customise")
+    if not callable(function):
+        fail(f"script fault: {script} defines no function customise(system)")
+    elif function(system) not in (None, system):
+        fail(f"script fault: customise in {script} must change the system that it is given")
+
+
 def start(job: Fields) -> Interpreter:
     machine, cpu = job["machine"], job["cpu"]
     system = make_system(
@@ -156,6 +175,8 @@ def start(job: Fields) -> Interpreter:
     system.cpu.workload[0].input = os.devnull
     if job["watched"] or job["has_until"]:
         count_entries(system, [*job["watched"], job["routines"]["stopped"]])
+    if job["script"]:
+        customise(system, job["script"])
     Root(full_system=False, system=system)
     m5.disableAllListeners()
     m5.instantiate()
@@ -195,9 +216,10 @@ def run_trials(job: Fields, interpreter: Interpreter) -> None:
 def wait_for_one(running: dict[int, int]) -> None:
     child, status = os.wait()
     folder = Path(str(running.pop(child)))
+    log = (folder / "log").read_text(errors="replace")
     if status:
-        log = (folder / "log").read_text(errors="replace")
         fail(f"{log}trial {folder} failed with wait status {status}")
+    print(log, end="", file=sys.stderr, flush=True)
     shutil.rmtree(folder)
 
 

@@ -11,7 +11,7 @@ import sys
 import m5
 from core import CPUS
 from m5.objects import Root
-from machine_file import read_machine
+from machine_file import line_bytes, read_machine, without_counterpart
 from system import make_system
 
 
@@ -39,10 +39,12 @@ try:
     machine = read_machine(options.machine)
 except (OSError, ValueError, ImportError) as error:
     parser.error(f"cannot read the machine {options.machine}: {error}")
+for what in without_counterpart(machine):
+    parser.error(f"gem5 cannot model {what}")
 if options.route and not machine["minicache"]["size"]:
     parser.error(f"{options.machine} has no mini-cache for --route")
 
-line = machine["line_bytes"]
+line = line_bytes(machine)
 lines = {at for span in options.route for at in range(span.start // line * line, span.stop, line)}
 command = [options.program, *options.arguments]
 system = make_system(machine, options.cpu, command, routed=[(at, at + line) for at in lines])

@@ -1,8 +1,8 @@
 """A StrongARM-like system for gem5's syscall-emulation mode, built from a machine file.
 
-    cpu ─┬─ fetch_bus ──── icache ──────┬─ membus ─┬─ memory        addresses below 4 GiB
-         └─ data_bus ──┬── dcache ──────┤          └─ page_pool     pages that gem5 hands out
-                       └── minicache ───┘
+    cpu ─┬─ fetch_bus ─── icache ─────┬─ (l2_bus ─ l2) ─ membus ─┬─ memory     below 4 GiB
+         └─ data_bus ──┬─ dcache ─────┤                          └─ page_pool  that gem5 hands out
+                       └─ minicache ──┘
 
 An address that no cache owns goes from its bus straight to `membus`.
 """
@@ -26,7 +26,7 @@ from m5.objects import (
     System,
     VoltageDomain,
 )
-from machine_file import POLICIES
+from machine_file import POLICIES, PREFETCHERS, fill_buffers, line_bytes
 
 CYCLE_TICKS = 5000  # 200 MHz, at gem5's default of one tick a picosecond
 PAGE_BYTES = 4096
@@ -36,6 +36,7 @@ _POOL_BYTES = 1 << 30
 # Caches and buses run this much faster than the core, so that all of a hit fits in one cycle.
 _UNCORE_RATIO = 1000
 _NO_DELAY = {"frontend_latency": 0, "forward_latency": 0, "response_latency": 0, "width": 1024}
+_PREFETCH_MSHRS = 4  # with fewer, gem5 keeps them all for misses
 
 Span = Sequence[int]  # a first address, and the one after the last
 
@@ -73,7 +74,7 @@ def make_system(
     `placed` is memory to map beside the program's own. With `hide_program`, only that and the
     routed pages are cached and slow: the program itself takes no part in what is measured.
     """
-    system = System(mem_mode="timing", cache_line_size=machine["line_bytes"])
+    system = System(mem_mode="timing", cache_line_size=line_bytes(machine))
     system.voltage = VoltageDomain()
     system.clk_domain = _clock(system, CYCLE_TICKS // _UNCORE_RATIO)
     system.cpu = make_cpu(cpu, machine["core"])
@@ -120,7 +121,7 @@ def _memory_cycles(machine: dict[str, Any]) -> int:
 def _add_memories(system: System, machine: dict[str, Any], hide_program: bool) -> None:
     def memory(start: int, size: int, cycles: int) -> SimpleMemory:
         # It moves one line in the time of one access, so two fills never overlap.
-        bytes_a_second = 10**12 // max(cycles * CYCLE_TICKS // machine["line_bytes"], 1)
+        bytes_a_second = 10**12 // max(cycles * CYCLE_TICKS // line_bytes(machine), 1)
         return SimpleMemory(
             range=AddrRange(start, size=size),
             latency=f"{cycles * CYCLE_TICKS}ps",
@@ -145,24 +146,43 @@ def _add_caches(system: System, machine: dict[str, Any], routed: Sequence[Span],
     edges = sorted([0, *(edge for span in routed for edge in span), top])
     not_routed = [edges[at : at + 2] for at in range(0, len(edges), 2) if edges[at] < edges[at + 1]]
     rest_of_fill = machine["memory"]["line_fill_cycles"] - _memory_cycles(machine)
-    for name, bus, owned in (
-        ("icache", system.fetch_bus, [(0, top)]),
-        ("dcache", system.data_bus, not_routed),
-        ("minicache", system.data_bus, routed),
+    behind = system.membus
+    if machine["l2"]["size"]:
+        system.l2_bus = behind = CoherentXBar(snoop_response_latency=0, **_NO_DELAY)
+        system.l2 = _cache(machine["l2"], [(0, top)], _PREFETCH_MSHRS)
+        system.l2.tag_latency = machine["l2"]["hit_cycles"] * _UNCORE_RATIO
+        system.l2.cpu_side = behind.mem_side_ports
+        system.l2.mem_side = system.membus.cpu_side_ports
+    for name, bus, owned, misses in (
+        ("icache", system.fetch_bus, [(0, top)], 1),
+        ("dcache", system.data_bus, not_routed, fill_buffers(machine) or 1),
+        ("minicache", system.data_bus, routed, fill_buffers(machine) or 1),
     ):
         if machine[name]["size"] and owned:
-            cache = Cache(
-                size=f"{machine[name]['size']}B",
-                assoc=machine[name]["ways"],
-                replacement_policy=getattr(m5.objects, POLICIES[machine[name]["policy"]])(),
-                addr_ranges=[AddrRange(start, size=end - start) for start, end in owned],
-                is_read_only=name == "icache",
-                tag_latency=0,
-                data_latency=0,
-                response_latency=max(rest_of_fill, 0) * _UNCORE_RATIO,
-                mshrs=1,  # it blocks on a miss
-                tgts_per_mshr=1,
-            )
+            cache = _cache(machine[name], owned, misses)
+            cache.is_read_only = name == "icache"
+            cache.response_latency = max(rest_of_fill, 0) * _UNCORE_RATIO
             setattr(system, name, cache)
             cache.cpu_side = bus.mem_side_ports
-            cache.mem_side = system.membus.cpu_side_ports
+            cache.mem_side = behind.cpu_side_ports
+
+
+def _cache(fields: dict[str, Any], owned: Sequence[Span], misses: int) -> Cache:
+    """It blocks once that many `misses` are under way."""
+    policy, parameters = POLICIES[fields["policy"]]
+    cache = Cache(
+        size=f"{fields['size']}B",
+        assoc=fields["ways"],
+        replacement_policy=getattr(m5.objects, policy)(**parameters),
+        addr_ranges=[AddrRange(start, size=end - start) for start, end in owned],
+        tag_latency=0,
+        data_latency=0,
+        response_latency=0,
+        mshrs=misses,
+        tgts_per_mshr=misses,
+    )
+    if fields["prefetch"] != "none":
+        prefetcher, parameters = PREFETCHERS[fields["prefetch"]]
+        cache.prefetcher = getattr(m5.objects, prefetcher)(degree=1, **parameters)
+        cache.mshrs = cache.tgts_per_mshr = misses + _PREFETCH_MSHRS
+    return cache

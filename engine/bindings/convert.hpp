@@ -29,11 +29,14 @@ inline std::string text(py::handle object, const char* name) {
 inline Features read_features(py::handle core) {
     const std::map<std::string, Needs> isas = {
         {"armv4", Needs::Armv4}, {"armv4t", Needs::Armv4t}, {"armv5te", Needs::Armv5te}};
-    return {isas.at(text(core, "isa")), Field{core, "aes_instructions"}};
+    return {isas.at(text(core, "isa")), Field{core, "aes_instructions"},
+            Field{core, "stored_pc_offset"}, Field{core, "doubleword_alignment"}};
 }
 
 inline CoreTiming read_timing(py::handle core) {
     const auto the = [core](const char* name) { return Field{core, name}; };
+    using Optional = std::optional<uint32_t>;
+    const auto given = [core](const char* name) { return core.attr(name).cast<Optional>(); };
     // clang-format off: the rows are those of the struct
     return {
         the("alu_cycles"), the("register_shift_cycles"), the("shifted_operand_delay"),
@@ -44,7 +47,11 @@ inline CoreTiming read_timing(py::handle core) {
         the("load_pc_cycles"), the("ldm_pc_extra_cycles"),
         the("branch_target_entries"), the("predicted_branch_cycles"),
         the("multiply_cycles"), the("accumulate_extra_cycles"), the("long_multiply_extra_cycles"),
-        the("multiply_delay"), the("aes_cycles"), the("aes_delay"), the("multiply_step_bits")};
+        the("multiply_delay"), the("aes_cycles"), the("aes_delay"), the("multiply_step_bits"),
+        the("multiply_overlaps"),
+        given("rrx_cycles").value_or(the("alu_cycles")), the("ldm_pc_min_cycles"),
+        given("skipped_load_pc_cycles").value_or(the("skipped_cycles")),
+        given("skipped_ldm_pc_extra_cycles")};
     // clang-format on
 }
 
@@ -62,13 +69,23 @@ inline LevelConfig read_level(py::handle level) {
     config.id = Field{level, "id"};
     config.next = Field{level, "next"};
     config.line_bytes = Field{level, "line_bytes"};
-    config.cache = {Field{level, "sets"}, Field{cache, "ways"},
-                    policies().at(text(cache, "policy")), Field{cache, "write_allocate"}};
+    const std::map<std::string, Index> indexes = {
+        {"modulo", Index::Modulo}, {"keyed", Index::Keyed}, {"skewed", Index::Skewed}};
+    config.cache = {Field{level, "sets"},
+                    Field{cache, "ways"},
+                    policies().at(text(cache, "policy")),
+                    Field{cache, "write_allocate"},
+                    indexes.at(text(cache, "index")),
+                    Field{cache, "partition_ways"},
+                    Field{level, "probe_counts"}};
+    config.prefetcher = prefetchers().at(text(cache, "prefetch"));
+    config.rekey_accesses = Field{cache, "rekey_accesses"};
+    config.hit_cycles = Field{level, "hit_cycles"};
     config.buffers_stores = Field{level, "buffers_stores"};
     config.locked_lines = level.attr("lock").attr("lines").cast<std::vector<uint32_t>>();
     config.locked_ways = Field{level.attr("lock"), "whole_ways"};
     config.misses = find_count(text(level, "name") + "_misses");
-    if (level.attr("holds_data").cast<bool>()) {
+    if (level.attr("counts_accesses").cast<bool>()) {
         config.accesses = find_count(text(level, "name") + "_accesses");
     }
     return config;
@@ -83,13 +100,29 @@ inline AddressMap read_map(py::handle map) {
     return result;
 }
 
+inline TlbConfig read_tlb(py::handle tlb) {
+    return {Field{tlb, "entries"}, Field{tlb, "page_bytes"}, Field{tlb, "miss_cycles"}};
+}
+
+inline MemoryConfig read_memory(py::handle memory, py::handle buffer) {
+    const std::map<std::string, Fill> fills = {{"blocking", Fill::Blocking},
+                                               {"early-restart", Fill::EarlyRestart},
+                                               {"critical-word-first", Fill::CriticalWordFirst}};
+    return {Field{memory, "line_fill_cycles"},
+            Field{memory, "transfer_cost"},
+            {Field{buffer, "entries"}, Field{buffer, "entry_bytes"}, Field{buffer, "coalesces"}},
+            fills.at(text(memory, "fill")),
+            Field{memory, "fill_buffers"}};
+}
+
 inline HierarchyConfig read_hierarchy(py::handle machine, py::handle hierarchy) {
-    HierarchyConfig config{
-        {}, {}, read_map(hierarchy.attr("code")), read_map(hierarchy.attr("data"))};
-    config.memory.fill_cycles = Field{machine.attr("memory"), "line_fill_cycles"};
-    config.memory.transfer_cycles = Field{machine.attr("memory"), "transfer_cost"};
-    config.memory.buffer_entries = Field{machine.attr("write_buffer"), "entries"};
-    config.memory.buffer_entry_bytes = Field{machine.attr("write_buffer"), "entry_bytes"};
+    HierarchyConfig config{read_memory(machine.attr("memory"), machine.attr("write_buffer")),
+                           {},
+                           read_map(hierarchy.attr("code")),
+                           read_map(hierarchy.attr("data")),
+                           read_tlb(machine.attr("itlb")),
+                           read_tlb(machine.attr("dtlb")),
+                           Field{hierarchy, "probed"}};
     for (const py::handle level : hierarchy.attr("levels")) {
         config.caches.push_back(read_level(level));
     }

@@ -120,6 +120,15 @@ py::dict decode(uint32_t word) {
         "writes_back"_a = in.writes_back);
 }
 
+template <typename Registry>
+py::list names_in(const Registry& parts) {
+    py::list names;
+    for (const auto& [name, maker] : parts) {
+        names.append(name);
+    }
+    return names;
+}
+
 } // namespace
 } // namespace coldcache
 
@@ -129,8 +138,6 @@ PYBIND11_MODULE(_native, module) {
     coldcache::trace::bind(module);
     module.def("decode", &coldcache::decode);
     module.attr("COUNT_NAMES") = coldcache::kCountNames;
-    module.attr("POLICIES") = py::list();
-    for (const auto& [name, policy] : coldcache::policies()) {
-        module.attr("POLICIES").attr("append")(name);
-    }
+    module.attr("POLICIES") = coldcache::names_in(coldcache::policies());
+    module.attr("PREFETCHERS") = coldcache::names_in(coldcache::prefetchers());
 }

@@ -13,13 +13,18 @@ constexpr unsigned kFewestRecentBits = 12;
 
 Cache::Cache(const CacheConfig& config, Placement placement)
     : config_(config), policy_(config.policy()), tracks_(policy_->tracks()),
-      places_lines_(placement == Placement::Eager || tracks_ != Tracks::Fills),
+      places_lines_(placement == Placement::Eager || tracks_ != Tracks::Fills ||
+                    config.index != Index::Modulo),
       ways_(size_t{config.sets} * config.ways), most_known_(kSpareGroups) {
     const unsigned recent_bits = std::max(highest_one(ways_.size() | 1U) + 2, kFewestRecentBits);
-    recent_.resize(size_t{1} << recent_bits, &foreign_);
+    recent_.resize(size_t{1} << recent_bits, &nobodys_);
     recent_shift_ = 64 - recent_bits;
+    const uint32_t own = config.partition_ways != 0 ? config.partition_ways : config.ways;
     for (size_t index = 0; index < config.sets; ++index) {
-        sets_.push_back({&ways_[index * config.ways], config.ways});
+        sets_.push_back({&ways_[index * config.ways], own});
+    }
+    for (size_t index = 0; own < config.ways && index < config.sets; ++index) {
+        sets_.push_back({&ways_[index * config.ways + own], config.ways - own});
     }
 }
 
@@ -27,7 +32,7 @@ Line& Cache::look_up(uint64_t number) {
     Line& line = entry(number);
     if (line.number != number) {
         line.number = number;
-        line.set = config_.index(number, config_.sets);
+        line.set = first_set(number) + set_of(Index::Modulo, number, config_.sets);
         if (Set& set = sets_[line.set]; ++set.known > set.ways) {
             start_placing();
         }
@@ -50,8 +55,85 @@ void Cache::start_placing() {
     }
     std::sort(resident.begin(), resident.end(), is_older);
     for (Line* const line : resident) {
-        place(*line);
+        place(*line, seed_);
     }
+}
+
+const Line* Cache::fill_by_key(Line& line) {
+    if (primed_in_ == clock_.epoch && first_set(line.number) == first_set(Line::kForeign)) {
+        ++fills_since_prime_[set_of(Index::Modulo, line.number, config_.probe_counts)];
+    }
+    return place_by_key(line);
+}
+
+const Line* Cache::place_by_key(Line& line) {
+    if (config_.index == Index::Skewed) {
+        return place_skewed(line);
+    }
+    line.set = first_set(line.number) + set_of(config_.index, line.number, config_.sets, key_);
+    return place(line, mix(seed_, key_));
+}
+
+// The policy sees the line's place in each way as one set, whose fills are those of the partition.
+const Line* Cache::place_skewed(Line& line) {
+    const uint32_t first = first_set(line.number);
+    const auto place_in = [&](uint32_t way) -> Line*& {
+        line.set = first + set_of(config_.index, line.number, config_.sets, key_, way);
+        return sets_[line.set].lines[way];
+    };
+    const auto empty_if_stale = [this](Set& set) {
+        if (std::exchange(set.fills_since, clock_.epoch) != clock_.epoch) {
+            std::fill_n(set.lines, set.ways, nullptr);
+            set.fills = 0;
+        }
+    };
+    Set& partition = sets_[first];
+    empty_if_stale(partition);
+    const uint64_t earlier = partition.fills++;
+    candidates_.clear();
+    for (uint32_t way = 0; way < partition.ways; ++way) {
+        Line*& place = place_in(way);
+        empty_if_stale(sets_[line.set]);
+        if (place == nullptr) {
+            place = &line;
+            return nullptr;
+        }
+        candidates_.push_back(place);
+    }
+    const FullSet full{first, partition.ways, candidates_.data(), earlier, mix(seed_, key_)};
+    return evict(*std::exchange(place_in(policy_->victim(full)), &line));
+}
+
+// From that set on.
+std::vector<Line*> Cache::placed_lines(uint32_t first_set) const {
+    std::vector<Line*> lines;
+    for (auto set = sets_.begin() + first_set; set != sets_.end(); ++set) {
+        const bool has_gaps = config_.index == Index::Skewed && set->fills_since == clock_.epoch;
+        const uint64_t used = has_gaps ? set->ways : std::min<uint64_t>(fills(*set), set->ways);
+        std::copy_if(set->lines, set->lines + used, std::back_inserter(lines),
+                     [this](const Line* line) { return line != nullptr && line != &nobodys_; });
+    }
+    return lines;
+}
+
+// An attacker who has primed the cache keeps it full.
+std::vector<const Line*> Cache::rekey() {
+    std::vector<Line*> resident = placed_lines(0);
+    std::sort(resident.begin(), resident.end(), is_older);
+    key_ = mix(key_, config_.ways);
+    for (Set& set : sets_) {
+        set.fills_since = 0;
+    }
+    if (primed_in_ == clock_.epoch) {
+        fill_with_attackers_lines();
+    }
+    std::vector<const Line*> dirty;
+    for (Line* const line : resident) {
+        if (const Line* const victim = place_by_key(*line)) {
+            dirty.push_back(victim);
+        }
+    }
+    return dirty;
 }
 
 void Cache::tell_policy_of_fill(uint32_t set, uint32_t way, uint64_t earlier_fills) {
@@ -70,12 +152,13 @@ void Cache::lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways) {
         --set.ways;
     };
     for (const uint64_t number : numbers) {
-        take_way(sets_[config_.index(number, config_.sets)]);
-        entry(number) = {Line::kLocked, number, 0, 0, 0, 0};
+        take_way(sets_[set_of(Index::Modulo, number, config_.sets)]);
+        entry(number) = {Line::kLocked, number, 0, 0, 0, 0, 0};
     }
-    for (Set& set : sets_) {
-        while (config_.ways - set.ways < whole_ways) {
-            take_way(set);
+    const uint32_t own = config_.partition_ways != 0 ? config_.partition_ways : config_.ways;
+    for (uint32_t index = 0; index < config_.sets; ++index) {
+        while (own - sets_[index].ways < whole_ways) {
+            take_way(sets_[index]);
         }
     }
 }
@@ -87,27 +170,46 @@ void Cache::invalidate(uint64_t number) {
     start_placing();
     Line& line = entry(number);
     const Set& set = sets_[line.set];
-    std::replace(set.lines, set.lines + set.ways, &line, &foreign_);
-    line.last_used = Line::kAbsent;
+    std::replace(set.lines, set.lines + set.ways, &line, &nobodys_);
+    evict(line);
 }
 
 void Cache::prime() {
-    flush();
+    if (config_.partition_ways == 0) {
+        flush();
+    }
     start_placing();
-    std::fill(ways_.begin(), ways_.end(), &foreign_);
-    for (Set& set : sets_) {
+    for (Line* const line : placed_lines(first_set(Line::kForeign))) {
+        evict(*line);
+    }
+    primed_in_ = clock_.epoch;
+    fills_since_prime_.assign(config_.index == Index::Modulo ? 0 : config_.probe_counts, 0);
+    fill_with_attackers_lines();
+}
+
+void Cache::fill_with_attackers_lines() {
+    for (uint32_t index = first_set(Line::kForeign); index < sets_.size(); ++index) {
+        Set& set = sets_[index];
+        std::fill_n(set.lines, set.ways, &nobodys_);
         set.fills = set.ways;
         set.fills_since = clock_.epoch;
         for (uint32_t way = 0; tracks_ == Tracks::EveryUse && way < set.ways; ++way) {
-            tell_policy_of_fill(&set - sets_.data(), way, way);
+            tell_policy_of_fill(index, way, way);
         }
     }
 }
 
-void Cache::probe(uint32_t* lost_in_each_set) const {
-    for (const Set& set : sets_) {
-        const uint64_t filled = std::min<uint64_t>(fills(set), set.ways);
-        *lost_in_each_set++ = set.ways - std::count(set.lines, set.lines + filled, &foreign_);
+void Cache::probe(uint32_t* losses) const {
+    const bool is_flushed = primed_in_ != clock_.epoch; // then every line is lost alike
+    for (const uint32_t fills : fills_since_prime_) {
+        *losses++ = is_flushed ? 1 : fills;
+    }
+    if (config_.index != Index::Modulo) {
+        return;
+    }
+    for (auto set = sets_.begin() + first_set(Line::kForeign); set != sets_.end(); ++set) {
+        const uint64_t filled = std::min<uint64_t>(fills(*set), set->ways);
+        *losses++ = set->ways - std::count(set->lines, set->lines + filled, &nobodys_);
     }
 }
 
@@ -119,7 +221,7 @@ void Cache::forget_absent_lines() {
         group = is_kept ? std::next(group) : known_.erase(group);
     }
     most_known_ = 2 * known_.size() + kSpareGroups;
-    std::fill(recent_.begin(), recent_.end(), &foreign_);
+    std::fill(recent_.begin(), recent_.end(), &nobodys_);
 }
 
 } // namespace coldcache

@@ -4,31 +4,32 @@
 // nothing. Placement may be lazy: while every line that the cache has met would fit at once, none
 // can be evicted, so a fill only notes its time. Lines are put in ways, in the order of those
 // times, when that stops being so.
+//
+// A partitioned cache has each set twice: first with the workload's ways, and then with the rest.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "cache/index.hpp"
 #include "cache/policy.hpp"
 #include "support/bits.hpp"
 
 namespace coldcache {
-
-// Which set a line belongs to. A cache asks once for each line, so the answer must not change.
-using IndexFunction = std::function<uint32_t(uint64_t line_number, uint32_t sets)>;
 
 struct CacheConfig {
     uint32_t sets = 0;
     uint32_t ways = 0;
     PolicyMaker policy = nullptr;
     bool write_allocate = false;
-    IndexFunction index = std::modulus<uint64_t>();
+    Index index = Index::Modulo;
+    uint32_t partition_ways = 0; // the workload's, unless it is 0. Foreign lines have the rest
+    uint32_t probe_counts = 0;   // how many `probe` gives
 };
 
 enum class Placement : uint8_t { Eager, Lazy };
@@ -81,7 +82,10 @@ class Cache {
     // Brings in an absent line, and returns the one that it evicted, if that was dirty.
     COLDCACHE_INLINE const Line* fill(Line& line) {
         line.last_used = clock_.now++;
-        return places_lines_ ? place(line) : nullptr;
+        if (!places_lines_) {
+            return nullptr;
+        }
+        return rarely(config_.index != Index::Modulo) ? fill_by_key(line) : place(line, seed_);
     }
 
     // `halves` has a bit for each half of a resident line.
@@ -107,7 +111,7 @@ class Cache {
     // Pins lines for good, and takes at least `whole_ways` from every set. Call it first.
     void lock(const std::vector<uint64_t>& numbers, uint32_t whole_ways);
 
-    // Drops a clean line. LRU refills its way first; other policies keep their order.
+    // Drops a line, dirty or not. LRU refills its way first; other policies keep their order.
     void invalidate(uint64_t number);
 
     // Empties the unlocked ways, and returns how many were dirty.
@@ -117,15 +121,24 @@ class Cache {
         return std::exchange(dirty_lines_, 0);
     }
 
-    // Flushes, and makes all later random choices depend on `seed` alone.
-    void restart(uint64_t seed) {
+    // Makes the key and all later random choices depend on `seed` alone. Call it when it is empty.
+    void reseed(uint64_t seed) { key_ = seed_ = seed; }
+
+    // Flushes, and takes a new key for the index.
+    void reset() {
         flush();
-        seed_ = seed;
+        key_ = seed_;
     }
 
-    // Prime+Probe: fills the unlocked ways with foreign lines, and counts each set's losses.
+    // Takes the next key, and moves each line to its new set, the oldest first. Returns the dirty
+    // lines that found no room.
+    std::vector<const Line*> rekey();
+
+    // Prime+Probe: fills all the ways that an attacker can, and counts each set's losses. Under a
+    // keyed index the attacker is granted an eviction set for each line, under every key. So each
+    // fill in its ways counts, by the line's number.
     void prime();
-    void probe(uint32_t* lost_in_each_set) const;
+    void probe(uint32_t* losses) const;
 
     // Whether `forget_absent_lines` is due, so that memory does not grow with the footprint.
     [[nodiscard]] bool knows_too_many() const { return known_.size() > most_known_; }
@@ -149,14 +162,14 @@ class Cache {
     }
 
     // To an empty way, or else to the one that the policy chooses.
-    COLDCACHE_INLINE const Line* place(Line& line) {
+    COLDCACHE_INLINE const Line* place(Line& line, uint64_t seed) {
         Set& set = sets_[line.set];
         const uint64_t earlier = fills(set);
         const bool is_full = earlier >= set.ways;
         set.fills = earlier + 1;
         set.fills_since = clock_.epoch;
         const uint32_t way =
-            is_full ? policy_->victim({line.set, set.ways, set.lines, earlier, seed_}) : earlier;
+            is_full ? policy_->victim({line.set, set.ways, set.lines, earlier, seed}) : earlier;
         Line* const victim = std::exchange(set.lines[way], &line);
         if (rarely(tracks_ == Tracks::EveryUse)) {
             tell_policy_of_fill(line.set, way, earlier);
@@ -174,6 +187,16 @@ class Cache {
         return &victim;
     }
 
+    // The first set of the partition that the line may use.
+    [[nodiscard]] uint32_t first_set(uint64_t number) const {
+        return config_.partition_ways != 0 && (number & Line::kForeign) != 0 ? config_.sets : 0;
+    }
+
+    const Line* fill_by_key(Line& line);
+    const Line* place_by_key(Line& line);
+    const Line* place_skewed(Line& line);
+    [[nodiscard]] std::vector<Line*> placed_lines(uint32_t first_set) const;
+    void fill_with_attackers_lines();
     void tell_policy_of_fill(uint32_t set, uint32_t way, uint64_t earlier_fills);
     Line& entry(uint64_t number) { return known_[number / kGroupLines][number % kGroupLines]; }
     Line& look_up(uint64_t number);
@@ -186,9 +209,13 @@ class Cache {
     bool places_lines_;
     uint32_t dirty_lines_ = 0;
     uint64_t seed_ = 0;
-    Line foreign_{}; // takes up a way, and nothing can hit it
+    uint64_t key_ = 0;
+    uint64_t primed_in_ = 0; // an epoch
+    Line nobodys_{};         // takes up a way, and nothing can hit it
     std::vector<Line*> ways_;
     std::vector<Set> sets_;
+    std::vector<uint32_t> fills_since_prime_; // under a keyed index
+    std::vector<const Line*> candidates_;     // of a skewed fill
     std::unordered_map<uint64_t, Group> known_;
     size_t most_known_;
     unsigned recent_shift_;

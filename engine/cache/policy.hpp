@@ -1,10 +1,12 @@
 // A replacement policy. Each is a file in policies/, and each cache has an instance of its own.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace coldcache {
 
@@ -14,12 +16,14 @@ struct Line {
     static constexpr uint64_t kNoNumber = ~uint64_t{0};
     static constexpr uint64_t kAbsent = 0; // earlier than any epoch
     static constexpr uint64_t kLocked = ~uint64_t{0};
+    static constexpr uint64_t kForeign = uint64_t{1} << 63; // in a number: not the workload's line
 
     uint64_t last_used = kAbsent; // a hit counts as a use only if the policy tracks hits
     uint64_t number = kNoNumber;  // its address over the line size
     uint64_t dirty_since = 0;     // the epoch in which `dirty_halves` was written
     uint32_t set = 0;
-    uint32_t way : 24; // kept only for a policy that tracks every use
+    uint32_t way : 23;          // kept only for a policy that tracks every use
+    uint32_t is_prefetched : 1; // and has not been used since
     uint8_t dirty_halves = 0;
 };
 
@@ -54,6 +58,13 @@ class Policy {
     virtual void reset(uint32_t /*set*/, uint32_t /*unlocked_ways*/) {}
     virtual void fill(uint32_t /*set*/, uint32_t /*way*/) {}
     virtual void hit(uint32_t /*set*/, uint32_t /*way*/) {}
+
+  protected:
+    template <typename State>
+    static State& state_of(std::vector<State>& sets, uint32_t set) {
+        sets.resize(std::max<size_t>(sets.size(), set + 1));
+        return sets[set];
+    }
 };
 
 using PolicyMaker = std::unique_ptr<Policy> (*)();

@@ -8,13 +8,37 @@
 
 namespace coldcache {
 
+// For a word that comes after its load has ended. Returns when the core may go on.
+[[gnu::noinline]] inline uint64_t defer(Hardware& hardware, Task& task, const Cost& cost,
+                                        uint32_t beat, Access access) {
+    uint32_t rest = cost.loaded;
+    for (uint32_t earlier = 0; earlier < beat; ++earlier) {
+        rest &= rest - 1;
+    }
+    const uint64_t arrival = access.ready_at + access.data_delay;
+    if (rest == 1U << kPc) {
+        hardware.counts.add(Count::DataMissCycles, access.data_delay);
+        return arrival;
+    }
+    if (rest != 0) { // or else it is a preload
+        task.expect(lowest_one(rest), arrival - beat + cost.cycles + cost.delay,
+                    hardware.config.timing.shifted_operand_delay, true);
+    }
+    return access.ready_at;
+}
+
 template <typename AnyHardware, typename AnyRecorder>
 struct Bus {
     COLDCACHE_INLINE uint32_t load(uint32_t address, uint16_t bytes, Unaligned unaligned,
                                    uint32_t beat) {
         const Request request{align(address, bytes, unaligned), bytes, Purpose::Load};
         uint32_t value = 0;
-        finish(EventKind::Load, request, beat, hardware.load(request, value, now + beat));
+        Access access = hardware.load(request, value, now + beat);
+        if (rarely(access.data_delay != 0)) {
+            access.ready_at = defer(hardware, task, cost, beat, access);
+            has_deferred = true;
+        }
+        finish(EventKind::Load, request, beat, access);
         return unaligned == Unaligned::Rotates ? rotate_right(value, 8 * address) : value;
     }
 
@@ -31,12 +55,21 @@ struct Bus {
         }
     }
 
+    static void require_alignment(uint32_t address, uint32_t bytes) {
+        if (rarely(address % bytes != 0)) {
+            throw Fault("unaligned", address);
+        }
+    }
+
     static void refuse(Cause cause) { throw Fault(cause); }
 
     AnyHardware& hardware;
     AnyRecorder& recorder;
+    Task& task;
+    const Cost& cost;
     uint64_t now;             // when the instruction issued, plus its stalls so far
     uint8_t cache = kNoCache; // of its last access
+    bool has_deferred = false;
 
   private:
     COLDCACHE_INLINE uint32_t align(uint32_t address, uint32_t bytes, Unaligned unaligned) {

@@ -20,6 +20,8 @@ class Core {
     virtual Hardware& hardware() = 0;
 
     virtual void exchange(AddressSpace& other) { hardware().exchange(other); }
+    // For a polluter that runs in the workload's own address space.
+    virtual void run_as_foreign(bool is_foreign) { hardware().hierarchy.run_for(0, is_foreign); }
     virtual void settle() {}
 
     // Runs until the task stops, or to the end of the instruction that uses up `cycles`.

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/task.hpp"
 #include "hierarchy/hierarchy.hpp"
 #include "isa/decode_arm.hpp"
 #include "isa/operations/system_call.hpp"
@@ -45,9 +46,7 @@ struct Hardware {
         std::swap(hierarchy.data.regions, other.regions);
         std::swap(space, other.space);
         std::swap(until, other.until);
-        for (CacheLevel* const level : hierarchy.caches) {
-            level->space = uint64_t{space} << 32;
-        }
+        hierarchy.run_for(space, space != 0);
     }
 
     const MachineConfig& config;
@@ -59,14 +58,6 @@ struct Hardware {
     uint32_t until = kReturnAddress; // where a call ends without returning; set before any run
     BranchPredictor predictor;
     bool saw_unaligned_word = false;
-};
-
-struct Task {
-    Registers<uint32_t> cpu;
-    Scoreboard ready{};
-    uint64_t settled_at = 0; // from then on, no result so far can stall an instruction
-    uint32_t pc = 0;
-    uint32_t last_branch = 0;
 };
 
 } // namespace coldcache

@@ -29,22 +29,24 @@ class Pipeline {
             return now + skip(in, cost);
         }
         now = await_operands(in, cost, now);
-        uint32_t cycles = cost.cycles;
-        if (in.timing == TimingClass::Multiply) {
-            cycles += multiplier_steps(task_.cpu.get(in.rs), in.is_signed, timing());
-            hardware_.counts.attribute(Count::IssueCycles, cycles - cost.cycles);
-            recorder_.add(EventKind::Multiply, 0, 0, cycles, {});
-        }
+        const uint32_t steps = in.timing == TimingClass::Multiply ? multiply(in, cost) : 0;
         task_.cpu.set(kPc, task_.pc + in.pc_offset);
-        Bus<AnyHardware, AnyRecorder> bus{hardware_, recorder_, now};
+        Bus<AnyHardware, AnyRecorder> bus{hardware_, recorder_, task_, cost, now};
         Operation::execute(in, task_.cpu, bus);
         last_cache = bus.cache;
-        now = bus.now + cycles;
-        publish_result(cost, now);
-        if (bit(in.writes, kPc)) {
-            return now + branch(in, cost);
+        now = bus.now + cost.cycles;
+        if (uses_multiplier(in)) {
+            now = await_multiplier(cost, steps, now);
         }
-        task_.pc += in.length;
+        publish_result(cost, now);
+        const bool branches = bit(in.writes, kPc);
+        const uint32_t next = branches ? task_.cpu.get(kPc) : task_.pc + in.length;
+        now += branches ? branch(in, cost) : 0;
+        // A miss that nothing uses would otherwise cost the call nothing.
+        if (rarely(now < task_.outstanding.until) && hardware_.stops_at(next)) {
+            now = await_outstanding(~0U, kNoRegister, 0, now);
+        }
+        task_.pc = next;
         return now;
     }
 
@@ -63,7 +65,53 @@ class Pipeline {
             ready = std::max(ready, task_.ready[lowest_one(sources)]);
         }
         hardware_.counts.add(Count::InterlockCycles, ready - now);
+        if (rarely(ready < task_.outstanding.until)) {
+            const uint32_t multiplier = uses_multiplier(in) ? 1U << Outstanding::kMultiplier : 0;
+            const uint32_t used = bits(in.reads | in.writes, kLr, 0) | multiplier;
+            return await_outstanding(used, in.rm, cost.shifter_delay, ready);
+        }
         return ready;
+    }
+
+    [[nodiscard]] COLDCACHE_INLINE uint64_t await_outstanding(uint32_t used, uint8_t shifted,
+                                                              uint32_t shifter_delay,
+                                                              uint64_t now) {
+        const Outstanding& results = task_.outstanding;
+        for (used = bits(used, kPc, 0); used != 0; used &= used - 1) {
+            const unsigned number = lowest_one(used);
+            const bool is_shifted = number == shifted && number != Outstanding::kMultiplier;
+            const uint64_t ready = results.ready[number] + (is_shifted ? shifter_delay : 0);
+            if (ready > now) {
+                const bool is_loaded = bit(results.loaded, number);
+                hardware_.counts.add(is_loaded ? Count::DataMissCycles : Count::InterlockCycles,
+                                     ready - now);
+                now = ready;
+            }
+        }
+        return now;
+    }
+
+    // Returns its steps.
+    COLDCACHE_INLINE uint32_t multiply(const Instruction& in, const Cost& cost) {
+        const uint32_t steps = multiplier_steps(task_.cpu.get(in.rs), in.is_signed, timing());
+        recorder_.add(EventKind::Multiply, 0, 0, cost.cycles + cost.overlapped_cycles + steps, {});
+        return steps;
+    }
+
+    COLDCACHE_INLINE uint64_t await_multiplier(const Cost& cost, uint32_t steps, uint64_t now) {
+        if (!cost.overlaps) {
+            hardware_.counts.attribute(Count::IssueCycles, steps);
+            return now + steps;
+        }
+        if (const uint64_t end = now + cost.overlapped_cycles + steps; end > now) {
+            task_.expect(Outstanding::kMultiplier, end, 0, false);
+            for (const uint8_t number : {cost.result, cost.second_result}) {
+                if (number != kNoResult) {
+                    task_.expect(number, end + cost.delay, timing().shifted_operand_delay, false);
+                }
+            }
+        }
+        return now;
     }
 
     COLDCACHE_INLINE void publish_result(const Cost& cost, uint64_t now) {
@@ -73,7 +121,7 @@ class Pipeline {
 
     // An instruction whose condition fails waits for no operand.
     COLDCACHE_INLINE uint32_t skip(const Instruction& in, const Cost& cost) {
-        uint64_t issue = timing().skipped_cycles;
+        uint64_t issue = cost.skipped_cycles;
         uint32_t penalty = 0;
         if (is_predicted(in)) {
             issue = 1;
@@ -91,7 +139,6 @@ class Pipeline {
             is_predicted(in) ? predicted_cycles(true) - cost.cycles : cost.branch_penalty;
         hardware_.counts.add(Count::BranchCycles, penalty);
         task_.last_branch = task_.pc;
-        task_.pc = task_.cpu.get(kPc);
         return penalty;
     }
 

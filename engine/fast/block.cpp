@@ -66,7 +66,8 @@ std::vector<MicroOp> schedule(const std::vector<Decoded>& instructions, BlockKey
         const Instruction& in = op->decoded->instruction;
         const uint32_t steps =
             in.timing == TimingClass::Multiply ? timing.multiply_step_bits.size() : 0;
-        const uint32_t if_skipped = in.condition == Condition::Always ? 0 : timing.skipped_cycles;
+        const uint32_t if_skipped =
+            in.condition == Condition::Always ? 0 : op->decoded->cost.skipped_cycles;
         most_cycles += std::max(op->decoded->cost.cycles + steps, if_skipped);
         op->most_cycles = most_cycles += op->awaits != 0 ? longest_hazard(timing) : 0;
     }
@@ -82,10 +83,12 @@ Block::Block(BlockKey key, FastHardware& hardware) : key_(key) {
     instructions_ = read_straight_line(key / 2, hardware);
     for (const MicroOp& op : schedule(instructions_, key, hardware.config.timing)) {
         const uint8_t id = hardware.hierarchy.code.at(op.pc);
-        const uint32_t fetch_bytes = hardware.hierarchy.level(id).fetch_bytes;
-        if (fetch_bytes != Level::kFreeFetches && (op.earlier == 0 || op.pc % fetch_bytes == 0)) {
+        const Level& level = hardware.hierarchy.level(id);
+        const bool is_repeat = op.earlier != 0 && op.pc % level.fetch_bytes != 0;
+        if (level.fetch_bytes != Level::kFreeFetches && (!is_repeat || level.refetch_may_cost)) {
             CacheLevel* const cache = hardware.hierarchy.cache(id);
             ops_.push_back({nullptr, op.pc, op.start, op.most_cycles});
+            ops_.back().is_repeat = is_repeat;
             ops_.back().cache = id;
             ops_.back().line = cache != nullptr ? &cache->line_at(op.pc) : nullptr;
         }
@@ -93,6 +96,7 @@ Block::Block(BlockKey key, FastHardware& hardware) : key_(key) {
     }
     for (MicroOp& op : ops_) {
         op.handler = op.own_handler = handler_for(op);
+        op.checking_handler = checking_handler_for(op);
     }
 }
 

@@ -32,15 +32,19 @@ struct MicroOp {
     uint16_t awaits = 0;      // a bit for each source that may not be ready
     bool publishes = false;   // something may depend on when its results are ready
     bool is_last = false;
+    bool is_repeat = false;   // a fetch from the same run as the last one
     uint8_t cache = kNoCache; // that its last access went to
     uint8_t misses = 0;       // a fetch's, while its block warms up
     Line* line = nullptr;     // a fetch's, in that cache
     uint64_t exits = 0;       // of profiled runs that ended with it, since the last `settle`
     Handler handler = nullptr;
     Handler own_handler = nullptr; // for when `handler` has become host code
+    // It trusts nothing in the schedule, which was not made for outstanding results.
+    Handler checking_handler = nullptr;
 };
 
 Handler handler_for(const MicroOp& op);
+Handler checking_handler_for(const MicroOp& op);
 
 // Twice a block's address, plus 1 for the form of it that starts while earlier results are pending.
 using BlockKey = uint64_t;
@@ -101,7 +105,8 @@ class Block {
                        now + first->most_cycles + host_code_.most_fill_cycles <= until)) {
             hardware.limit -= host_code_.most_fill_cycles;
         }
-        first->handler(first, task, hardware, now);
+        (rarely(now < task.outstanding.until) ? first->checking_handler
+                                              : first->handler)(first, task, hardware, now);
         return true;
     }
 

@@ -32,6 +32,13 @@ class FastCore final : public Core {
         hardware_.spans = {};
     }
 
+    void run_as_foreign(bool is_foreign) override {
+        if (hardware_.hierarchy.is_partitioned) {
+            Core::run_as_foreign(is_foreign);
+            hardware_.spans = {};
+        }
+    }
+
     void settle() override {
         if (const std::unique_ptr<Code>& code = codes_[kProfiled]) {
             code->settle();
@@ -94,14 +101,15 @@ class FastCore final : public Core {
         Pipeline pipeline(hardware_, task, recorder);
         uint32_t pc = task.pc;
         Level& level = hardware_.code_level(pc);
-        const uint32_t end = (pc | (std::min(level.fetch_bytes, Memory::kPageBytes) - 1)) + 1;
-        const uint32_t stop = hardware_.until - pc < end - pc ? hardware_.until : end;
         Profile* const profile = hardware_.counts.profile;
         const uint8_t* code = hardware_.memory.code(pc);
         Decoded* decoded = &decoded_[(pc / 4) & (decoded_.size() - 1)];
         uint64_t start = hardware_.now;
         Access fetch = level.read({pc, 4, Purpose::Fetch}, start);
         uint64_t now = fetch.ready_at;
+        const uint32_t bytes = now < level.refetch_is_free_from ? 4 : level.fetch_bytes;
+        const uint32_t end = (pc | (std::min(bytes, Memory::kPageBytes) - 1)) + 1;
+        const uint32_t stop = hardware_.until - pc < end - pc ? hardware_.until : end;
         uint64_t count = 0;
         do {
             if (const uint32_t word = read_value(code, 4); rarely(decoded->word != word)) {

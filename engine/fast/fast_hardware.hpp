@@ -13,7 +13,7 @@ struct KnownSpan {
 
     // Also false for an address that is not aligned.
     [[nodiscard]] COLDCACHE_INLINE bool covers(Request request) const {
-        return (request.address & ~(kBytes - request.bytes)) == start;
+        return (static_cast<uint32_t>(request.address) & ~(kBytes - request.bytes)) == start;
     }
 
     uint32_t start = kBytes / 2; // no span starts there
@@ -30,13 +30,16 @@ struct FastHardware : Hardware {
 
     FastHardware(const MachineConfig& config, const std::vector<Segment>& segments)
         : Hardware(config, segments, Placement::Lazy) {
+        bool bus_is_free = config.hierarchy.memory.fill == Fill::Blocking; // whenever the core runs
         for (const LevelConfig& cache : config.hierarchy.caches) {
-            has_long_lines_ = has_long_lines_ && cache.line_bytes >= KnownSpan::kBytes;
+            const bool is_for_data = hierarchy.data.leads_to(cache.id);
+            has_long_lines_ &= !is_for_data || cache.line_bytes >= KnownSpan::kBytes;
+            bus_is_free &= cache.prefetcher == nullptr && cache.next == kNoCache;
         }
-        const auto if_flat = [this](uint8_t id) {
+        const auto if_flat = [&](uint8_t id) {
             CacheLevel* const level = hierarchy.cache(id);
-            const bool is_flat = level != nullptr && level->tags.tracks() == Tracks::Fills &&
-                                 level->config.next == kNoCache && !level->config.prefetcher;
+            const bool is_flat = bus_is_free && level != nullptr && !level->watches_hits() &&
+                                 level->tags.tracks() == Tracks::Fills;
             return is_flat ? level : nullptr;
         };
         flat_caches = {if_flat(hierarchy.code.elsewhere), if_flat(hierarchy.data.elsewhere)};

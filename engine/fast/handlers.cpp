@@ -12,7 +12,9 @@ COLDCACHE_INLINE void dispatch(MicroOp* op, Task& task, FastHardware& hardware, 
 // After an instruction that may have stalled, and so may have used up the run's time.
 COLDCACHE_INLINE void go_on_at(uint64_t end, MicroOp* op, Task& task, FastHardware& hardware) {
     if (!op->is_last && end + op[1].most_cycles <= hardware.limit) {
-        return dispatch(op + 1, task, hardware, end - op[1].start);
+        const Handler next =
+            rarely(end < task.outstanding.until) ? op[1].checking_handler : op[1].handler;
+        return next(op + 1, task, hardware, end - op[1].start);
     }
     hardware.now = end;
     op->exits += hardware.counts.profile != nullptr ? 1 : 0;
@@ -36,7 +38,7 @@ void without_scoreboard(MicroOp* op, Task& task, FastHardware& hardware, uint64_
     constexpr bool kUsesBus = !std::is_same_v<Operation, DataProcessing>;
     NoRecorder nobody;
     const uint64_t start = origin + op->start;
-    Bus<FastHardware, NoRecorder> bus{hardware, nobody, start};
+    Bus<FastHardware, NoRecorder> bus{hardware, nobody, task, op->decoded->cost, start};
     if (kUsesBus) {
         task.pc = op->pc; // for a fault or a profile
     }
@@ -44,13 +46,14 @@ void without_scoreboard(MicroOp* op, Task& task, FastHardware& hardware, uint64_
     if (kUsesBus) {
         op->cache = bus.cache;
     }
-    if (bus.now == start) {
+    if (bus.now == start && !bus.has_deferred) {
         return dispatch(op + 1, task, hardware, origin);
     }
     task.pc = op[1].pc;
     go_on_at(bus.now + op->decoded->cost.cycles, op, task, hardware);
 }
 
+template <bool kHasOutstanding>
 void fetch(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin) {
     task.pc = op->pc;
     const Request request{op->pc, 4, Purpose::Fetch};
@@ -61,21 +64,38 @@ void fetch(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin) {
     op->misses += access.is_miss ? 1 : 0;
     origin += access.ready_at - start;
     // The instruction that was fetched runs, however late. The pipeline's handler then leaves.
-    if (rarely(access.ready_at + op->most_cycles > hardware.limit)) {
-        return through_pipeline<AnyForm<AnyOperation>>(op + 1, task, hardware, origin);
+    if (kHasOutstanding || rarely(access.ready_at + op->most_cycles > hardware.limit)) {
+        return op[1].checking_handler(op + 1, task, hardware, origin);
     }
     dispatch(op + 1, task, hardware, origin);
 }
 
+template <bool kHasOutstanding>
+void refetch(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin) {
+    if (origin + op->start < hardware.hierarchy.cache(op->cache)->refetch_is_free_from) {
+        return fetch<kHasOutstanding>(op, task, hardware, origin);
+    }
+    (kHasOutstanding ? op[1].checking_handler : op[1].handler)(op + 1, task, hardware, origin);
+}
+
 } // namespace
+
+Handler checking_handler_for(const MicroOp& op) {
+    Handler handler = op.is_repeat ? refetch<true> : fetch<true>;
+    if (op.decoded != nullptr) {
+        SpecialCases::visit(op.decoded->special_case,
+                            [&](auto special) { handler = through_pipeline<decltype(special)>; });
+    }
+    return handler;
+}
 
 Handler handler_for(const MicroOp& op) {
     if (op.decoded == nullptr) {
-        return fetch;
+        return op.is_repeat ? refetch<false> : fetch<false>;
     }
     const Instruction& in = op.decoded->instruction;
-    const bool has_fixed_time =
-        in.condition == Condition::Always && in.timing != TimingClass::Multiply;
+    const bool has_fixed_time = in.condition == Condition::Always &&
+                                in.timing != TimingClass::Multiply && !op.decoded->cost.overlaps;
     // The pipeline's handler is the way out of a block, and sets the pc.
     const bool is_simple =
         has_fixed_time && !op.uses_scoreboard() && !op.is_last && !bit(in.reads, kPc);

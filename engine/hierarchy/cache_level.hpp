@@ -1,43 +1,55 @@
 // A write-back cache as a level: it answers hits, and hands the rest to the next level.
+//
+// A line counts as resident from the start of its fill. So time changes no hit or miss, but only
+// how long an access waits for its word.
 #pragma once
 
-#include <functional>
 #include <map>
-#include <optional>
+#include <memory>
 #include <utility>
 #include <vector>
 
 #include "cache/cache.hpp"
+#include "hierarchy/address_map.hpp"
 #include "hierarchy/main_memory.hpp"
+#include "hierarchy/prefetcher.hpp"
 #include "support/ledger.hpp"
 
 namespace coldcache {
-
-// Is told of each read, and may name a line to bring in. That fill takes no time and is no miss.
-using Prefetcher = std::function<std::optional<uint32_t>(uint32_t address, bool is_miss)>;
 
 struct LevelConfig {
     uint8_t id = kNoCache;   // in events, and in the address maps
     uint8_t next = kNoCache; // an earlier level's id, or else memory
     uint32_t line_bytes = 0;
     CacheConfig cache;
-    Prefetcher prefetcher; // may be empty
+    PrefetcherMaker prefetcher = nullptr;
+    uint64_t rekey_accesses = 0; // 0 is never
+    uint32_t hit_cycles = 0;     // when a cache asks
     bool buffers_stores = true;
     std::vector<uint32_t> locked_lines; // addresses
     uint32_t locked_ways = 0;           // taken from every set
     Count misses{};
-    Count accesses{}; // loads and stores only
+    Count accesses{}; // the core's loads and stores
+};
+
+// What a level is joined to.
+struct Neighbours {
+    MainMemory& memory;
+    NextLevel* next_cache = nullptr;
+    Tlb* tlb = nullptr;
+    const AddressMap* map = nullptr; // that leads the core to it; null if only caches ask it
 };
 
 // Line fills, by the cache and by the address whose access caused them.
 using Fills = std::map<std::pair<uint8_t, uint32_t>, uint64_t>;
 
-class CacheLevel final : public Level {
+class CacheLevel final : public Level, public NextLevel {
   public:
-    CacheLevel(const LevelConfig& config, Placement placement, Level& next, Ledger& counts);
+    CacheLevel(const LevelConfig& config, Placement placement, Neighbours neighbours,
+               Ledger& counts);
 
-    COLDCACHE_INLINE Line& line_at(uint32_t address) {
-        return tags.line(space | address >> line_shift_);
+    COLDCACHE_INLINE Line& line_at(uint64_t address) {
+        return tags.line(owner | (space | address) >> line_shift_);
     }
 
     Access read(Request request, uint64_t now) override {
@@ -52,55 +64,94 @@ class CacheLevel final : public Level {
         if (request.purpose != Purpose::Fetch) {
             ++accesses;
         }
-        const bool is_miss = !tags.hits(line);
-        const uint64_t ready_at = is_miss ? fill(line, request.address, request.purpose, now) : now;
-        if (rarely(static_cast<bool>(config.prefetcher))) {
-            prefetch(request.address, is_miss);
+        if (now >= hits_are_free_from && tags.hits(line)) {
+            return {now, 0, config.id};
         }
-        return {ready_at, config.id, is_miss};
+        return is_simple_ ? serve<true>(line, request, now) : serve<false>(line, request, now);
     }
 
     COLDCACHE_INLINE Access write(Line& line, Request request, uint64_t now) {
-        if (!tags.holds(line) && !config.cache.write_allocate) {
-            ++accesses;
-            request.flags |= config.buffers_stores ? 0 : Request::kUnbuffered;
-            return {ask_next([&](auto& level) { return level.write(request, now); }), config.id,
-                    true};
+        ++accesses;
+        if (now >= hits_are_free_from && tags.hits(line)) {
+            make_dirty(line, request);
+            return {now, 0, config.id};
         }
-        const Access access = read(line, request, now);
-        const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
-        tags.make_dirty(line, half(request.address) | half(request.address + request.bytes - 1));
-        return access;
+        return is_simple_ ? serve<true>(line, request, now) : serve<false>(line, request, now);
     }
+
+    Arrival supply(Request request, uint64_t& now) override;
+    void accept(Request request, uint64_t& now) override;
 
     // Brings a line in, in no time, and counts nothing.
     void touch(uint32_t address) {
         if (Line& line = line_at(address); !tags.hits(line)) {
             tags.fill(line);
+            line.is_prefetched = 0;
         }
     }
 
-    Cache tags;
-    LevelConfig config; // a copy, so that a prefetcher's state is this level's own
-    uint64_t& accesses;
-    uint64_t& misses;
-    uint64_t space = 0;     // in the high bits of a line's number, so that processes share no line
-    Fills* fills = nullptr; // counted there, unless it is null
+    // Ends the fills that are under way, and forgets what the prefetcher has learnt.
+    void settle();
 
-  private:
-    // Naming the usual next level's class lets the compiler put it inline.
-    template <typename Question>
-    COLDCACHE_INLINE uint64_t ask_next(Question ask) {
-        return (config.next == kNoCache ? ask(static_cast<MainMemory&>(next_)) : ask(next_))
-            .ready_at;
+    // Both empty it, and take a new key. After `restart`, all that is random depends on `seed`.
+    void reset();
+    void restart(uint64_t seed) {
+        reset();
+        tags.reseed(seed);
     }
 
-    uint64_t fill(Line& line, uint32_t address, Purpose purpose, uint64_t now);
-    uint64_t write_back(const Line& victim, uint64_t now);
-    void prefetch(uint32_t address, bool is_miss);
+    // Whether a TLB, a prefetcher or a count towards rekeying must be told of each access.
+    [[nodiscard]] bool watches_hits() const { return hits_are_free_from == kNever; }
 
-    Level& next_;
+    Cache tags;
+    const LevelConfig config;
+    uint64_t& accesses;
+    uint64_t& misses;
+    const bool fills_overlap;
+    uint64_t hits_are_free_from = 0; // they then take no time, and concern the tags alone
+    uint64_t space = 0;              // in an address's high bits, so that processes share no line
+    uint64_t owner = 0;              // Line::kForeign while anything but the workload runs
+    Fills* fills = nullptr;          // counted there, unless it is null
+
+  private:
+    static constexpr uint64_t kNever = ~uint64_t{0};
+
+    struct Pending {
+        uint64_t number;
+        Arrival arrival;
+    };
+
+    COLDCACHE_INLINE void make_dirty(Line& line, Request request) {
+        const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
+        tags.make_dirty(line, half(request.address) | half(request.address + request.bytes - 1));
+    }
+
+    // With `kIsSimple` the compiler leaves out what a simple level has none of.
+    template <bool kIsSimple>
+    Access serve(Line& line, Request request, uint64_t now);
+    template <bool kIsSimple = false>
+    Arrival use(Line& line, Request request, uint64_t& now, bool is_miss);
+    template <bool kIsSimple = false>
+    Arrival fill(Line& line, Request request, uint64_t& now);
+
+    Line& line_for(Request request);
+    void write_around(const Line& line, Request request, uint64_t& now);
+    void write_back(const Line& victim, uint8_t flags, uint64_t& now);
+    void hand_on(const Line& line, Request write, uint64_t& now);
+    [[nodiscard]] Request within(const Line& line, Request request) const;
+    void await_room(size_t most_pending, Purpose purpose, uint64_t& now);
+    void remember(const Line& line, const Arrival& arrival);
+    void prefetch(Line& line, Request request, bool is_miss, uint64_t& now);
+    void count_towards_rekeying(uint64_t& now);
+
+    Neighbours neighbours_;
+    std::unique_ptr<Prefetcher> prefetcher_;
     unsigned line_shift_;
+    uint32_t fill_buffers_;
+    bool is_simple_; // it watches no hit, and blocks on memory itself
+    uint64_t filling_until_ = 0;
+    std::vector<Pending> pending_; // fills that the core did not wait out, the oldest first
+    uint64_t accesses_with_this_key_ = 0;
     Ledger& counts_;
 };
 

@@ -1,4 +1,4 @@
-// A machine's levels, and the two address maps that lead to them.
+// A machine's levels and TLBs, and the two address maps that lead to them.
 #pragma once
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include "hierarchy/address_map.hpp"
 #include "hierarchy/cache_level.hpp"
 #include "hierarchy/main_memory.hpp"
+#include "hierarchy/tlb.hpp"
 
 namespace coldcache {
 
@@ -16,19 +17,29 @@ struct HierarchyConfig {
     MemoryConfig memory;
     std::vector<LevelConfig> caches;
     AddressMap code, data;
+    TlbConfig itlb{}, dtlb{};
+    std::vector<uint8_t> probed{}; // the ids of the caches that an attacker shares
 };
 
 class Hierarchy {
+    // These come first, as the levels point at them.
+    std::vector<std::unique_ptr<Tlb>> tlbs_;
+
   public:
     Hierarchy(const HierarchyConfig& config, Placement placement, Ledger& counts)
-        : memory(config.memory, counts), code(config.code), data(config.data) {
+        : memory(config.memory, counts, add_tlb(config.itlb, counts), add_tlb(config.dtlb, counts)),
+          code(config.code), data(config.data) {
         for (const LevelConfig& own : config.caches) {
-            caches.push_back(&levels_.at(own.id).emplace(own, placement, level(own.next), counts));
-        }
-        for (const uint8_t id : {code.elsewhere, data.elsewhere}) {
-            if (id != kNoCache) {
-                main_caches.push_back(cache(id));
+            Neighbours neighbours{memory, cache(own.next)};
+            if (code.leads_to(own.id) || data.leads_to(own.id)) {
+                neighbours.tlb = code.leads_to(own.id) ? memory.itlb : memory.dtlb;
+                neighbours.map = code.leads_to(own.id) ? &code : &data;
             }
+            caches.push_back(&levels_.at(own.id).emplace(own, placement, neighbours, counts));
+            is_partitioned = is_partitioned || own.cache.partition_ways != 0;
+        }
+        for (const uint8_t id : config.probed) {
+            probed.push_back(cache(id));
         }
     }
 
@@ -47,8 +58,17 @@ class Hierarchy {
 
     void restart(uint64_t seed) {
         for (CacheLevel* const level : caches) {
-            level->tags.restart(mix(seed, level->config.id));
+            level->restart(mix(seed, level->config.id));
         }
+        flush_tlbs();
+        memory.drain();
+    }
+
+    void reset() {
+        for (CacheLevel* const level : caches) {
+            level->reset();
+        }
+        flush_tlbs();
         memory.drain();
     }
 
@@ -60,8 +80,28 @@ class Hierarchy {
                 dirty_lines += level->tags.flush();
             }
         }
-        memory.drain();
+        flush_tlbs();
+        settle();
         return dirty_lines;
+    }
+
+    // Ends every fill and write that is under way.
+    void settle() {
+        for (CacheLevel* const level : caches) {
+            level->settle();
+        }
+        memory.drain();
+    }
+
+    // Says whose the accesses are from now on. Only partitions tell owners apart.
+    void run_for(uint32_t space, bool is_foreign) {
+        for (CacheLevel* const level : caches) {
+            level->space = uint64_t{space} << 32;
+            level->owner = is_foreign && is_partitioned ? Line::kForeign : 0;
+        }
+        for (const std::unique_ptr<Tlb>& tlb : tlbs_) {
+            tlb->space = uint64_t{space} << 32;
+        }
     }
 
     void touch(const std::vector<uint32_t>& addresses) {
@@ -81,12 +121,22 @@ class Hierarchy {
 
     MainMemory memory;
     AddressMap code, data;
-    std::vector<CacheLevel*> caches;
-    // Where the two maps lead by default, code first. Any program can use them, so they are the
-    // ones that an attacker shares.
-    std::vector<CacheLevel*> main_caches;
+    std::vector<CacheLevel*> caches, probed;
+    bool is_partitioned = false;
 
   private:
+    Tlb* add_tlb(const TlbConfig& config, Ledger& counts) {
+        return config.entries == 0
+                   ? nullptr
+                   : tlbs_.emplace_back(std::make_unique<Tlb>(config, counts)).get();
+    }
+
+    void flush_tlbs() {
+        for (const std::unique_ptr<Tlb>& tlb : tlbs_) {
+            tlb->pages.flush();
+        }
+    }
+
     // They are part of this object, so that host code can reach them all from one register.
     std::array<std::optional<CacheLevel>, 8> levels_;
 };

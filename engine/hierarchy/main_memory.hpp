@@ -1,71 +1,101 @@
-// The end of every chain: memory with a flat cost, behind the write buffer.
+// The end of every chain: memory with a flat cost, on a bus that does one thing at a time.
 #pragma once
 
 #include <algorithm>
 
 #include "hierarchy/level.hpp"
+#include "hierarchy/tlb.hpp"
+#include "hierarchy/write_buffer.hpp"
 #include "support/ledger.hpp"
 
 namespace coldcache {
 
+enum class Fill : uint8_t { Blocking, EarlyRestart, CriticalWordFirst };
+
 struct MemoryConfig {
     uint32_t fill_cycles = 0;
     uint32_t transfer_cycles = 0;
-    uint32_t buffer_entries = 0;
-    uint32_t buffer_entry_bytes = 4;
+    WriteBufferConfig buffer;
+    Fill fill = Fill::Blocking;
+    uint32_t fill_buffers = 0; // with any, a data miss does not block the core
 };
 
-// Each entry of the write buffer takes equally long to drain, so one time describes it whole.
-class MainMemory final : public Level {
+// As a Level, it is memory that no cache covers.
+class MainMemory final : public Level, public NextLevel {
   public:
-    MainMemory(const MemoryConfig& config, Ledger& counts) : config(config), counts_(counts) {
-        fetch_bytes = config.transfer_cycles == 0 ? kFreeFetches : fetch_bytes;
+    MainMemory(const MemoryConfig& config, Ledger& counts, Tlb* itlb = nullptr, Tlb* dtlb = nullptr)
+        : config(config), itlb(itlb), dtlb(dtlb), buffer_(config.buffer, config.transfer_cycles),
+          counts_(counts) {
+        fetch_bytes = config.transfer_cycles == 0 && itlb == nullptr ? kFreeFetches : fetch_bytes;
     }
 
     Access read(Request request, uint64_t now) override {
-        const uint32_t cycles =
-            request.is(Request::kLineFill) ? config.fill_cycles : config.transfer_cycles;
-        return {now + occupy_bus(request.purpose, cycles)};
+        if (Tlb* const tlb = request.purpose == Purpose::Fetch ? itlb : dtlb) {
+            now = tlb->translate(request, now);
+        }
+        if (config.transfer_cycles == 0) {
+            return {now};
+        }
+        const uint64_t ready_at = occupy_bus(now, config.transfer_cycles);
+        counts_.add(miss_cycles(request.purpose), ready_at - now);
+        return {ready_at};
     }
 
     Access write(Request request, uint64_t now) override {
-        const bool is_buffered = !request.is(Request::kUnbuffered);
-        uint64_t stall = 0;
-        if (!is_buffered || !joins_last_entry(request)) {
-            const uint64_t bus_time = now - reading_cycles_;
-            const uint64_t room = is_buffered ? config.buffer_entries : 0;
-            empty_at_ = std::max(empty_at_, bus_time) + config.transfer_cycles;
-            stall = empty_at_ - std::min(empty_at_, bus_time + room * config.transfer_cycles);
-        }
-        if (is_buffered && request.purpose == Purpose::Store) {
-            last_buffered_ = request.address;
-        }
-        counts_.add(Count::WriteStallCycles, stall);
-        return {now + stall};
+        now = dtlb != nullptr ? dtlb->translate(request, now) : now;
+        accept(request, now);
+        return {now};
     }
 
-    // For reads that take this long in all, which it returns. Nothing drains meanwhile.
-    uint64_t occupy_bus(Purpose purpose, uint64_t cycles) {
+    // The first word takes as long as an uncached one.
+    COLDCACHE_INLINE Arrival supply(Request request, uint64_t& now) override {
+        const uint64_t last_at = occupy_bus(now, config.fill_cycles);
+        if (config.fill == Fill::Blocking || request.bytes == 4) {
+            return Arrival::whole_at(last_at);
+        }
+        const uint32_t rest =
+            config.fill_cycles - std::min(config.fill_cycles, config.transfer_cycles);
+        const uint32_t last_word = request.bytes / 4 - 1;
+        const uint32_t wanted = request.address / 4 & last_word;
+        return {last_at - rest, last_at, config.fill == Fill::EarlyRestart ? 0 : wanted, last_word};
+    }
+
+    COLDCACHE_INLINE void accept(Request request, uint64_t& now) override {
+        const uint64_t free_at = std::max(now, reading_until_);
+        const uint64_t wait = buffer_.add(request, free_at - reading_cycles_);
+        if (wait != 0 && !request.is(Request::kPrefetch)) {
+            counts_.add(Count::WriteStallCycles, free_at + wait - now);
+            now = free_at + wait;
+        }
+    }
+
+    // For blocking fills that host code has made. Returns their stall.
+    uint64_t count_fills(Purpose purpose, uint64_t fills) {
+        const uint64_t cycles = fills * config.fill_cycles;
         reading_cycles_ += cycles;
-        counts_.add(purpose == Purpose::Fetch ? Count::FetchMissCycles : Count::DataMissCycles,
-                    cycles);
+        counts_.add(miss_cycles(purpose), cycles);
         return cycles;
     }
 
-    void drain() { empty_at_ = 0; }
-
-    const MemoryConfig config;
-
-  private:
-    [[nodiscard]] bool joins_last_entry(Request request) const {
-        return request.is(Request::kSequential) && config.buffer_entries != 0 &&
-               last_buffered_ + 4 == request.address &&
-               request.address % config.buffer_entry_bytes != 0;
+    void drain() {
+        buffer_.drain();
+        reading_cycles_ = reading_until_ = 0;
     }
 
-    uint64_t reading_cycles_ = 0;
-    uint64_t empty_at_ = 0; // of the write buffer, with `reading_cycles_` left out
-    uint32_t last_buffered_ = 0;
+    const MemoryConfig config;
+    Tlb* const itlb;
+    Tlb* const dtlb;
+
+  private:
+    // Reads go in turn, ahead of buffered writes. Returns when this one ends.
+    COLDCACHE_INLINE uint64_t occupy_bus(uint64_t now, uint32_t cycles) {
+        reading_cycles_ += cycles;
+        return reading_until_ = std::max(now, reading_until_) + cycles;
+    }
+
+    WriteBuffer buffer_;
+    uint64_t reading_cycles_ = 0; // in all
+    uint64_t reading_until_ = 0;
     Ledger& counts_;
 };
 

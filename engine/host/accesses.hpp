@@ -20,9 +20,9 @@ At field_of(const FastHardware& hardware, const Member* member, Register base = 
 // For one micro-operation, all of whose accesses go to `level`, which is null for memory.
 class Accesses {
   public:
-    Accesses(Assembler& out, const FastHardware& hardware, const CacheLevel* level,
+    Accesses(Assembler& out, const FastHardware& hardware, const CacheLevel* level, uint32_t start,
              size_t slow_path, bool fills_inline)
-        : out_(out), hardware_(hardware), level_(level), slow_path_(slow_path) {
+        : out_(out), hardware_(hardware), level_(level), start_(start), slow_path_(slow_path) {
         for (size_t index = 0; fills_inline && level != nullptr && index < kClocks.size();
              ++index) {
             clock_ = hardware.flat_caches[index] == level ? kClocks[index] : clock_;
@@ -31,16 +31,26 @@ class Accesses {
 
     [[nodiscard]] bool are_possible() const {
         if (level_ == nullptr) {
-            return hardware_.hierarchy.memory.config.transfer_cycles == 0;
+            const MainMemory& memory = hardware_.hierarchy.memory;
+            return memory.config.transfer_cycles == 0 && memory.dtlb == nullptr;
         }
         const Tracks tracks = level_->tags.tracks();
-        return !level_->config.prefetcher && tracks != Tracks::EveryUse &&
+        return !level_->watches_hits() && tracks != Tracks::EveryUse &&
                (tracks != Tracks::LastUse || level_->config.locked_lines.empty());
     }
 
-    void fetch(const Line* line) {
-        out_.set(r8, line);
+    void fetch(const MicroOp& op) {
+        if (op.is_repeat) {
+            return require_time(r8, level_->refetch_is_free_from);
+        }
+        require_no_fill(r8);
+        out_.set(r8, op.line);
         use_line(r8, r9);
+    }
+
+    void require_alignment(Lowering& values, const Node& node) {
+        out_.op(Op::And, values.to_change(node.a), static_cast<uint32_t>(node.detail - 1));
+        out_.jump_if(If::NotEqual, slow_path_);
     }
 
     Register load(Lowering& values, const Node& node) {
@@ -109,10 +119,24 @@ class Accesses {
         out_.jump_if(If::NotEqual, slow_path_);
     }
 
+    // The handler finds out whether the line is one of those that are still being filled.
+    void require_no_fill(Register time) {
+        if (level_ != nullptr && level_->fills_overlap && made_ == 0) {
+            require_time(time, level_->hits_are_free_from);
+        }
+    }
+
+    void require_time(Register time, const uint64_t& earliest) {
+        out_.op(Op::Lea, time, At{kOrigin, start_}, Size::Qword);
+        out_.op(Op::Cmp, time, field(&earliest), Size::Qword);
+        out_.jump_if(If::Below, slow_path_);
+    }
+
     // KnownSpan::covers. `span` gets an address as far past the hardware as it is past the first.
     void find_span(Register address, uint32_t bytes, Register span, Register scratch) {
         constexpr uint32_t kBytes = KnownSpan::kBytes;
         static_assert(sizeof(KnownSpan) == kBytes, "an address's bits give the offset");
+        require_no_fill(scratch);
         out_.op(Op::Mov, span, address);
         out_.op(Op::And, span, uint32_t{(FastHardware::kSpans - 1) * kBytes});
         out_.op(Op::Add, span, kHardware, Size::Qword);
@@ -156,6 +180,7 @@ class Accesses {
     Assembler& out_;
     const FastHardware& hardware_;
     const CacheLevel* level_;
+    uint32_t start_; // MicroOp::start
     size_t slow_path_;
     std::optional<Register> clock_; // if it fills inline
     uint32_t made_ = 0;

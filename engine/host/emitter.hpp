@@ -12,10 +12,9 @@ inline void leave(MicroOp* op, Task& task, FastHardware& hardware, uint64_t orig
                   uint64_t code_clock, uint64_t data_clock) {
     const auto count = [&](CacheLevel* level, uint64_t clock, Purpose purpose) {
         if (level != nullptr) {
-            MainMemory& memory = hardware.hierarchy.memory;
             const uint64_t fills = level->tags.catch_up(clock);
             level->misses += fills;
-            origin += memory.occupy_bus(purpose, fills * memory.config.fill_cycles);
+            origin += hardware.hierarchy.memory.count_fills(purpose, fills);
         }
     };
     count(hardware.flat_caches[0], code_clock, Purpose::Fetch);
@@ -59,12 +58,14 @@ class Emitter {
         const bool is_fetch = op.decoded == nullptr;
         const uint8_t id =
             is_fetch || op.cache != kNoCache ? op.cache : hardware_.hierarchy.data.elsewhere;
-        Accesses accesses(out, hardware_, hardware_.hierarchy.cache(id), slow_path, fills_inline_);
+        Accesses accesses(out, hardware_, hardware_.hierarchy.cache(id), op.start, slow_path,
+                          fills_inline_);
         op_ = &op;
-        is_possible_ = is_fetch ? op.line != nullptr && accesses.are_possible()
-                                : !fills_inline_ || suits_a_cold_trial(op);
+        is_possible_ =
+            is_fetch ? op.line != nullptr && (op.is_repeat || accesses.are_possible())
+                     : !op.decoded->cost.overlaps && (!fills_inline_ || suits_a_cold_trial(op));
         if (is_possible_) {
-            is_fetch ? accesses.fetch(op.line) : instruction(accesses);
+            is_fetch ? accesses.fetch(op) : instruction(accesses);
         }
         out.code.resize(is_possible_ ? out.code.size() : start);
         most_fills = is_possible_ ? accesses.most_fills : 0;
@@ -107,7 +108,7 @@ class Emitter {
         const bool is_plain =
             in().timing == TimingClass::Alu && !branches && !op_->uses_scoreboard();
         // Where skipping it changes no time, the host need not guess the condition either.
-        const bool selects = is_plain && cost().cycles == timing_.skipped_cycles;
+        const bool selects = is_plain && cost().cycles == cost().skipped_cycles;
         if (in().condition == Condition::Always || selects) {
             execute(accesses, selects);
         } else {
@@ -155,7 +156,7 @@ class Emitter {
     }
 
     void skip(Accesses& accesses) {
-        const uint32_t issue = is_predicted() ? 1 : timing_.skipped_cycles;
+        const uint32_t issue = is_predicted() ? 1 : cost().skipped_cycles;
         if (is_predicted()) {
             SymbolicCpu cpu(in(), op_->pc);
             cpu.stall(Count::BranchCycles, predicted_cycles(cpu, false) - 1U);
@@ -187,6 +188,10 @@ class Emitter {
             }
             if (node.kind == Node::kStore) {
                 accesses.store(values, node);
+                return {};
+            }
+            if (node.kind == Node::kRequireAlignment) {
+                accesses.require_alignment(values, node);
                 return {};
             }
             const Operand value = values.not_in_memory(node.a);

@@ -43,6 +43,7 @@ struct Node {
         kRead,                     // the host's word at `detail`
         // The rest have effects.
         kLoad, kStore,             // of `detail` bytes, at a. A store's value is b
+        kRequireAlignment,         // of a, to `detail` bytes
         kSetField, kWrite,         // of a
         kStall,                    // for a cycles, which are of the Count `detail`
         kTest,                     // sets the host's zero flag by a

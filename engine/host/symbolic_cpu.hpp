@@ -40,6 +40,9 @@ class SymbolicCpu {
                uint32_t /*beat*/, const Expression& value) {
         add({access(Node::kStore), address, value, {}, bytes});
     }
+    void require_alignment(const Expression& address, uint32_t bytes) {
+        add({access(Node::kRequireAlignment), address, {}, {}, bytes});
+    }
     void preload(const Expression& /*address*/) { is_possible = false; }
     void refuse(Cause /*cause*/) { is_possible = false; }
 

@@ -2,6 +2,7 @@
 //   load(address, bytes, unaligned, beat)          zero-extended
 //   store(address, bytes, unaligned, beat, value)
 //   preload(address)                               as a load, but never a fault
+//   require_alignment(address, bytes)              or else a fault
 //   refuse(cause)
 // `beat` counts the words that the same instruction has already moved.
 #pragma once
@@ -49,6 +50,12 @@ COLDCACHE_INLINE void store_value(Bus& bus, Width width, const Value& address, c
     }
 }
 
+template <typename Cpu>
+COLDCACHE_INLINE typename Cpu::Value stored_register(const Instruction& in, Cpu& cpu,
+                                                     uint8_t number) {
+    return cpu.get(number) + (number == kPc ? uint32_t{in.stored_pc_extra} : 0U);
+}
+
 // One word for each bit of `list`, the lowest register first.
 template <typename Cpu, typename Bus>
 COLDCACHE_INLINE void transfer_words(const Instruction& in, Cpu& cpu, Bus& bus, uint32_t list,
@@ -57,7 +64,8 @@ COLDCACHE_INLINE void transfer_words(const Instruction& in, Cpu& cpu, Bus& bus, 
         if (in.is_load) {
             cpu.set(lowest_one(list), bus.load(first + 4 * beat, 4, unaligned, beat));
         } else {
-            bus.store(first + 4 * beat, 4, unaligned, beat, cpu.get(lowest_one(list)));
+            bus.store(first + 4 * beat, 4, unaligned, beat,
+                      stored_register(in, cpu, lowest_one(list)));
         }
     }
 }

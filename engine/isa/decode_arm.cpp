@@ -55,6 +55,13 @@ Instruction decode_arm(uint32_t word, const Features& features) {
     Instruction in = row == table.end() ? Instruction() : decode_if_offered(*row, word, features);
     in.length = 4;
     in.pc_offset = 8;
+    if ((in.timing == TimingClass::Store && in.rd == kPc) ||
+        (in.timing == TimingClass::StoreMultiple && bit(in.registers, kPc))) {
+        in.stored_pc_extra = features.stored_pc_offset - in.pc_offset;
+    }
+    if (in.width == Width::Doubleword && features.doubleword_alignment > 4) {
+        in.alignment = features.doubleword_alignment;
+    }
     in.condition = static_cast<Condition>(
         std::min(bits(word, 31, 28), static_cast<uint32_t>(Condition::Always)));
     find_dependences(in);

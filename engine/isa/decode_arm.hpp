@@ -12,6 +12,8 @@ struct Features {
 
     Needs isa = Needs::Armv4;
     bool aes_instructions = false;
+    uint8_t stored_pc_offset = 8;
+    uint8_t doubleword_alignment = 4;
 };
 
 // Never fails: what cannot run has the operation `Refused`.

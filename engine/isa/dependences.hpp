@@ -21,6 +21,7 @@ struct DependenceFinder {
     template <typename... Any> static void store(Any... /*ignored*/) {}
     // clang-format on
     static void preload(Value /*address*/) {}
+    static void require_alignment(Value /*address*/, uint32_t /*bytes*/) {}
     static void refuse(const char* /*cause*/) {}
 
     uint32_t reads = 0;

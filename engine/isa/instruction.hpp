@@ -77,6 +77,8 @@ struct Instruction {
     Shift shift = Shift::Lsl;
     uint32_t immediate = 0;
     uint16_t registers = 0;
+    uint16_t stored_pc_extra = 0; // how much further on the pc reads when it is stored
+    uint16_t alignment = 0;       // that the first address needs, where that is more than its size
     uint8_t amount = 0;
 
     Opcode opcode = Opcode::And;

@@ -136,6 +136,7 @@ void Runner::call(const steps::Call& call) {
     const bool is_polluter = call.role == steps::Role::Polluter;
     if (is_polluter) {
         task.cpu.r[0] = trial_.seed + uint64_t{switches_} * workload_.plan.switch_seed_step;
+        core_->run_as_foreign(true);
     }
     // This polluter is ours and always ends, so the user's limit is not for it.
     uint64_t allowed = is_polluter ? std::numeric_limits<uint64_t>::max() : job_.max_instructions;
@@ -154,6 +155,9 @@ void Runner::call(const steps::Call& call) {
         }
     }
     process_->variables[call.result] = task.cpu.r[0];
+    if (is_polluter) {
+        core_->run_as_foreign(false);
+    }
 }
 
 void Runner::change_process() {
@@ -229,10 +233,6 @@ void Runner::perform(const steps::Step& step) {
     Memory& memory = hardware_.memory;
     Hierarchy& hierarchy = hardware_.hierarchy;
     std::vector<uint32_t>& variables = process_->variables;
-    const auto flush = [&](const KernelFlush& how) {
-        hardware_.predictor.clear();
-        return how.cycles + hierarchy.flush(how.spared) * how.dirty_line_cycles;
-    };
     const Match cases{
         [&](const Store& it) { memory.write(it.address, it.data.data(), it.data.size()); },
         [&](const Feed& it) {
@@ -264,28 +264,32 @@ void Runner::perform(const steps::Step& step) {
         [&](const Collect& it) { memory.read(it.address, trial_.output.take(it.size), it.size); },
         [&](const Call& it) { call(it); },
         [&](NextRow) { trial_.rows.take(1); },
-        [&](Reset) { flush({}); },
+        [&](Reset) {
+            hardware_.predictor.clear();
+            hierarchy.reset();
+        },
         [&](const Touch& it) { hierarchy.touch(it.lines); },
         [&](Mark) { mark_ = {process_->mark(memory), trial_.data}; },
         [&](Rewind) {
             process_->rewind(memory, mark_.first);
-            hierarchy.memory.drain();
+            hierarchy.settle();
             trial_.data = mark_.second;
         },
         [&](Switch) { switch_context(); },
         [&](const KernelFlush& it) {
-            const uint64_t cycles = flush(it);
+            hardware_.predictor.clear();
+            const uint64_t cycles = it.cycles + hierarchy.flush(it.spared) * it.dirty_line_cycles;
             hardware_.now += cycles;
             row()[Count::KernelCycles] += cycles;
         },
         [&](Prime) {
-            for (CacheLevel* const level : hierarchy.main_caches) {
+            for (CacheLevel* const level : hierarchy.probed) {
                 level->tags.prime();
             }
         },
         [&](Probe) {
-            for (const CacheLevel* const level : hierarchy.main_caches) {
-                level->tags.probe(trial_.lost_lines.take(level->config.cache.sets));
+            for (const CacheLevel* const level : hierarchy.probed) {
+                level->tags.probe(trial_.lost_lines.take(level->config.cache.probe_counts));
             }
         },
         [&](const Repeat& it) {

@@ -10,8 +10,10 @@ namespace coldcache {
 enum class Count : uint8_t {
     Cycles,
     Instructions,
-    // Between these are the caches' own counts, which they find by name.
-    Switches = 7,
+    // In the gaps are the caches' own counts, which they find by name.
+    TlbMisses = 6,
+    Prefetches,
+    Switches = 10,
     PolluterCycles,
     KernelCycles,
     IssueCycles,
@@ -24,10 +26,25 @@ enum class Count : uint8_t {
 };
 
 constexpr std::array kCountNames = {
-    "cycles",           "instructions",      "icache_misses",      "dcache_misses",
-    "minicache_misses", "dcache_accesses",   "minicache_accesses", "switches",
-    "polluter_cycles",  "kernel_cycles",     "issue_cycles",       "interlock_cycles",
-    "branch_cycles",    "fetch_miss_cycles", "data_miss_cycles",   "write_stall_cycles",
+    "cycles",
+    "instructions",
+    "icache_misses",
+    "dcache_misses",
+    "minicache_misses",
+    "l2_misses",
+    "tlb_misses",
+    "prefetches",
+    "dcache_accesses",
+    "minicache_accesses",
+    "switches",
+    "polluter_cycles",
+    "kernel_cycles",
+    "issue_cycles",
+    "interlock_cycles",
+    "branch_cycles",
+    "fetch_miss_cycles",
+    "data_miss_cycles",
+    "write_stall_cycles",
     "writebacks",
 };
 

@@ -1,6 +1,7 @@
 #include "timing/cost.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/bits.hpp"
 
@@ -31,7 +32,7 @@ Timing timing_of(const Instruction& in, const CoreTiming& core) {
     const uint32_t words = count_ones(in.registers);
     switch (in.timing) {
     case TimingClass::Alu:
-        return {core.alu_cycles};
+        return {in.rm != kNoRegister && in.shift == Shift::Rrx ? core.rrx_cycles : core.alu_cycles};
     case TimingClass::ShiftByRegister:
         return {core.register_shift_cycles};
     case TimingClass::Load:
@@ -68,10 +69,35 @@ uint32_t branching_cycles(const Instruction& in, const CoreTiming& core) {
     case TimingClass::Load:
         return core.load_pc_cycles;
     case TimingClass::LoadMultiple:
-        return count_ones(in.registers) + core.ldm_pc_extra_cycles;
+        return std::max(core.ldm_pc_min_cycles,
+                        count_ones(in.registers) + core.ldm_pc_extra_cycles);
     default:
         return core.indirect_branch_cycles;
     }
+}
+
+uint32_t skipped_cycles(const Instruction& in, const CoreTiming& core) {
+    if (bit(in.writes, kPc) && in.timing == TimingClass::Load) {
+        return core.skipped_load_pc_cycles;
+    }
+    if (bit(in.writes, kPc) && in.timing == TimingClass::LoadMultiple &&
+        core.skipped_ldm_pc_extra_cycles) {
+        return count_ones(in.registers) + *core.skipped_ldm_pc_extra_cycles;
+    }
+    return core.skipped_cycles;
+}
+
+// Such a multiply holds the core up only while it reads its operands, which takes a second cycle
+// for a 64-bit sum. One that sets the flags holds it up until its result is there.
+void overlap(const Instruction& in, Cost& cost) {
+    if (in.sets_flags) {
+        cost.cycles += std::exchange(cost.delay, 0);
+        return;
+    }
+    const uint16_t issue = in.accumulates && in.rd_high != kNoRegister ? 2 : 1;
+    cost.overlaps = true;
+    cost.overlapped_cycles = cost.cycles - std::min(cost.cycles, issue);
+    cost.cycles -= cost.overlapped_cycles;
 }
 
 uint8_t as_result(uint8_t number) {
@@ -85,6 +111,13 @@ Cost cost_of(const Instruction& in, const CoreTiming& timing) {
     Cost cost;
     cost.cycles = own.cycles;
     cost.delay = own.delay;
+    cost.skipped_cycles = skipped_cycles(in, timing);
+    if ((in.is_load && in.timing != TimingClass::Preload) || in.timing == TimingClass::Swap) {
+        cost.loaded = in.registers | 1U << in.rd | 1U << in.rd_high;
+    }
+    if (timing.multiply_overlaps && uses_multiplier(in)) {
+        overlap(in, cost);
+    }
     cost.sources = bits(in.reads, kPc, 0);
     cost.shifter_delay = in.rm != kNoRegister && in.amount != 0 ? timing.shifted_operand_delay : 0;
     // A base that is written back is ready at once, as is all but the last register of an LDM.

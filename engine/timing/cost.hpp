@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "isa/instruction.hpp"
@@ -22,6 +23,9 @@ struct CoreTiming {
     uint32_t multiply_cycles, accumulate_extra_cycles, long_multiply_extra_cycles;
     uint32_t multiply_delay, aes_cycles, aes_delay;
     std::vector<uint32_t> multiply_step_bits;
+    bool multiply_overlaps;
+    uint32_t rrx_cycles, ldm_pc_min_cycles, skipped_load_pc_cycles;
+    std::optional<uint32_t> skipped_ldm_pc_extra_cycles;
 };
 
 // The scoreboard has a slot for each register, one for kNoRegister, which is always ready, and
@@ -38,7 +42,17 @@ struct Cost {
     uint16_t hazard_cycles = 0; // how long after its end they can stall any instruction
     uint16_t cycles = 0;
     uint16_t branch_penalty = 0;
+    uint16_t skipped_cycles = 0;
+    uint16_t loaded = 0; // a bit for each register that is read from memory
+    // The multiplier goes on after a multiply's `cycles`: for these and its steps, if it
+    // `overlaps`.
+    uint16_t overlapped_cycles = 0;
+    bool overlaps = false;
 };
+
+constexpr bool uses_multiplier(const Instruction& in) {
+    return in.timing == TimingClass::Multiply || in.timing == TimingClass::MultiplyHalves;
+}
 
 Cost cost_of(const Instruction& in, const CoreTiming& timing);
 

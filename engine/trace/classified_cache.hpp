@@ -6,7 +6,7 @@
 #include <list>
 #include <unordered_map>
 
-#include "cache/cache.hpp"
+#include "hierarchy/cache_level.hpp"
 
 namespace coldcache::trace {
 
@@ -56,25 +56,45 @@ class RecentLines {
     std::unordered_map<uint64_t, std::list<uint64_t>::iterator> places_;
 };
 
-class ClassifiedCache {
+// As a NextLevel, it stands between its cache and those in front of it.
+class ClassifiedCache final : public NextLevel {
   public:
-    ClassifiedCache(const CacheConfig& config, uint64_t seed)
-        : cache_(config, Placement::Lazy), recent_(size_t{config.sets} * config.ways) {
-        // As a trial begins, so that random replacement makes the same choices.
-        cache_.restart(seed);
-        cache_.flush();
+    ClassifiedCache(const LevelConfig& config, Neighbours neighbours, Ledger& counts, uint64_t seed)
+        : line_shift(lowest_one(config.line_bytes)),
+          level_(config, Placement::Lazy, neighbours, counts),
+          recent_(size_t{config.cache.sets} * usable_ways(config.cache)) {
+        // As a trial begins, so that all that is random is the same.
+        level_.restart(mix(seed, config.id));
+        level_.reset();
     }
 
-    void access(uint64_t number, bool is_store) {
+    // By the core, to one line.
+    COLDCACHE_INLINE void access(Request request) {
         ++tally.accesses;
-        if (number != newest_) {
-            access_another(number, !is_store || cache_.config().write_allocate);
+        const bool is_store = request.purpose == Purpose::Store;
+        const bool changes_nothing =
+            request.address >> line_shift == newest_ && !is_store && !level_.watches_hits();
+        if (!changes_nothing && level_.config.cache.sets != 0) {
+            Line& line = classify(request.address, is_store);
+            is_store ? level_.write(line, request, 0) : level_.read(line, request, 0);
         }
+    }
+
+    Arrival supply(Request request, uint64_t& now) override {
+        ++tally.accesses;
+        classify(request.address, false, request.is(Request::kPrefetch));
+        return level_.supply(request, now);
+    }
+
+    void accept(Request request, uint64_t& now) override {
+        ++tally.accesses;
+        classify(request.address, true, request.is(Request::kPrefetch));
+        level_.accept(request, now);
     }
 
     // The next miss to an invalidated line is compulsory again, as in Dinero IV.
     void invalidate(uint64_t number) {
-        cache_.invalidate(number);
+        level_.tags.invalidate(number);
         recent_.invalidate(number);
         if (const auto group = filled_.find(number / kGroupLines); group != filled_.end()) {
             group->second.reset(number % kGroupLines);
@@ -83,43 +103,49 @@ class ClassifiedCache {
     }
 
     void flush() {
-        cache_.flush();
+        level_.tags.flush();
+        level_.settle();
         recent_.flush();
         filled_ = decltype(filled_)(); // clear() would visit every bucket, at every flush.
         newest_ = Line::kNoNumber;
     }
 
     Tally tally;
+    const unsigned line_shift;
 
   private:
     static constexpr uint64_t kGroupLines = 256;
 
-    void access_another(uint64_t number, bool allocates) {
-        if (cache_.config().sets == 0) {
-            return;
-        }
-        const bool is_recent = recent_.use(number, allocates);
-        if (cache_.knows_too_many()) {
-            cache_.forget_absent_lines();
-        }
-        Line& line = cache_.line(number);
-        const bool is_resident = cache_.hits(line);
-        const bool is_held_by_both = allocates || (is_recent && is_resident);
-        newest_ = is_held_by_both && cache_.tracks() != Tracks::EveryUse ? number : Line::kNoNumber;
-        if (is_resident) {
-            return;
-        }
-        if (!allocates) {
-            ++tally.write_arounds;
-            return;
-        }
-        cache_.fill(line);
-        auto was_filled = filled_[number / kGroupLines][number % kGroupLines];
-        ++(!was_filled ? tally.compulsory : is_recent ? tally.conflict : tally.capacity);
-        was_filled = true;
+    static uint32_t usable_ways(const CacheConfig& cache) {
+        return cache.partition_ways != 0 ? cache.partition_ways : cache.ways;
     }
 
-    Cache cache_;
+    // Comes before the cache is asked. The caches that define the causes have no prefetcher.
+    Line& classify(uint64_t address, bool is_store, bool is_prefetch = false) {
+        Cache& cache = level_.tags;
+        if (rarely(cache.knows_too_many())) {
+            cache.forget_absent_lines();
+        }
+        const uint64_t number = address >> line_shift;
+        const bool allocates = !is_store || cache.config().write_allocate;
+        const bool is_recent = number == newest_ || recent_.use(number, allocates);
+        Line& line = cache.line(number);
+        const bool is_resident = cache.holds(line);
+        const bool is_held_by_both = allocates || (is_recent && is_resident);
+        newest_ = is_held_by_both && cache.tracks() != Tracks::EveryUse ? number : Line::kNoNumber;
+        if (!is_resident && !allocates) {
+            ++tally.write_arounds;
+        } else if (!is_resident || line.is_prefetched != 0) {
+            auto was_used = filled_[number / kGroupLines][number % kGroupLines];
+            if (!is_resident && !is_prefetch) {
+                ++(!was_used ? tally.compulsory : is_recent ? tally.conflict : tally.capacity);
+            }
+            was_used = true;
+        }
+        return line;
+    }
+
+    CacheLevel level_;
     RecentLines recent_;
     // A bit for each line ever filled, so memory grows with the footprint and not with the trace.
     std::unordered_map<uint64_t, std::bitset<kGroupLines>> filled_;

@@ -86,7 +86,7 @@ inline bool parse_lackey_after_output(std::string_view line, Record& record) {
 }
 
 // A line has no line ending. False for one that is not a record of this format.
-inline bool parse(Format format, std::string_view line, Record& record) {
+[[gnu::flatten]] inline bool parse(Format format, std::string_view line, Record& record) {
     switch (format) {
     case Format::Din:
         return parse_din(line, record);

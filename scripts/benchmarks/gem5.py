@@ -8,6 +8,8 @@ import coldcache
 from coldcache.engines.gem5.process import has_gem5
 from coldcache.experiments.options import Options
 
+_RESEARCH = ("l2.size=256k", "l2.ways=8", "icache.prefetch=next-line", "dcache.prefetch=stride")
+
 
 def measure() -> Iterator[Row]:
     if not has_gem5():
@@ -24,6 +26,16 @@ def measure() -> Iterator[Row]:
             at_least=target,
             detail=f"{1 / builtin:,.0f} and {1 / block:,.0f} blocks a second on one core",
         )
+    builtin, minor = seconds_each(
+        (_message({"set": _RESEARCH}), size(100_000)),
+        (_message({"set": _RESEARCH, "engine": "gem5"}), size(1000)),
+    )
+    yield Row(
+        "The same over MinorCPU, with a second level and two prefetchers",
+        minor / builtin,
+        at_least=200,
+        detail=f"{1 / builtin:,.0f} and {1 / minor:,.0f} blocks a second on one core",
+    )
 
 
 def _message(options: Options) -> Callable[[int], object]:

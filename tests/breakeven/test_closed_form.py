@@ -6,6 +6,7 @@ from helpers import c_workload
 import coldcache
 
 CACHES = ("icache", "dcache", "minicache")
+BLOCKING = {"set": {"memory.fill": "blocking"}}
 
 
 @pytest.mark.parametrize(
@@ -14,7 +15,7 @@ CACHES = ("icache", "dcache", "minicache")
         ("aes-compact", {}),
         ("aes-compact", {"op": "decrypt", "start": "flushed"}),
         ("aes-ttable", {"no_route": True, "set": {"line_bytes": 16}}),
-        ("aes-ttable", {"machine": "xscale", "lock": "enc_table", "phase": "block"}),
+        ("aes-ttable", {"machine": "xscale", "lock": "enc_table", "phase": "block", **BLOCKING}),
         ("aes-ttable", {"preload": "enc_table", "set": {"dcache.write_allocate": True}}),
         ("aes-ttable4", {"op": "decrypt", "machine": "arm920t"}),
         ("aes-ttable4", {"machine": "arm7tdmi"}),
@@ -30,6 +31,14 @@ def test_misses_and_cycles(workload, options):
         # Stores that miss wait for the write buffer, which the closed form leaves out.
         stalls = cold.total("write_stall_cycles").mean() if subject.machine.caches else 0
         assert predicted.cycles(blocks)[0] == pytest.approx(cold.total().mean() - stalls, rel=0.015)
+
+
+def test_it_says_where_it_does_not_hold():
+    overlapped = coldcache.predict("aes-ttable", machine="xscale")
+    assert any("overlap" in note for note in overlapped.notes)
+    assert overlapped.cycles(1)[0] > coldcache.run(overlapped.experiment).total.cycles
+    with pytest.raises(coldcache.InputError, match=r"l2\.size, dcache\.prefetch"):
+        coldcache.predict("aes-ttable", set=["l2.size=4k", "l2.ways=2", "dcache.prefetch=stride"])
 
 
 def test_a_misaligned_table_has_nine_lines_and_two_are_half_as_likely(tmp_path):

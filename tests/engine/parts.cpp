@@ -29,31 +29,30 @@ LevelConfig cache(uint8_t id, uint32_t sets, uint32_t ways, const char* policy =
     level.line_bytes = 32;
     level.cache = {sets, ways, policies().at(policy), true};
     level.misses = static_cast<Count>(1 + id);
-    level.accesses = static_cast<Count>(5);
+    level.accesses = static_cast<Count>(8);
     return level;
 }
 
 // Prints the stall of a load from each of these lines, with fills of 10 cycles.
 void stalls(const char* name, const std::vector<LevelConfig>& levels,
             const std::vector<int>& lines) {
-    Ledger counts;
+    const uint32_t pc = 0;
+    uint64_t now = 0;
+    Ledger counts{{}, nullptr, &pc};
     Hierarchy hierarchy({{10, 5}, levels, {}, {{}, levels.back().id}}, Placement::Lazy, counts);
     std::printf("%s", name);
     for (const uint32_t line : lines) {
-        const Access access =
-            hierarchy.level(levels.back().id).read({32 * line, 4, Purpose::Load}, 0);
-        std::printf(" %d%s", static_cast<int>(access.ready_at), access.is_miss ? "m" : "");
+        const Access access = hierarchy.level(levels.back().id)
+                                  .read({uint64_t{32} * line, 4, Purpose::Load}, now += 100);
+        std::printf(" %d%s", static_cast<int>(access.ready_at - now), access.is_miss ? "m" : "");
     }
     std::printf("\n");
 }
 
-std::optional<uint32_t> next_line(uint32_t address, bool is_miss) {
-    return is_miss ? std::optional(address + 32) : std::nullopt;
-}
-
-uint32_t xor_index(uint64_t number, uint32_t sets) {
-    return (number ^ number / sets) % sets;
-}
+// Fetches the line two further on, at each miss.
+class SkipOne : public Prefetcher {
+    int64_t distance(const Use& use) override { return use.is_first ? 2 : 0; }
+};
 
 // A loop that loads and stores at scattered addresses, long enough to become host code.
 Counts run_loop(Core& core) {
@@ -75,9 +74,10 @@ void methods_agree(const char* name, const std::vector<LevelConfig>& levels) {
     const std::string code(reinterpret_cast<char*>(words.data()), 4 * words.size());
     const std::vector<Segment> segments = {{0x1000, 1024, code, false, true},
                                            {0x8000, 2048, "", true, false}};
-    MachineConfig machine{{}, {}, {{10, 5, 2, 16}, levels, {{}, 1}, {{}, 2}}};
+    MachineConfig machine{{}, {}, {{10, 5, {2, 16}}, levels, {{}, 1}, {{}, 2}}};
     CoreTiming& timing = machine.timing;
     timing.alu_cycles = timing.load_cycles = timing.store_cycles = timing.skipped_cycles = 1;
+    timing.rrx_cycles = 1;
     timing.taken_branch_cycles = timing.indirect_branch_cycles = 2;
     Stepper stepper(machine, segments);
     const auto fast = make_fast_core(machine, segments, translate);
@@ -116,6 +116,7 @@ struct HashingBus {
         trace = trace * 31U + (address ^ value);
     }
     void preload(Value) {}
+    void require_alignment(Value, uint32_t) {}
     void refuse(Cause) {}
 
     Value trace = 0U;
@@ -160,22 +161,12 @@ int main() {
     add_policy<LeastFrequentlyUsed>("lfu");
     stalls("policy", {cache(1, 1, 2, "lfu")}, {0, 1, 1, 0, 0, 2, 0, 1});
 
-    LevelConfig hashed = cache(2, 4, 1);
-    hashed.cache.index = xor_index;
-    stalls("index", {hashed}, {0, 4, 0, 5, 0});
-
+    add_prefetcher<SkipOne>("skip-one");
     LevelConfig prefetching = cache(2, 4, 2);
-    prefetching.prefetcher = next_line;
-    stalls("prefetcher", {prefetching}, {0, 1, 2, 3});
-
-    LevelConfig first = cache(2, 1, 1);
-    first.next = 3;
-    stalls("chain", {cache(3, 1, 2), first}, {0, 1, 0, 0, 2, 0});
+    prefetching.prefetcher = prefetchers().at("skip-one");
+    stalls("prefetcher", {prefetching}, {0, 2, 4, 1});
 
     methods_agree("fast-policy", {cache(1, 1, 4, "lfu"), cache(2, 2, 4, "lfu")});
-    methods_agree("fast-index", {cache(1, 4, 4), hashed});
     methods_agree("fast-prefetcher", {cache(1, 4, 4), prefetching});
-    first.cache.sets = 64;
-    methods_agree("fast-chain", {cache(3, 8, 2), cache(1, 4, 4), first});
     lanes();
 }

@@ -13,6 +13,7 @@ from bare_engine import (
     DATA,
     assert_all_methods_agree,
     assert_bare_methods_agree,
+    random_memory_system,
     run_bare,
     word_segments,
 )
@@ -21,7 +22,7 @@ import coldcache
 from coldcache.engines import builtin
 from coldcache.engines._native import Method
 from coldcache.experiments.steps import Call, Collect, Feed, KernelFlush
-from coldcache.machine.model import POLICIES
+from coldcache.machine.caches import POLICIES
 from coldcache.program.segment import Segment
 
 POLLUTER = 0x20000
@@ -85,7 +86,7 @@ def random_instructions(draw):
     return [condition << 28 | word for word in words]
 
 
-def random_machine(draw, ways_choices=(1, 2, 4), sets_choices=(0, 2, 3, 16)):
+def random_machine(draw, ways_choices=(1, 2, 4), sets_choices=(0, 2, 3, 16), policies=POLICIES):
     line = draw.choice((8, 32, 32, 64))
     fields = {"line_bytes": line, "memory.line_fill_cycles": draw.choice((0, 1, 2, 40))}
     fields |= {f"core.{name}_delay": draw.choice((0, 1, 1, 2, 5)) for name in DELAYS}
@@ -95,7 +96,7 @@ def random_machine(draw, ways_choices=(1, 2, 4), sets_choices=(0, 2, 3, 16)):
     for name in ("icache", "dcache", "minicache"):
         ways = draw.choice(ways_choices)
         fields |= {f"{name}.ways": ways, f"{name}.size": ways * line * draw.choice(sets_choices)}
-        fields |= {f"{name}.policy": draw.choice(POLICIES)}
+        fields |= {f"{name}.policy": draw.choice(policies)}
     return fields
 
 
@@ -130,12 +131,44 @@ def test_random_code_on_random_machines(seed):
     assert_bare_methods_agree(segments, steps, **options)
 
 
+@pytest.mark.parametrize("seed", range(120))
+def test_random_code_on_random_memory_systems(seed):
+    draw = random.Random(seed)
+    segments = random_program(draw, 2048)
+    registers = (*(draw.getrandbits(32) for _ in range(8)), DATA, 0, 48)
+    fields = random_machine(draw, sets_choices=(2, 16, 64))
+    if seed % 3:
+        fields |= random_memory_system(draw, fields["line_bytes"])
+    else:  # caches that host code can use
+        fields |= {f"{name}.policy": "round-robin" for name in ("icache", "dcache")}
+        fields |= draw.choice(
+            ({}, {"memory.fill": "early-restart", "memory.fill_buffers": seed % 4})
+        )
+    fields |= {"core.multiply_overlaps": draw.random() < 0.5, "core.doubleword_alignment": 8}
+    options = {
+        "output_bytes": 1024,
+        "routed_lines": range(
+            DATA + 256, DATA + 512, fields.get("minicache.line_bytes", fields["line_bytes"])
+        ),
+        "switch": [Call(POLLUTER, (0, DATA + 1024), 0, "polluter")],
+        "quantum": draw.choice((None, 17, 500, 3000)),
+        "set": fields,
+    }
+    steps = [Call(CODE, registers, 0, "measured"), Collect(DATA, 1024)]
+    assert_bare_methods_agree(segments, steps, **options)
+
+
 @pytest.mark.parametrize("seed", range(100))
 def test_cold_trials_that_fit_the_caches_and_then_outgrow_them(seed):
     """Host code fills lines by itself at first, and a later eviction must find them in order."""
     draw = random.Random(seed)
     segments = random_program(draw, 16384)
-    fields = random_machine(draw, ways_choices=(4, 8), sets_choices=(4, 5, 8, 16))
+    fields = random_machine(
+        draw,
+        ways_choices=(4, 8),
+        sets_choices=(4, 5, 8, 16),
+        policies=("lru", "random", "round-robin"),
+    )
     fields["dcache.write_allocate"] = draw.random() < 0.5
     # The base creeps up once the blocks are hot, so most lines of a trial are known ones.
     bases = [DATA + 64 * max(0, trial - 36) for trial in range(100)]

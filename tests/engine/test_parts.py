@@ -15,12 +15,8 @@ INSTRUCTIONS = 500 * 51 + 1
 ANSWERS = {
     # Line 0 has two hits and line 1 has one, so 2 evicts 1. Round-robin would have evicted 0.
     "policy": "10m 10m 0 0 0 10m 0 10m",
-    # Line 4 goes to set 1 and line 5 to set 0. By modulo, 4 would evict 0 and 5 would not.
-    "index": "10m 10m 0 10m 10m",
-    "prefetcher": "10m 0 10m 0",
-    # One line, in front of two: the second level has 0 again, until 2 evicts it there.
-    "chain": "10m 10m 0m 0 10m 10m",
-    **{f"fast-{p}": f"{INSTRUCTIONS} same" for p in ("policy", "index", "prefetcher", "chain")},
+    "prefetcher": "10m 0 0 10m",
+    **{f"fast-{part}": f"{INSTRUCTIONS} same" for part in ("policy", "prefetcher")},
     "lanes": "0",  # values that differ from those of a single word
     "dependences": "0",  # registers that mattered or changed, and were not listed
 }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coldcache.engines import _native
 from coldcache.engines.measurements import ACCESSES, APART, CAUSES, COUNTS
-from coldcache.machine.model import POLICIES
+from coldcache.machine.caches import POLICIES, PREFETCHERS
 
 ENGINE = Path(__file__).parents[2] / "engine"
 # The lowest first. docs/architecture.md describes them.
@@ -26,8 +26,9 @@ def test_no_folder_includes_one_above_it():
     assert not upward
 
 
-def test_machine_files_can_name_just_the_policies_that_are_built():
+def test_machine_files_can_name_just_the_parts_that_are_built():
     assert sorted(POLICIES) == _native.POLICIES
+    assert sorted(PREFETCHERS) == _native.PREFETCHERS
 
 
 def test_both_sides_know_the_same_counts():

@@ -32,7 +32,11 @@ COSTS = {
     "bne 1f; nop; 1:": (2, 2, 2, 2),
     "add pc, pc, #0; nop": (2, 3, 3, 5),
     "ldr pc, [pc, #-4]; .word 1f; 1:": (4, 5, 5, 8),
-    "adr r7, 1f; ldm r7, {r4, pc}; 1: .word 0, 2f; 2:": (6, 7, None, None),
+    "adr r7, 1f; ldm r7, {r4, pc}; 1: .word 0, 2f; 2:": (6, 7, None, 11),
+    "adr r7, 1f; ldm r7, {r3-r6, pc}; 1: .word 0, 0, 0, 0, 2f; 2:": (9, 10, None, 13),
+    "ldmne r0, {r4, r5, pc}": (1, 1, 1, 6),
+    "ldrne pc, [r0]": (1, 1, 1, 2),
+    "mov r4, r5, rrx": (1, 1, 1, 2),
     "mul r4, r5, r6; add r5, r4, r4": (3, 3, None, None),
     "umull r4, r7, r5, r6; add r5, r7, r7": (4, None, None, None),
 }
@@ -142,7 +146,7 @@ def test_a_machine_with_no_caches_pays_for_each_access(tmp_path):
 def test_xscale_ends_a_multiply_early_at_16_and_28_signed_bits(tmp_path, operand, steps):
     def cycles(value):
         path = assembly_workload(
-            tmp_path, f"ldr r3, 1f; mul r0, r1, r3; mov pc, lr; 1: .word {value}"
+            tmp_path, f"ldr r3, 1f; mul r0, r1, r3; mov r0, r0; mov pc, lr; 1: .word {value}"
         )
         return coldcache.run(path, machine="xscale", start="warm").total.cycles
 
@@ -152,6 +156,76 @@ def test_xscale_ends_a_multiply_early_at_16_and_28_signed_bits(tmp_path, operand
 @pytest.mark.parametrize("store", ["stm r2, {r4-r7}", "strd r4, [r2]; strd r4, [r2, #8]"])
 @pytest.mark.parametrize("memory", [{}, {"dcache.size": 0}])
 def test_with_no_write_buffer_each_word_is_a_transfer(tmp_path, store, memory):
-    fields = {"write_buffer.entries": 0, "memory.transfer_cycles": 7, **memory}
+    fields = {
+        "write_buffer.entries": 0,
+        "memory.transfer_cycles": 7,
+        "memory.fill": "blocking",
+        **memory,
+    }
     result = coldcache.run(assembly_workload(tmp_path, store), machine="xscale", set=fields)
     assert result.cycles_by_cause["write_stall"] == 4 * 7
+
+
+def xscale_cycles(folder, code, **options):
+    """What `code` adds. r1 is as wide as an operand can be, and r0 points to absent lines."""
+
+    def cycles(body):
+        source = f"ldr r0, =space; ldr r1, =0x76543210; nop; nop; nop; {body}; .rept 4; nop; .endr"
+        workload = assembly_workload(folder, source, data=SPACE)
+        return coldcache.run(
+            workload, machine="xscale", **{"start": "warm", **options}
+        ).total.cycles
+
+    return cycles(code) - cycles("")
+
+
+@pytest.mark.parametrize(
+    ("code", "cycles"),
+    [
+        # Example 23 of the IXP2800's hardware manual.
+        ("umlal r6, r8, r0, r1; add r9, r10, r11; sub r2, r8, r9; mov r0, r1", 7),
+        # Section B.5.3 of the 80200's manual.
+        ("mul r0, r2, r1; mov r4, r0", 2 + 3),
+        ("muls r0, r2, r1; add r3, r3, #1; sub r4, r4, #1; sub r5, r5, #1", 4 + 3),
+        ("mul r0, r2, r1; add r3, r3, #1; sub r4, r4, #1; sub r5, r5, #1; cmp r0, #0", 5),
+        ("mul r0, r2, r1; mul r3, r4, r1", 2 + 2),
+    ],
+)
+def test_xscales_multiplier_runs_beside_the_pipeline(tmp_path, code, cycles):
+    assert xscale_cycles(tmp_path, code) == cycles
+
+
+def test_xscale_coalesces_stores_to_any_waiting_entry(tmp_path):
+    def stall(machine, step):
+        stores = (
+            f"ldr r0, =space; .rept 40; str r1, [r0]; str r1, [r0, #1024]; add r0, #{step}; .endr"
+        )
+        return warm(tmp_path, stores, machine=machine).cycles_by_cause["write_stall"]
+
+    assert stall("xscale", 0) == 0
+    assert min(stall("xscale", 16), stall("sa1110", 0)) > 1000
+
+
+@pytest.mark.parametrize(("machine", "free"), [("arm920t", 4), ("sa1110", 8)])
+def test_the_write_buffer_holds_so_many_addresses(tmp_path, machine, free):
+    def stall(count):
+        stores = f"ldr r0, =space; .rept {count}; str r1, [r0], #32; .endr"
+        return warm(tmp_path, stores, machine=machine).cycles_by_cause["write_stall"]
+
+    assert (stall(free), stall(free + 1)) == (0, 20 - free)
+
+
+@pytest.mark.usefixtures("both_methods")
+def test_xscale_needs_doublewords_aligned_even_in_hot_code(tmp_path):
+    body = "ldr r0, =space; mov r1, #200; 1: subs r1, #1; addeq r0, #4; ldrd r2, [r0]; bne 1b"
+    path = assembly_workload(tmp_path, body, data=SPACE)
+    with pytest.raises(coldcache.GuestError, match="unaligned"):
+        coldcache.run(path, machine="xscale")
+    assert coldcache.run(path, set={"core.isa": "armv5te"}).total.instructions == 803
+
+
+@pytest.mark.parametrize("store", ["str pc, [r2]", "stm r2, {pc}"])
+@pytest.mark.parametrize(("machine", "offset"), [("sa1110", 8), ("xscale", 8), ("arm920t", 12)])
+def test_a_stored_pc(tmp_path, machine, offset, store):
+    body = f"1: {store}; ldr r0, [r2]; adr r1, 1b; sub r0, r1"
+    assert coldcache.run(assembly_workload(tmp_path, body), machine=machine).returned == offset

@@ -92,3 +92,20 @@ def test_a_live_crosscheck_agrees_and_can_be_recorded(tmp_path):
     assert outcome.code == 0, outcome
     assert "run just now" in outcome.out
     assert "--machine arm9tdmi" in (tmp_path / "new.json").read_text()
+
+
+def test_each_first_level_miss_pays_for_a_look_in_the_second():
+    def run(hit_cycles):
+        fields = [
+            *ALLOCATING,
+            "dcache.size=1k",
+            "l2.size=64k",
+            "l2.ways=4",
+            "l2.write_allocate=true",
+        ]
+        return on_both("aes-ttable", set=[*fields, f"l2.hit_cycles={hit_cycles}"], trials=1)
+
+    (ours, quick), (_, slow) = run(2), run(12)
+    assert ours.counts[[*SAME, "l2_misses"]].tolist() == slow.counts[[*SAME, "l2_misses"]].tolist()
+    misses = ours.total("icache_misses") + ours.total("dcache_misses")
+    assert slow.total() - quick.total() == 10 * misses

@@ -31,8 +31,8 @@ def test_it_reads_machine_files_as_coldcache_does(machine):
     expected = machine.model_dump(mode="json")
 
     assert read["line_bytes"] == expected["line_bytes"]
-    for table in ("core", "memory", "icache", "dcache", "minicache"):
-        assert read[table].items() <= expected[table].items()
+    for table in ("core", "memory", "icache", "dcache", "minicache", "l2", "itlb", "dtlb"):
+        assert read[table] == {key: expected[table][key] for key in read[table]}
 
 
 def test_help(gem5, tmp_path):

@@ -14,6 +14,7 @@ KEY = "000102030405060708090a0b0c0d0e0f"
 PLAINTEXT = "00112233445566778899aabbccddeeff"
 CIPHERTEXT = "69c4e0d86a7b0430d8cdb78070b4c55a"
 COUNTS = {"cycles", "instructions", "icache_misses", "dcache_misses", "minicache_misses"}
+COUNTS |= {"l2_misses", "tlb_misses", "prefetches"}
 
 
 def test_the_json_document():

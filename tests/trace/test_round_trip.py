@@ -9,7 +9,12 @@ SMALL += ("--set", "dcache.size=1k", "--set", "dcache.ways=4")
 
 
 def misses(document):
-    return document["total"]["icache_misses"], document["total"]["dcache_misses"]
+    names = ("icache_misses", "dcache_misses", "l2_misses", "tlb_misses", "prefetches")
+    return [document["total"][name] for name in names]
+
+
+def setting(*fields):
+    return tuple(word for field in fields for word in ("--set", field))
 
 
 @pytest.mark.parametrize(
@@ -19,6 +24,14 @@ def misses(document):
         ("--machine", "xscale", "--set", "line_bytes=8"),
         (*SMALL, "--set", "dcache.policy=lru", "--set", "dcache.write_allocate=true"),
         (*SMALL, "--set", "dcache.policy=random", "--set", "icache.policy=random", "--seed", 5),
+        (*SMALL, *setting("l2.size=2k", "l2.ways=4", "l2.line_bytes=64", "l2.prefetch=stride")),
+        (*SMALL, *setting("l2.size=4k", "l2.ways=4", "l2.policy=srrip", "l2.write_allocate=true")),
+        (
+            *SMALL,
+            *setting("icache.prefetch=next-line", "dcache.prefetch=stride", "dcache.policy=plru"),
+        ),
+        (*SMALL, *setting("dcache.index=skewed", "dcache.rekey_accesses=99", "icache.index=keyed")),
+        (*SMALL, *setting("dcache.partition_ways=2", "dtlb.entries=2", "itlb.entries=1")),
     ],
 )
 def test_the_same_misses(tmp_path, options):

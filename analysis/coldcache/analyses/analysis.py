@@ -2,7 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
+
+from coldcache.workload.catalog import load_workload
+from coldcache.workload.spec import Workload
 
 Row = dict[str, Any]
 
@@ -11,6 +15,17 @@ class Column(NamedTuple):
     kind: str  # a pandas type
     value: Callable[[Any], Any]  # from a result
     title: str | None = None  # if it is printed. {unit} stands for what the `unit` column says.
+
+
+def count_columns(
+    titles: Mapping[str, str | None], counts: Callable[[Any], Mapping[str, int] | None]
+) -> dict[str, Column]:
+    """A column for each of a result's `counts`. One that it lacks is left empty."""
+
+    def column(name: str) -> Column:
+        return Column("Int64", lambda result: (counts(result) or {}).get(name), titles[name])
+
+    return {name: column(name) for name in titles}
 
 
 @dataclass(frozen=True)
@@ -25,3 +40,6 @@ class Analysis:
     headline: str = "{}"  # of a plot, with a place for each workload's name
     status: Callable[[Any], str] = lambda result: "ok"
     doubt: str | None = None  # a flag column. Where it is set, its name is printed for the first.
+    # What a study's name for a workload stands for, given the point's other settings.
+    load: Callable[[str, Mapping[str, Any]], Workload | Path] = lambda name, _: load_workload(name)
+    options: tuple[str, ...] | None = None  # the shared ones that it takes, unless it takes all

@@ -35,6 +35,9 @@ class Counts:
     icache_misses: int
     dcache_misses: int
     minicache_misses: int
+    l2_misses: int = 0
+    tlb_misses: int = 0
+    prefetches: int = 0  # line fills that no access needed yet
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ COUNT_NAMES: list[str]
 MAX_TRACE_ACCESS_BYTES: int
 MAX_TRACE_LINE_BYTES: int
 POLICIES: list[str]
+PREFETCHERS: list[str]
 
 class Fault:
     cause: str
@@ -65,15 +66,18 @@ class Runner:
 
 class MissCurve:
     misses: list[int]
-    def __init__(self, levels: list[Any], seed: int) -> None: ...
-    def add(self, addresses: NDArray[np.uint32], is_store: NDArray[np.bool_]) -> None: ...
+    def __init__(self, levels: list[Any], map: object, is_for_code: bool, seed: int) -> None: ...
+    def add(self, events: NDArray[np.void]) -> None: ...
 
 class Replay:
     fetches: int
     loads: int
     stores: int
     flushes: int
-    def __init__(self, icache: object, dcache: object, seed: int) -> None: ...
+    def __init__(
+        self, machine: object, icache: object, dcache: object, l2: object, seed: int
+    ) -> None: ...
+    def count(self, name: str) -> int: ...
     def tally(self, cache: str) -> dict[str, int]: ...
 
 class TraceReader:

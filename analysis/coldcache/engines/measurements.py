@@ -8,13 +8,25 @@ from numpy.typing import NDArray
 
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.trials import Bytes
-from coldcache.machine.model import CacheId
+from coldcache.machine.caches import CacheId
+from coldcache.machine.model import Machine
 from coldcache.support.names import choose
 
 Log = NDArray[np.void]  # a run of `Events.log`
 
 # Fields of `Measurements.counts`. Every engine gives COUNTS, ACCESSES and APART.
-COUNTS = ("cycles", "instructions", "icache_misses", "dcache_misses", "minicache_misses")
+# A miss is a line fill that an access needed. `prefetches` are all the other fills, at any level.
+COUNT_TITLES = {
+    "cycles": "Cycles",
+    "instructions": "Instructions",
+    "icache_misses": "I-cache misses",
+    "dcache_misses": "D-cache misses",
+    "minicache_misses": "Mini-cache misses",
+    "l2_misses": "L2 misses",
+    "tlb_misses": "TLB misses",
+    "prefetches": "Prefetches",
+}
+COUNTS = tuple(COUNT_TITLES)
 ACCESSES = ("dcache_accesses", "minicache_accesses")
 APART = ("switches", "polluter_cycles", "kernel_cycles")
 # These add up to `cycles`. Only the built-in engine gives them, and `writebacks`.
@@ -26,6 +38,16 @@ CAUSES = (
     "data_miss_cycles",
     "write_stall_cycles",
 )
+
+
+def counts_of(machine: Machine) -> list[str]:
+    """COUNTS, less those of the rarer parts that this machine lacks."""
+    has_part = {
+        "l2_misses": machine.l2.size,
+        "tlb_misses": machine.tlbs,
+        "prefetches": any(cache.prefetch != "none" for cache in machine.caches.values()),
+    }
+    return [name for name in COUNTS if has_part.get(name, True)]
 
 
 class EventKind(IntEnum):
@@ -70,7 +92,7 @@ class Measurements:
     engine_version: str
     notes: tuple[str, ...]  # the guest's, and how the engine departs from the machine file
     events: Events | None = None
-    # Prime+Probe: (trials, sets), the instruction cache's sets and then the main data cache's.
+    # Prime+Probe: (trials, counts), those of each cache in `Machine.probed` in turn.
     lost_lines: NDArray[np.uint32] | None = None
     # Line fills in all trials, by the cache and by the address whose access caused them.
     fills: dict[tuple[CacheId, int], int] | None = None

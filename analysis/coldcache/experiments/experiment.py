@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from coldcache.errors import InputError
 from coldcache.experiments.contents import Contents, find_contents, parse_pins
-from coldcache.experiments.options import Options, as_flags
+from coldcache.experiments.options import GEM5_OPTIONS, Options, as_flags
 from coldcache.experiments.scenario import Scenario
 from coldcache.machine.load import DEFAULT_MACHINE, load_machine, parse_overrides
 from coldcache.machine.model import Machine
@@ -38,6 +38,9 @@ class EngineChoice(Schema):
     gem5: str | None = None
     cpu: Annotated[Literal["minor", "timing"], AnyCase] = "minor"
     timeout: Annotated[float, Field(gt=0)] | None = None
+    gem5_out: Annotated[str, Field(min_length=1)] | None = None
+    gem5_script: Annotated[str, Field(min_length=1)] | None = None
+    gem5_arg: tuple[str, ...] = ()
     max_instructions: Annotated[Integer, Field(ge=1, le=1 << 60)] = DEFAULT_MAX_INSTRUCTIONS
 
     @property
@@ -46,9 +49,10 @@ class EngineChoice(Schema):
 
     @model_validator(mode="after")
     def _gem5_options_need_gem5(self) -> Self:
-        for name in ("gem5", "cpu", "timeout"):
+        for name in GEM5_OPTIONS:
             if name in self.model_fields_set and self.engine != "gem5":
-                raise ValueError(f"--{name} applies to gem5 only. Add --engine gem5")
+                flag = name.replace("_", "-")
+                raise ValueError(f"--{flag} applies to gem5 only. Add --engine gem5")
         return self
 
 
@@ -103,6 +107,7 @@ class Experiment:
 
     def to_dict(self) -> dict[str, Any]:
         engine_fields = {"engine"} if self.engine.is_default else {"engine", "cpu"}
+        engine_fields |= {"gem5_script", "gem5_arg"} & self.options.keys()
         return {
             "workload": self.workload.reference,
             "op": self.op,
@@ -112,7 +117,7 @@ class Experiment:
             "command": self.operation.command and list(self.operation.command),
             "cc": self.compiler.cc,
             "cflags": self.compiler.cflags,
-            **self.engine.model_dump(include=engine_fields),
+            **self.engine.model_dump(mode="json", include=engine_fields),
             "scenario": self.scenario.model_dump(mode="json"),
             "machine": self.machine.model_dump(mode="json"),
         }
@@ -166,7 +171,7 @@ def experiment(workload: Subject, **options: Unpack[Options]) -> Experiment:
 
 def on_default_engine(subject: Experiment, **options: Unpack[Options]) -> Experiment:
     """For a part of an analysis that not every engine can do."""
-    cleared: Options = {"engine": None, "gem5": None, "cpu": None, "timeout": None}
+    cleared: Any = dict.fromkeys(["engine", *GEM5_OPTIONS])
     return experiment(subject, **(cleared | options))
 
 
@@ -184,6 +189,8 @@ def _combine(earlier: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str
             given[name] = {**given.get(name, {}), **parse_pins(value)}
         elif name == "read":
             given[name] = tuple(map(os.fspath, value if isinstance(value, tuple) else [value]))
+        elif name == "gem5_arg" and isinstance(value, str):
+            given[name] = (value,)
         elif isinstance(value, os.PathLike):
             given[name] = os.fspath(value)
         else:

@@ -85,7 +85,7 @@ def build_guest(experiment: Experiment) -> Guest:
     operation, is_whole = experiment.operation, experiment.operation.command is not None
     heap_bytes = workload.heap or PROGRAM_HEAP_BYTES * is_whole
     heap = place_heap(image, heap_bytes) if heap_bytes else None
-    layout = Layout([*image.segments, *(heap.segments if heap else ())], machine.line_bytes)
+    layout = Layout([*image.segments, *(heap.segments if heap else ())], machine.longest_line)
     stack = layout.add("stack", PROGRAM_STACK_BYTES if is_whole else STACK_BYTES)
     buffers = {
         name: layout.add(name, size, room=MAX_BUFFER_BYTES * (name in operation.message))
@@ -118,7 +118,7 @@ def build_guest(experiment: Experiment) -> Guest:
 def stream_stride(experiment: Experiment) -> int:
     """Blocks follow one another, as in a file. Each message starts a line, as a packet does."""
     if length := experiment.contents.length:
-        return round_up(length, max(experiment.machine.line_bytes, 8))
+        return round_up(length, max(experiment.machine.line_size(), 8))
     return round_up(experiment.block_bytes, 4)
 
 

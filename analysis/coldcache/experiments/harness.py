@@ -34,10 +34,11 @@ class Preloader:
 def add_preloader(layout: Layout, machine: Machine, tables: Sequence[Symbol]) -> Preloader | None:
     if not tables:
         return None
-    spans = [machine.lines(table.address, table.size) for table in tables]
+    finest = min(machine.dcache, machine.minicache, key=machine.line_size)
+    spans = [machine.lines(table.address, table.size, finest) for table in tables]
     pairs = b"".join(struct.pack("<II", span.start, len(span)) for span in spans) + bytes(8)
     line_list = layout.add("preload_list", len(pairs), pairs)
-    return Preloader(_add_routine(layout, "preload"), line_list.address, machine.line_bytes)
+    return Preloader(_add_routine(layout, "preload"), line_list.address, machine.line_size(finest))
 
 
 def polluter_footprint(machine: Machine, scenario: Scenario) -> tuple[int, int]:
@@ -73,7 +74,8 @@ def polluter_notes(machine: Machine, scenario: Scenario) -> list[str]:
     if scenario.has_switches and scenario.pollute_code is None and scenario.pollute_data is None:
         notes.append(
             f"At a switch the polluter runs {format_size(code)} of code over {format_size(data)} "
-            "of data, the sizes of the caches. --pollute-code and --pollute-data change that."
+            f"of data, the sizes of the {'first-level ' * bool(machine.l2.size)}caches. "
+            "--pollute-code and --pollute-data change that."
         )
     if not data and (scenario.pollute_writes or scenario.pollute_pattern != "streaming"):
         notes.append("The polluter has no data, so its pattern and share of writes do nothing.")
@@ -81,11 +83,12 @@ def polluter_notes(machine: Machine, scenario: Scenario) -> list[str]:
 
 
 def add_polluter(layout: Layout, machine: Machine, scenario: Scenario) -> Call | None:
-    line = machine.line_bytes
-    code_lines, data_lines = (-(-size // line) for size in polluter_footprint(machine, scenario))
+    code_line, line = machine.line_size(machine.icache), machine.line_size()
+    code_bytes, data_bytes = polluter_footprint(machine, scenario)
+    code_lines, data_lines = -(-code_bytes // code_line), -(-data_bytes // line)
     if not code_lines and not data_lines:
         return None
-    footprint = _code_footprint(code_lines, line)
+    footprint = _code_footprint(code_lines, code_line)
     code = layout.add("polluter_code", len(footprint), footprint, is_code=True)
     if not data_lines:
         return Call(code.address, (), 0, "polluter")

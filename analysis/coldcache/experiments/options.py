@@ -19,6 +19,9 @@ class Options(TypedDict, total=False):
     gem5: PathLike | None
     cpu: str | None
     timeout: float | None
+    gem5_out: PathLike | None
+    gem5_script: PathLike | None
+    gem5_arg: str | Sequence[str] | None
     max_instructions: int | None
     cc: str | None
     cflags: str | None
@@ -45,6 +48,9 @@ class Options(TypedDict, total=False):
     polluter: PathLike | None
     polluter_slice: int | None
     os: str | None
+
+
+GEM5_OPTIONS = ("gem5", "cpu", "timeout", "gem5_out", "gem5_script", "gem5_arg")
 
 
 def as_flags(options: Mapping[str, Any]) -> list[str]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
-from coldcache.machine.model import MAX_CACHE_LINES, Cache, Machine, MainCache
+from coldcache.machine.caches import MAX_CACHE_LINES, Cache, MainCache
+from coldcache.machine.model import Machine
 from coldcache.program.segment import PAGE_BYTES
 from coldcache.program.symbols import Symbol
 
@@ -35,7 +36,7 @@ def place(
 
     def resolve_all(names: Iterable[str]) -> tuple[Symbol, ...]:
         symbols = tuple(dict.fromkeys(resolve(name) for name in names))
-        if sum(symbol.size for symbol in symbols) > MAX_CACHE_LINES * machine.line_bytes:
+        if sum(symbol.size for symbol in symbols) > MAX_CACHE_LINES * machine.line_size():
             raise InputError(
                 f"{_names(symbols)} is over the limit of {MAX_CACHE_LINES:,} lines to route, lock "
                 "or preload. Name a table, or a smaller range."
@@ -56,7 +57,9 @@ def place(
     dcache_lock = _lock(machine, "dcache", locked_data)
 
     def is_locked(symbol: Symbol) -> bool:
-        return not set(dcache_lock.lines).isdisjoint(_lines(machine, [symbol]))
+        return not set(dcache_lock.lines).isdisjoint(
+            _routed_lines(machine, [symbol], machine.dcache)
+        )
 
     if both := [symbol for symbol in routed if is_locked(symbol)]:
         raise InputError(
@@ -66,7 +69,7 @@ def place(
     if machine.minicache.size and not scenario.no_route:
         defaults = [item for item in resolve_all(experiment.workload.route) if not is_locked(item)]
         routed = tuple(dict.fromkeys([*defaults, *routed]))
-    routed_lines = _lines(machine, routed)
+    routed_lines = _routed_lines(machine, routed, machine.minicache)
     notes = (*_overflow_notes(machine, routed, routed_lines), *_page_notes(routed, neighbours))
     return Placement(routed, routed_lines, locked, icache_lock, dcache_lock, preloaded, notes)
 
@@ -75,13 +78,21 @@ def _names(symbols: Iterable[Symbol]) -> str:
     return ", ".join(symbol.name for symbol in symbols)
 
 
-def _lines(machine: Machine, symbols: Iterable[Symbol]) -> tuple[int, ...]:
-    covered = {line for symbol in symbols for line in machine.lines(symbol.address, symbol.size)}
+def _lines(machine: Machine, symbols: Iterable[Symbol], cache: Cache) -> tuple[int, ...]:
+    covered = {line for each in symbols for line in machine.lines(each.address, each.size, cache)}
     return tuple(sorted(covered))
 
 
+def _routed_lines(machine: Machine, symbols: Iterable[Symbol], cache: Cache) -> tuple[int, ...]:
+    """Routing takes whole lines of both data caches, so that no byte lives in the two."""
+    coarser = max(machine.dcache, machine.minicache, key=machine.line_size)
+    size = machine.line_size(coarser)
+    whole = _lines(machine, symbols, coarser)
+    return tuple(line for start in whole for line in machine.lines(start, size, cache))
+
+
 def _ways_needed(machine: Machine, cache: Cache, lines: Iterable[int]) -> int:
-    in_each_set = Counter(line // machine.line_bytes % machine.sets(cache) for line in lines)
+    in_each_set = Counter(line // machine.line_size(cache) % machine.sets(cache) for line in lines)
     return max(in_each_set.values(), default=0)
 
 
@@ -105,7 +116,12 @@ def _lock(machine: Machine, cache_name: str, symbols: Sequence[Symbol]) -> Lock:
                 f"hypothetical mini-cache that no flush empties, or {instead}"
             )
         raise InputError(f"{machine.name} cannot lock {_names(symbols)} in a cache. Use {instead}.")
-    lines = _lines(machine, symbols)
+    if cache.is_keyed:
+        raise InputError(
+            f"--lock needs a fixed set for each line, and {cache_name}.index is {cache.index}. "
+            f"Use --preload, or {cache_name}.partition_ways."
+        )
+    lines = _lines(machine, symbols, cache)
     ways = _ways_needed(machine, cache, lines)
     if ways > cache.lockable_ways:
         raise InputError(
@@ -119,11 +135,14 @@ def _lock(machine: Machine, cache_name: str, symbols: Sequence[Symbol]) -> Lock:
 def _overflow_notes(machine: Machine, routed: Sequence[Symbol], lines: Sequence[int]) -> list[str]:
     cache = machine.minicache
     ways = _ways_needed(machine, cache, lines)
-    if ways <= cache.ways:
+    if cache.is_keyed and lines:
+        return ["The mini-cache's index is keyed, so routed lines may evict one another."]
+    if ways <= cache.usable_ways:
         return []
     return [
         f"Routing {_names(routed)} covers {len(lines)} lines, {ways} of them in one set, but the "
-        f"mini-cache holds {cache.size // machine.line_bytes}, {cache.ways} a set: it will thrash."
+        f"mini-cache holds {machine.sets(cache) * cache.usable_ways}, {cache.usable_ways} a set: "
+        "it will thrash."
     ]
 
 

@@ -14,7 +14,7 @@ from coldcache.experiments.guest import Guest, stream_stride
 from coldcache.experiments.harness import slice_cycles
 from coldcache.experiments.steps import ZERO, Operand, Plan, Step
 from coldcache.experiments.trials import Bytes, Trials, is_swapped
-from coldcache.machine.model import CacheId
+from coldcache.machine.caches import CacheId
 from coldcache.program.segment import round_up
 from coldcache.program.symbols import Symbol
 

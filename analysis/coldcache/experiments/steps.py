@@ -8,7 +8,7 @@ start each trial as the prologue left them.
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, dataclass_transform
 
-from coldcache.machine.model import CacheId
+from coldcache.machine.caches import CacheId
 
 ZERO, DISCARDED = 0, 1  # the variables that every plan has
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from coldcache.errors import InputError
-from coldcache.machine.model import CACHE_NAMES, Machine
+from coldcache.machine.caches import CACHE_NAMES
+from coldcache.machine.model import Machine
 from coldcache.support.entry import entry_point
 from coldcache.support.files import CONFIGS_FOLDER, PathLike, read_toml
 from coldcache.support.names import choose
@@ -39,7 +40,7 @@ def load_machine(
     for dotted, value in changes.items():
         fields = _merge(fields, _nest(dotted, value))
     result = Machine.parse(fields, f"{origin} with --set")
-    _refuse_changes_to_absent_caches(result, changes)
+    _refuse_idle_changes(result, changes)
     return result
 
 
@@ -120,12 +121,17 @@ def _nest(dotted: str, value: object) -> dict[str, object]:
     return {head: _nest(rest, value) if rest else value}
 
 
-def _refuse_changes_to_absent_caches(machine: Machine, changes: Mapping[str, object]) -> None:
-    for dotted in changes:
-        cache, _, field = dotted.partition(".")
-        absent = cache in CACHE_NAMES and cache not in machine.caches
-        if absent and field and f"{cache}.size" not in changes:
-            raise InputError(
-                f"--set {dotted} would do nothing: {machine.name} has no {cache}. "
-                f"Set {cache}.size too."
-            )
+def _refuse_idle_changes(machine: Machine, changes: Mapping[str, object]) -> None:
+    switches = {name: f"{name}.size" for name in CACHE_NAMES if name not in machine.caches}
+    switches |= {name: f"{name}.entries" for name in ("itlb", "dtlb") if name not in machine.tlbs}
+    for dotted, value in changes.items():
+        part, _, field = dotted.partition(".")
+        if part in switches and field and switches[part] not in changes:
+            cause = f"{machine.name} has no {part}. Set {switches[part]} too"
+        elif dotted == "memory.fill_buffers" and value and not machine.memory.overlaps:
+            cause = "fills block the core. Set memory.fill too"
+        elif dotted == "memory.fill" and machine.memory.overlaps and not machine.caches:
+            cause = f"{machine.name} has no cache to fill"
+        else:
+            continue
+        raise InputError(f"--set {dotted} would do nothing: {cause}.")

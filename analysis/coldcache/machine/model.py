@@ -1,116 +1,49 @@
 """What a machine file holds. docs/machines.md describes each field."""
 
-from collections.abc import Iterable
-from enum import IntEnum
-from functools import partial
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from coldcache.support.names import choose
+from coldcache.machine.caches import (
+    CACHE_NAMES,
+    MAX_CACHE_LINES,
+    Cache,
+    LineBytes,
+    LongDelay,
+    MainCache,
+    MiniCache,
+    SecondLevel,
+    Tlb,
+)
+from coldcache.machine.core import Core
 from coldcache.support.schema import AnyCase, Integer, Schema, Size
 
-MAX_CACHE_BYTES = 64 << 20
-MAX_CACHE_LINES = 1 << 20
-POLICIES = ("lru", "random", "round-robin")  # each is a file in engine/cache/policies
+Fill = Literal["blocking", "early-restart", "critical-word-first"]
 
-
-class CacheId(IntEnum):
-    """The caches that a machine may have."""
-
-    NONE = 0
-    ICACHE = 1
-    DCACHE = 2
-    MINICACHE = 3
-
-
-CACHE_NAMES = tuple(cache.name.lower() for cache in CacheId if cache)
-
-Cycles = Annotated[Integer, Field(ge=1, le=255)]
-Delay = Annotated[Integer, Field(ge=0, le=255)]
-LongDelay = Annotated[Integer, Field(ge=0, le=1_000_000)]
-
-
-class Core(Schema):
-    """Instruction timing on cache hits. A delay stalls an instruction that uses the result next."""
-
-    isa: Annotated[Literal["armv4", "armv4t", "armv5te"], AnyCase]
-    clock_mhz: Annotated[Integer, Field(ge=1, le=100_000)] = 200  # only for a program's own clock
-    alu_cycles: Cycles
-    register_shift_cycles: Cycles
-    shifted_operand_delay: Delay = 0
-    skipped_cycles: Cycles
-    load_cycles: Cycles
-    word_load_delay: Delay
-    byte_load_delay: Delay
-    halfword_load_delay: Delay
-    signed_load_delay: Delay
-    store_cycles: Cycles
-    ldm_extra_cycles: Delay
-    stm_extra_cycles: Delay
-    multiple_min_cycles: Cycles
-    taken_branch_cycles: Cycles
-    indirect_branch_cycles: Cycles
-    load_pc_cycles: Cycles
-    ldm_pc_extra_cycles: Delay
-    branch_target_entries: Annotated[Integer, Field(ge=0, le=1 << 16)] = 0
-    predicted_branch_cycles: Cycles = 1
-    multiply_cycles: Cycles
-    multiply_step_bits: tuple[Annotated[Integer, Field(ge=1, le=32)], ...]
-    multiply_steps_confirmed: bool = False
-    accumulate_extra_cycles: Delay
-    long_multiply_extra_cycles: Delay
-    multiply_delay: Delay
-    aes_instructions: bool = False
-    aes_cycles: Cycles = 1
-    aes_delay: Delay = 0
-
-
-class Cache(Schema):
-    """A write-back cache. A size of 0 means that the machine has none."""
-
-    size: Annotated[Size, Field(le=MAX_CACHE_BYTES)] = 0
-    ways: Annotated[Integer, Field(ge=1)] = 1
-    policy: Annotated[str, AfterValidator(partial(choose, "policy", known=POLICIES))] = (
-        "round-robin"
-    )
-    write_allocate: bool = False
-
-    @model_validator(mode="after")
-    def _has_ways(self) -> Self:
-        if self.size and "ways" not in self.model_fields_set:
-            raise ValueError("a cache with a size needs 'ways' too")
-        return self
-
-
-class MainCache(Cache):
-    lock_ways: Annotated[Integer, Field(ge=0)] = 0
-    lock_step: Annotated[Literal["line", "way"], AnyCase] = "line"
-
-    @property
-    def lockable_ways(self) -> int:
-        """One way of each set always stays free, or nothing else could be cached."""
-        return min(self.lock_ways, self.ways - 1) if self.size else 0
-
-
-class MiniCache(Cache):
-    locked: bool = False
-    buffers_stores: bool = True
+_FEWEST_PROBED_LINES = 1024
 
 
 class Memory(Schema):
     line_fill_cycles: LongDelay
     transfer_cycles: LongDelay | None = None
+    fill: Annotated[Fill, AnyCase] = "blocking"
+    fill_buffers: Annotated[Integer, Field(ge=0, le=32)] = 0
 
     @property
     def transfer_cost(self) -> int:
         """Cycles for one uncached access or write-buffer entry: half a fill unless given."""
         return self.line_fill_cycles // 2 if self.transfer_cycles is None else self.transfer_cycles
 
+    @property
+    def overlaps(self) -> bool:
+        return self.fill != "blocking"
+
 
 class WriteBuffer(Schema):
     entries: Annotated[Integer, Field(ge=0, le=1024)] = 0
     entry_bytes: Annotated[Size, Field(ge=4)] = 16
+    coalesces: bool = False
 
 
 class Linux(Schema):
@@ -124,12 +57,15 @@ class Linux(Schema):
 class Machine(Schema):
     name: str
     description: str = ""
-    line_bytes: Annotated[Size, Field(ge=4, le=1024)]
+    line_bytes: LineBytes
     core: Core
     memory: Memory
     icache: MainCache = Field(default_factory=MainCache)
     dcache: MainCache = Field(default_factory=MainCache)
     minicache: MiniCache = Field(default_factory=MiniCache)
+    l2: SecondLevel = Field(default_factory=SecondLevel)
+    itlb: Tlb = Field(default_factory=Tlb)
+    dtlb: Tlb = Field(default_factory=Tlb)
     write_buffer: WriteBuffer = Field(default_factory=WriteBuffer)
     linux: Linux = Field(default_factory=Linux)
 
@@ -138,34 +74,89 @@ class Machine(Schema):
         """The caches that this machine has, by field name."""
         return {name: cache for name in CACHE_NAMES if (cache := getattr(self, name)).size}
 
+    @property
+    def tlbs(self) -> dict[str, Tlb]:
+        return {name: tlb for name in ("itlb", "dtlb") if (tlb := getattr(self, name)).entries}
+
+    @property
+    def probed(self) -> dict[str, int]:
+        """The caches that any process shares, and how many counts Prime+Probe gets from each.
+
+        Under a keyed index it has one for each line, modulo an odd number, so that lines which
+        are a power of two apart stay apart.
+        """
+        return {
+            name: max(self.sets(cache) * cache.ways, _FEWEST_PROBED_LINES) | 1
+            if cache.is_keyed
+            else self.sets(cache)
+            for name, cache in self.caches.items()
+            if name != "minicache"
+        }
+
+    def line_size(self, cache: Cache | None = None) -> int:
+        """In bytes. Here and below, the cache is the main data cache unless it is given."""
+        return (cache or self.dcache).line_bytes or self.line_bytes
+
+    @property
+    def longest_line(self) -> int:
+        return max(self.line_size(cache) for cache in (self.dcache, *self.caches.values()))
+
     def sets(self, cache: Cache) -> int:
-        return cache.size // (cache.ways * self.line_bytes)
+        return cache.size // (cache.ways * self.line_size(cache))
 
-    def lines(self, address: int, size: int) -> range:
+    def lines(self, address: int, size: int, cache: Cache | None = None) -> range:
         """The address of each line that `size` bytes at `address` cover."""
-        return range(address - address % self.line_bytes, address + size, self.line_bytes)
+        line = self.line_size(cache)
+        return range(address - address % line, address + size, line)
 
-    def spans(self, lines: Iterable[int]) -> list[list[int]]:
+    def spans(self, lines: Iterable[int], cache: Cache | None = None) -> list[list[int]]:
         """Each run of neighbouring lines, as its first address and the one after its last."""
         spans: list[list[int]] = []
         for line in lines:
             if spans and spans[-1][1] == line:
-                spans[-1][1] += self.line_bytes
+                spans[-1][1] += self.line_size(cache)
             else:
-                spans.append([line, line + self.line_bytes])
+                spans.append([line, line + self.line_size(cache)])
         return spans
 
     @model_validator(mode="after")
-    def _possible_geometry(self) -> Self:
-        if self.line_bytes.bit_count() != 1:
-            raise ValueError(f"line_bytes must be a power of two, not {self.line_bytes}")
+    def _is_possible(self) -> Self:
         for name, cache in self.caches.items():
-            set_bytes = cache.ways * self.line_bytes
-            if cache.size % set_bytes:
-                raise ValueError(
-                    f"{name}.size ({cache.size}) must be a multiple of {name}.ways x line_bytes "
-                    f"({cache.ways} x {self.line_bytes} = {set_bytes}). Change one of the three"
-                )
-            if cache.size // self.line_bytes > MAX_CACHE_LINES:
-                raise ValueError(f"{name}.size is over the limit of {MAX_CACHE_LINES:,} lines")
+            for flaw in (*self._flaws(name, cache), *self._flaws_in_front_of_l2(name, cache)):
+                raise ValueError(flaw)
+        if self.l2.size and not (self.icache.size and self.dcache.size):
+            raise ValueError("l2.size needs icache.size and dcache.size: l2 lies behind both")
         return self
+
+    def _line_field(self, name: str) -> str:
+        return f"{name}.line_bytes" if getattr(self, name).line_bytes else "line_bytes"
+
+    def _flaws(self, name: str, cache: Cache) -> Iterator[str]:
+        line = self.line_size(cache)
+        if cache.size % (cache.ways * line):
+            yield (
+                f"{name}.size ({cache.size}) must be a multiple of {name}.ways x "
+                f"{self._line_field(name)} ({cache.ways} x {line} = {cache.ways * line}). "
+                "Change one of the three"
+            )
+        if cache.size // line > MAX_CACHE_LINES:
+            yield f"{name}.size is over the limit of {MAX_CACHE_LINES:,} lines"
+        if cache.partition_ways >= cache.ways:
+            yield (
+                f"{name}.partition_ways ({cache.partition_ways}) must be less than {name}.ways "
+                f"({cache.ways}), which leaves other processes a way"
+            )
+        if cache.rekey_accesses and not cache.is_keyed:
+            yield f"{name}.rekey_accesses needs a key. Set {name}.index to keyed or skewed"
+        if cache.index == "skewed" and cache.policy in ("plru", "srrip"):
+            yield (
+                f"{name}.policy {cache.policy} keeps its state by set, and with {name}.index "
+                "skewed no two lines share one. Use random, lru or round-robin"
+            )
+
+    def _flaws_in_front_of_l2(self, name: str, cache: Cache) -> Iterator[str]:
+        if self.l2.size and self.line_size(cache) > self.line_size(self.l2):
+            yield (
+                f"l2.line_bytes ({self.line_size(self.l2)}) must be at least {name}.line_bytes "
+                f"({self.line_size(cache)}), since one line of l2 serves each fill"
+            )

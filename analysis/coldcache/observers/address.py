@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from coldcache.engines.measurements import Log
+from coldcache.machine.caches import CACHE_NAMES
 from coldcache.machine.model import Machine
 from coldcache.observers.base import SequenceObserver, View
 
@@ -14,7 +15,9 @@ class Address(SequenceObserver):
     sees = "every line address fetched, loaded or stored, in order"
 
     def values(self, log: Log, machine: Machine) -> View:
-        lines: View = log["address"] & ~np.uint32(machine.line_bytes - 1)
+        caches = [None, *(getattr(machine, name) for name in CACHE_NAMES)]  # by CacheId
+        masks = ~np.array([machine.line_size(cache) - 1 for cache in caches], np.uint32)
+        lines: View = log["address"] & (masks[log["cache"]] if np.ptp(masks) else masks[0])
         return lines
 
     def summarise(self, counts: Mapping[int, int]) -> str:

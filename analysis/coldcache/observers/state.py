@@ -4,14 +4,19 @@ import numpy as np
 
 from coldcache.engines.measurements import Log, Measurements
 from coldcache.experiments.experiment import Experiment
-from coldcache.machine.model import CacheId, Machine
+from coldcache.machine.caches import CacheId
+from coldcache.machine.model import Machine
 from coldcache.observers.base import Observer, View, Views
 
 
-def places(machine: Machine, cache: CacheId) -> range:
-    """Where in a view the sets of a cache are."""
-    code_sets, data_sets = machine.sets(machine.icache), machine.sets(machine.dcache)
-    return range(code_sets) if cache == CacheId.ICACHE else range(code_sets, code_sets + data_sets)
+def places(machine: Machine, name: str) -> range:
+    """Where in a view the counts of a cache are."""
+    start = 0
+    for other, counts in machine.probed.items():
+        if other == name:
+            return range(start, start + counts)
+        start += counts
+    return range(0)
 
 
 class State(Observer):
@@ -26,19 +31,23 @@ class State(Observer):
 
     def share(self, log: Log, machine: Machine) -> View:
         missed = log.compress(log["miss"])
-        counts = []
-        for cache in (CacheId.ICACHE, CacheId.DCACHE):
-            lines = missed["address"][missed["cache"] == cache.value] // machine.line_bytes
-            sets = len(places(machine, cache)) or 1
-            counts.append(np.bincount(lines % sets, minlength=sets))
+        counts = [np.zeros(1, np.int64)]
+        for name, size in machine.probed.items():
+            cache, which = machine.caches[name], CacheId[name.upper()]
+            # The log does not say which of the first level's misses the second had too.
+            own = missed if which == CacheId.L2 else missed[missed["cache"] == which.value]
+            lines = own["address"] // machine.line_size(cache)
+            if not cache.partition_ways:
+                counts.append(np.bincount(lines % size, minlength=size))
         return np.concatenate(counts)
 
     def summary(self, view: View) -> str:
         return f"{view.sum():,} lines lost in {len(view):,} sets"
 
     def spell(self, view: View, experiment: Experiment) -> str:
+        machine = experiment.machine
         return "\n".join(
-            f"{cache.name.lower()} sets: "
-            + (" ".join(str(view[place]) for place in places(experiment.machine, cache)) or "none")
-            for cache in (CacheId.ICACHE, CacheId.DCACHE)
+            f"{name} {'lines' if getattr(machine, name).is_keyed else 'sets'}: "
+            + (" ".join(str(view[place]) for place in places(machine, name)) or "none")
+            for name in dict.fromkeys(["icache", "dcache", *machine.probed])
         )

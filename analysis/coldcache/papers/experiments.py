@@ -7,7 +7,7 @@ from typing import Unpack
 from coldcache.engines.measurements import Measurements
 from coldcache.engines.simulate import abilities, simulate
 from coldcache.experiments.experiment import Experiment, experiment
-from coldcache.experiments.options import Options, refuse_others
+from coldcache.experiments.options import GEM5_OPTIONS, Options, refuse_others
 from coldcache.experiments.trials import draw_trials
 from coldcache.machine.load import parse_overrides
 from coldcache.support.progress import Progress
@@ -15,7 +15,7 @@ from coldcache.support.progress import Progress
 # The options that are the user's to choose. A paper fixes the others.
 OPEN_OPTIONS = (
     *("machine", "set", "cc", "cflags"),
-    *("engine", "gem5", "cpu", "timeout", "max_instructions"),
+    *("engine", *GEM5_OPTIONS, "max_instructions"),
 )
 
 # Keys change a cold cell by about 1%, so even gem5's few trials put its mean within that.

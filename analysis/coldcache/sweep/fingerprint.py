@@ -17,7 +17,7 @@ from coldcache.program.image import Image
 from coldcache.support.files import BUILTIN_FOLDER, CONFIGS_FOLDER, readable_path
 from coldcache.support.scope import once
 from coldcache.sweep.grid import Point
-from coldcache.workload.catalog import load_polluter, load_workload
+from coldcache.workload.catalog import load_polluter
 from coldcache.workload.loading import load_image
 from coldcache.workload.spec import Workload
 
@@ -32,7 +32,7 @@ class Fingerprints(NamedTuple):
 
 def file_settings(analysis: Analysis) -> tuple[str, ...]:
     """Those that name something whose content can change."""
-    tools = ("cc", "cflags", "engine", "gem5")
+    tools = ("cc", "cflags", "engine", "gem5", "gem5_script", "arguments")
     return (*analysis.workloads, *tools, "machine", "core.isa", "polluter", "read", "heap")
 
 
@@ -40,14 +40,19 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def workload_of(reference: str) -> Workload:
-    return once(("workload", reference), lambda: load_workload(reference))
+def workloads_of(analysis: Analysis, point: Point) -> list[Workload | Path]:
+    def load(reference: str) -> Workload | Path:
+        key = (analysis.name, reference, point.get("arguments"))
+        return once(key, lambda: analysis.load(reference, point))
+
+    return [load(point[name]) for name in analysis.workloads]
 
 
 def inputs_digest(analysis: Analysis, point: Point) -> str:
     """The workloads, the machine and coldcache's source: the same on any host that has them."""
     compiler = Compiler(point.get("cc"), point.get("cflags"))
-    workloads = [workload_of(point[name]) for name in analysis.workloads]
+    loaded = workloads_of(analysis, point)
+    workloads = [each for each in loaded if isinstance(each, Workload)]
     name = point.get("machine") or next(
         filter(None, (w.machine for w in workloads)), DEFAULT_MACHINE
     )
@@ -57,6 +62,8 @@ def inputs_digest(analysis: Analysis, point: Point) -> str:
         _program_digest(replace(each, heap=point.get("heap", each.heap)), compiler, isa)
         for each in workloads
     ]
+    files = [each for each in (*loaded, point.get("gem5_script")) if isinstance(each, Path | str)]
+    programs += [_readable_digest(str(each)) for each in files]
     if "polluter" in point:
         programs.append(_program_digest(load_polluter(point["polluter"]), Compiler(), isa))
     read = once(("read", point.get("read")), lambda: _readable_digest(point.get("read", ())))

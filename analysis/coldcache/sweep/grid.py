@@ -11,6 +11,7 @@ from typing import Any
 
 from coldcache.analyses.analysis import Analysis
 from coldcache.errors import InputError
+from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.support.files import CONFIGS_FOLDER, PathLike, read_toml
 from coldcache.support.names import choose
@@ -22,7 +23,7 @@ MAX_POINTS = 1_000_000
 
 Point = dict[str, Any]  # every setting of one experiment, by name
 
-_PATH_SETTINGS = {"machine", "gem5", "cc", "polluter", "read"}.union(
+_PATH_SETTINGS = {"machine", "gem5", "gem5_script", "cc", "polluter", "read"}.union(
     *(each.workloads for each in ANALYSES.values())
 )
 
@@ -89,8 +90,16 @@ def _parse(document: Mapping[str, Any], folder: Path, changes: Mapping[str, Any]
     fixed |= changes
     if both := [name for name in axes if name in fixed]:
         raise InputError(f"{both[0]} is in the grid, so it cannot also be fixed. Remove one.")
-    for name in (OWN_SETTINGS.keys() - {*analysis.workloads, *analysis.settings}) & {*axes, *fixed}:
+    shared = set(analysis.options or Options.__annotations__)
+    foreign = {*OWN_SETTINGS, *Options.__annotations__} - {
+        *analysis.workloads,
+        *analysis.settings,
+        *shared,
+    }
+    for name in sorted(foreign & {*axes, *fixed}):
         raise InputError(f"{analysis.name} takes no {name}. Remove it.")
+    if "gem5_out" in {*axes, *fixed}:
+        raise InputError("a sweep keeps no gem5_out. Give --gem5-out to one point's own command.")
     for name in analysis.workloads:
         if None in axes.get(name, [fixed.get(name)]):
             raise InputError(f'name each workload, as in {name} = "aes-compact".')
@@ -114,6 +123,8 @@ def _anchor(name: str, value: Any, folder: Path) -> Any:
     text = os.fspath(value).replace("\\", "/")
     path = folder / os.path.expanduser(text)  # noqa: PTH111, as Path's raises on unknown users
     is_file_name = bool(re.search(r"(?i)\.toml(:|$)", text)) or ("/" in text and name != "cc")
-    is_file_name |= name == "read" or (name == "polluter" and os.access(path, os.F_OK))
+    is_file_name |= name in ("read", "gem5_script")
+    is_file_name |= name == "polluter" and os.access(path, os.F_OK)
+    is_file_name |= name == "workload" and (bool(path.suffix) or os.path.isfile(path))  # noqa: PTH113
     is_program = name in ("gem5", "cc") and os.access(path, os.X_OK) and not path.is_dir()
     return str(path) if is_file_name or is_program else text

@@ -104,7 +104,7 @@ def _draw_maps(
             ink = "white" if np.isfinite(cell) and norm(cell) < 0.55 else style.INK
             axes.text(column, row, text, color=ink, fontsize=8, ha="center", va="center")
     bar = panels[0].figure.colorbar(image, ax=panels, shrink=0.9)
-    key = "; grey: never" if not is_labelled and np.isnan(values).any() else ""
+    key = "; grey: never" if not is_labelled and (status == "never").any() else ""
     style.label_axes(bar.ax, y=_title(layout.value, layout.unit) + key)
     _value_ticks(bar.ax, layout.value, is_log=_is_wide(known))
 

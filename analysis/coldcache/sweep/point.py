@@ -6,7 +6,7 @@ from typing import Any, TypeGuard
 from coldcache.analyses.analysis import Analysis, Row
 from coldcache.errors import ColdcacheError
 from coldcache.support.scope import Scope, within
-from coldcache.sweep.fingerprint import Fingerprints, engine_digest, inputs_digest, workload_of
+from coldcache.sweep.fingerprint import Fingerprints, engine_digest, inputs_digest, workloads_of
 from coldcache.sweep.grid import Point
 from coldcache.sweep.settings import machine_fields
 from coldcache.sweep.sweepable import ANALYSES, columns_of
@@ -20,7 +20,9 @@ def solve(name: str, point: Point, expected: Fingerprints) -> Row:
     """Never raises on account of the point: a failure is a row with its error."""
     analysis = ANALYSES[name]
     machine = {key: value for key, value in point.items() if key in machine_fields()}
-    options = {key: value for key, value in point.items() if key not in machine}
+    options = {
+        key: value for key, value in point.items() if key not in (*machine, *analysis.workloads)
+    }
     try:
         with within(_scope(expected)):
             if engine_digest(point) != expected.engine:
@@ -28,7 +30,7 @@ def solve(name: str, point: Point, expected: Fingerprints) -> Row:
                     "The engine on this worker differs from the one where the sweep began. Install "
                     "one wheel of coldcache, and one gem5, on all hosts, and run the sweep again."
                 )
-            workloads = [workload_of(options.pop(each)) for each in analysis.workloads]
+            workloads = workloads_of(analysis, point)
             result = analysis.function(*workloads, **options, set=machine or None, jobs=1)
             if inputs_digest(analysis, point) == expected.inputs:  # of what the scope has built
                 return _row(analysis, result)

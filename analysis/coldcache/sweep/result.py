@@ -21,6 +21,13 @@ from coldcache.sweep.sweepable import columns_of
 _FORMULA = r"^([-+=@\t\r])"  # how text starts that a spreadsheet would run
 
 
+class _Default(str):
+    """Can be told from the same text given by a caller."""
+
+
+_FIRST_COLUMN = _Default("break_even")  # which it is for the default analysis
+
+
 class Rows:
     """Collects rows in any order, in about 150 bytes each."""
 
@@ -70,11 +77,11 @@ class Sweep:
         return data_frame({**settings, **self.columns}).astype(columns_of(self.study.analysis))
 
     @entry_point
-    def plot(self, value: str = "break_even", kind: str | None = None) -> Figure:
-        """One column over the grid. `kind` is `lines` or `map`; by default, whichever suits."""
+    def plot(self, value: str = _FIRST_COLUMN, kind: str | None = None) -> Figure:
+        """One column over the grid, by default the first. `kind` is `lines` or `map`."""
         from coldcache.sweep.plots import plot_sweep
 
-        return plot_sweep(self.study, self.columns, value, kind)
+        return plot_sweep(self.study, self.columns, None if value is _FIRST_COLUMN else value, kind)
 
     @entry_point
     def save(self, path: PathLike) -> None:

@@ -27,6 +27,11 @@ OWN_SETTINGS: dict[str, Any] = {
 
 _TYPES = {**OWN_SETTINGS, **get_type_hints(Options)}
 _MACHINE_VALUE = int | bool | str | tuple[int, ...]  # the machine itself checks the rest
+_FLAGS = ("no_route", "verdicts_only")
+_LISTS = (
+    *("route", "lock", "preload", "buffer", "read", "gem5_arg", "arguments", "observers"),
+    "core.multiply_step_bits",
+)
 _RANGE_KEYS = {"from", "to", "step", "times"}
 
 
@@ -68,7 +73,7 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 def parse_value(name: str, value: Any) -> Any:
     """One value of a setting. For an option that is not a flag, `false` leaves it out."""
-    if name in _TYPES and name != "no_route" and (value is False or value is None):
+    if name in _TYPES and name not in _FLAGS and (value is False or value is None):
         return None
     try:
         return _convert(name, value)
@@ -80,12 +85,11 @@ def parse_value(name: str, value: Any) -> Any:
 
 
 def _convert(name: str, value: Any) -> Any:
-    takes_list = name in ("route", "lock", "preload", "buffer", "read", "core.multiply_step_bits")
-    if _grid_hint(value) and not (takes_list and isinstance(value, list | tuple)):
+    if _grid_hint(value) and not (name in _LISTS and isinstance(value, list | tuple)):
         raise InputError(f"it takes one value here, not {value!r}.{_grid_hint(value)}")
     if is_size(name):
         return parse_size(value)
-    if value is True and name in _TYPES and name != "no_route":
+    if value is True and name in _TYPES and name not in _FLAGS:
         raise InputError("it takes a value, not true.")
     if name not in _TYPES and isinstance(value, str) and re.fullmatch(r"[0-9]{1,18}", value):
         return int(value)
@@ -99,7 +103,10 @@ def _grid_hint(value: Any) -> str:
 
 @cache
 def _adapter(name: str) -> TypeAdapter[Any]:
-    return TypeAdapter(_TYPES.get(name, _MACHINE_VALUE), config={"allow_inf_nan": False})
+    return TypeAdapter(
+        _TYPES.get(name, _MACHINE_VALUE),
+        config={"allow_inf_nan": False, "coerce_numbers_to_str": name == "arguments"},
+    )
 
 
 def parse_axis(name: str, given: Any) -> Sequence[Any]:

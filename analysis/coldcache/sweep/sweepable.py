@@ -1,4 +1,4 @@
-"""The analyses that a study can name. Each is the `ANALYSIS` of a module in analyses/."""
+"""The analyses that a study can name. Each is among the `ANALYSES` of a module in analyses/."""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -7,11 +7,12 @@ from typing import Any
 
 from coldcache.analyses.analysis import Analysis
 
-_MODULES = ("breakeven.tabulate",)
+_MODULES = ("breakeven.tabulate", "tabulate")
 
 ANALYSES: dict[str, Analysis] = {
     analysis.name: analysis
-    for analysis in (import_module(f"coldcache.analyses.{name}").ANALYSIS for name in _MODULES)
+    for name in _MODULES
+    for analysis in import_module(f"coldcache.analyses.{name}").ANALYSES
 }
 DEFAULT_ANALYSIS = "breakeven"
 

@@ -14,11 +14,14 @@ struct Transfer {
         const auto address = in.is_pre_indexed ? indexed : cpu.get(in.rn);
         const uint32_t list = (in.width == Width::Doubleword ? 3U : 1U) << in.rd;
         if (in.width == Width::Doubleword) {
+            if (in.alignment != 0) {
+                bus.require_alignment(address, in.alignment);
+            }
             transfer_words(in, cpu, bus, list, address, Unaligned::Faults);
         } else if (in.is_load) {
             cpu.set(in.rd, load_value(bus, in.width, address));
         } else {
-            store_value(bus, in.width, address, cpu.get(in.rd));
+            store_value(bus, in.width, address, stored_register(in, cpu, in.rd));
         }
         write_back(in, cpu, list, indexed);
     }

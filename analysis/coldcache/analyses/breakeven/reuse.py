@@ -43,10 +43,10 @@ def _streaming(curve: Curve, unit: int, seed: int) -> tuple[float, float]:
     if not machine.dcache.size or not is_reused or subject.scenario.message == "streamed":
         return 0.0, inf
     lines = _data_lines(curve, seed)
-    free = max(machine.dcache.size - lines * machine.line_bytes, 0)
+    free = max(machine.dcache.size - lines * machine.line_size(), 0)
     # Round-robin replacement evicts each line once, whenever the message has filled the rest.
     blocks = free / (unit * (2 if machine.dcache.write_allocate else 1))
-    held = min(lines, machine.dcache.size / machine.line_bytes)
+    held = min(lines, machine.dcache.size / machine.line_size())
     return held * machine.memory.line_fill_cycles / max(blocks, 1), blocks
 
 

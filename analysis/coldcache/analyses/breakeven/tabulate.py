@@ -5,7 +5,7 @@ from coldcache.analyses.breakeven import breakeven
 
 _MISSES, _MISSES_TITLE = "minicache_misses", "A's mini-cache misses a {unit}"
 
-ANALYSIS = Analysis(
+_BREAKEVEN = Analysis(
     "breakeven",
     breakeven,
     workloads=("a", "b"),
@@ -34,3 +34,4 @@ ANALYSIS = Analysis(
     status=lambda result: "never" if result.break_even is None else "ok",
     doubt="undecided",
 )
+ANALYSES = (_BREAKEVEN,)

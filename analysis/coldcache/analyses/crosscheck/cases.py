@@ -47,13 +47,15 @@ def aes_variants() -> list[Workload]:
 
 
 def like_gem5(machine: Machine) -> dict[str, object]:
-    """The changes to a machine without which the engines could not have the same misses."""
+    """The changes without which the engines could not have the same misses and fills."""
     changes: dict[str, object] = {}
     for name, cache in machine.caches.items():
         if name != "icache" and not cache.write_allocate:
             changes[f"{name}.write_allocate"] = True
         if cache.policy == "random":
             changes[f"{name}.policy"] = "round-robin"
+    if machine.memory.overlaps and machine.memory.fill_buffers:
+        changes["memory.fill"] = "blocking"
     return changes
 
 
@@ -80,9 +82,20 @@ def _stressed(subject: Experiment) -> Iterator[Case]:
     machine = subject.machine
 
     def small(cache: str, lines: int, ways: int, policy: str) -> Options:
-        fields = {"size": lines * machine.line_bytes, "ways": ways, "policy": policy}
+        fields = {"size": lines * machine.line_size(), "ways": ways, "policy": policy}
         return {"set": {f"{cache}.{name}": value for name, value in fields.items()}}
 
+    def l2(lines: int, policy: str) -> Options:
+        fields = {"l2.size": lines * machine.line_size(), "l2.ways": 4, "l2.policy": policy}
+        first_level = {"icache.size": 8 * machine.line_size(), "icache.ways": 2}
+        first_level |= {"dcache.size": 16 * machine.line_size(), "dcache.ways": 4}
+        return {"set": {**first_level, **fields, "l2.write_allocate": True}, "no_route": True}
+
+    def prefetching(cache: str, kind: str) -> Options:
+        return {"set": {f"{cache}.prefetch": kind}, "no_route": True}
+
+    # gem5's PLRU may pass over an empty way, so the engines are compared once none is empty.
+    full: Options = {"no_route": True, "start": "polluted", "pollute_data": "2k"}
     linux: Options = {"switch_every": 1, "os": "linux", "pollute_data": "1k", "pollute_writes": 0.5}
     scattered: Options = {"pollute_data": "16k", "pollute_pattern": "random", "pollute_writes": 0.5}
     variations: list[tuple[str, str, Options]] = [  # group, the cache that it needs, options
@@ -91,6 +104,13 @@ def _stressed(subject: Experiment) -> Iterator[Case]:
         ("small caches", "dcache", {**small("dcache", 16, 1, "lru"), "no_route": True}),
         ("small caches", "dcache", {**small("dcache", 16, 8, "lru"), "no_route": True}),
         ("small caches", "minicache", small("minicache", 4, 2, "lru")),
+        ("policies", "dcache", {**small("dcache", 16, 4, "plru"), **full}),
+        ("policies", "dcache", {**small("dcache", 16, 4, "srrip"), "no_route": True}),
+        ("second level", "dcache", l2(1024, "lru")),
+        ("second level", "dcache", l2(64, "srrip")),
+        ("prefetchers", "icache", prefetching("icache", "next-line")),
+        ("prefetchers", "dcache", prefetching("dcache", "next-line")),
+        ("prefetchers", "dcache", prefetching("dcache", "stride")),
         ("cold", "minicache", {"start": "flushed"}),
         ("polluted", "dcache", {"start": "polluted"}),
         ("polluted", "dcache", {"switch_every": 1, "os": "fcse", **scattered}),

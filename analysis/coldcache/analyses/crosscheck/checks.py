@@ -8,7 +8,7 @@ from statistics import fmean
 from coldcache.analyses.crosscheck.cases import Case
 from coldcache.analyses.crosscheck.figures import BreakEvenCase, Figures
 
-MISSES = ("icache_misses", "dcache_misses", "minicache_misses")
+MISSES = ("icache_misses", "dcache_misses", "minicache_misses", "l2_misses", "prefetches")
 
 MISS_SLACK, MISS_SHARE = 2, 0.02
 MEAN_CYCLE_GAP = 0.10

@@ -117,7 +117,7 @@ def _period(subject: Experiment, dense: Floats) -> int:
         else [0]
     )
     period = 1 + int(np.argmax(np.array(spreads) <= 1.05 * min(spreads) + 1e-6))
-    in_lines = lcm(period, subject.machine.line_bytes)
+    in_lines = lcm(period, subject.machine.longest_line)
     return in_lines if in_lines <= most else period
 
 

@@ -178,9 +178,11 @@ def _has_warmed(subject: Experiment, run: Totals) -> bool:
         return False
     for name, cache in machine.caches.items():
         misses = run.mean(f"{name}_misses")
-        filled = misses[middle] * machine.line_bytes + {"icache": code, "dcache": data}.get(name, 0)
+        polluted = {"icache": code, "dcache": data, "l2": code + data}.get(name, 0)
+        filled = misses[middle] * machine.line_size(cache) + polluted * (not cache.partition_ways)
+        room = cache.size // cache.ways * cache.usable_ways
         is_flushed = keeps_switching and subject.scenario.os == "linux"
-        if misses[-1] > misses[middle] and filled < cache.size and not is_flushed:
+        if misses[-1] > misses[middle] and filled < room and not is_flushed:
             return False
     return True
 

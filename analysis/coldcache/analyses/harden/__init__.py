@@ -44,7 +44,7 @@ def harden(
     progress: Progress | None = None,
     **options: Unpack[Options],
 ) -> Hardening:
-    """Preloads, routes and locks the tables that `leak` blames, as far as the machine allows.
+    """Preloads, routes and locks the tables that `leak` blames, and tries the caches' defences.
 
     Cycles are for a message of `blocks` blocks. Each verdict is found twice, for one block: with no
     switch, and with one in mid-block, to which `os` and the `pollute_` options apply.

@@ -10,6 +10,7 @@ from coldcache.analyses.harden.countermeasure import Countermeasure
 from coldcache.analyses.leak import with_default_phase
 from coldcache.analyses.leak.exact import NONE_SEEN, Evidence, exact_test
 from coldcache.analyses.leak.multiplies import multiply_caveat
+from coldcache.analyses.leak.overlap import overlap_caveat, time_under_overlap
 from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS, Sampler
 from coldcache.engines.simulate import simulate
 from coldcache.experiments.experiment import Experiment, experiment
@@ -55,7 +56,9 @@ class Judge:
         trials = min(found.random.pairs for found in evidence)
         is_clean = calm.verdicts["time"] == NONE_SEEN
         caveat = multiply_caveat(calm.sampler, trials) if is_clean else None
+        overlap = overlap_caveat(time_under_overlap(calm.sampler, calm.verdicts, trials))
         notes = [*own_notes, *switched.sampler.watched.notes, caveat]
+        notes.append(overlap and f"{name}: {overlap}")
         return Countermeasure(
             name=name,
             arguments=tuple(subject.arguments()),

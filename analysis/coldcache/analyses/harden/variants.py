@@ -26,10 +26,41 @@ def variants(subject: Experiment, tables: Sequence[Table]) -> Iterator[Variant]:
     if references := [table.reference for table in tables]:
         for placement in _PLACEMENTS:
             yield f"{placement} {', '.join(references)}", _place(subject, placement, references)
+    yield from _defences(subject, references)
     if subject.cipher:
         for name in CIPHERS[subject.cipher].alternatives:
             if name != subject.workload.reference:
                 yield _alternative(name, subject)
+
+
+def _defences(subject: Experiment, references: Sequence[str]) -> Iterator[Variant]:
+    """Each in all the caches that offer it: alone, and with the tables preloaded."""
+    caches = subject.machine.caches
+    if subject.machine.probed and not any(cache.defences for cache in caches.values()):
+        yield (
+            "cache defences",
+            f"{subject.machine.name} offers none. To see what they would do, add "
+            "--set dcache.defences=partition,keyed,skewed.",
+        )
+    for defence in dict.fromkeys(each for cache in caches.values() for each in cache.defences):
+        offering = {name: cache for name, cache in caches.items() if defence in cache.defences}
+        fields: dict[str, object] = {f"{name}.index": defence for name in offering}
+        if defence == "partition":
+            halves = {n: c.partition_ways or max(c.ways // 2, 1) for n, c in offering.items()}
+            fields = {f"{name}.partition_ways": ways for name, ways in halves.items()}
+        name = f"{defence} {', '.join(offering)}"
+        try:
+            variant = experiment(subject, set=fields)
+            build_guest(variant)
+        except InputError as error:
+            yield name, str(error)
+            continue
+        if variant.machine == subject.machine:
+            yield name, "That is so already."
+            continue
+        yield name, variant
+        if references:
+            yield f"{name} + preload", _place(variant, "preload", references)
 
 
 def _alternative(name: str, subject: Experiment) -> Variant:

@@ -16,6 +16,7 @@ from coldcache.analyses.leak.figures import Exposure
 from coldcache.analyses.leak.multiplies import multiply_caveat
 from coldcache.analyses.leak.noisy import noisy_tests
 from coldcache.analyses.leak.notes import blame_notes, measure_notes, scope_notes
+from coldcache.analyses.leak.overlap import overlap_caveat, time_under_overlap
 from coldcache.analyses.leak.result import Leakage
 from coldcache.analyses.leak.sampler import MAX_TRIALS, SECRETS, Sampler
 from coldcache.analyses.leak.victim import SimulatedVictim
@@ -74,7 +75,10 @@ def leak(
     exposures = {each.name: _exposure(sampler, each, evidence[each.name]) for each in chosen}
     verdicts = {name: exposure.verdict for name, exposure in exposures.items()}
     if verdicts.get("time") == NONE_SEEN:
-        exposures["time"] = replace(exposures["time"], caveat=multiply_caveat(sampler, trials))
+        overlapping = time_under_overlap(sampler, verdicts, trials)
+        doubts = filter(None, (overlap_caveat(overlapping), multiply_caveat(sampler, trials)))
+        caveat = " ".join(doubts) or None
+        exposures["time"] = replace(exposures["time"], caveat=caveat, overlapping_fills=overlapping)
     caveats = [
         each.caveat for each in exposures.values() if each.caveat and each.verdict == NONE_SEEN
     ]

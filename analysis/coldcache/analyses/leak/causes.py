@@ -147,7 +147,7 @@ class Causes:
         our_regions, places = regions.of(ours["address"]), _places(ours["pc"], chains)
         for region in tables | set(np.unique(our_regions[changed > 0]).tolist()):
             inside = our_regions == region
-            moved = inside & (changed >= self._machine.line_bytes)
+            moved = inside & (changed >= self._machine.line_size())
             if not moved.any():  # within a line, an address still matters to write-backs
                 moved = inside & (changed > 0)
             sites = _sites(ADDRESS, places[moved], region)

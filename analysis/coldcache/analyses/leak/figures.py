@@ -36,6 +36,7 @@ class Exposure:
     welch: NoisyTest | None = None
     key_curves: tuple[KeyCurve, ...] = ()
     caveat: str | None = None  # what a none-seen verdict rests on, or why there is none
+    overlapping_fills: Mapping[str, str] | None = None  # the verdict of `time` under each
 
     @property
     def probability_ruled_out(self) -> float | None:

@@ -10,6 +10,7 @@ from coldcache.analyses.leak.pairs import random_pairs
 from coldcache.analyses.leak.sampler import Sampler
 from coldcache.analyses.leak.tables import Table
 from coldcache.engines.simulate import measure
+from coldcache.machine.model import Machine
 from coldcache.observers import OBSERVERS, is_available
 from coldcache.workload.block_cipher import DIRECTIONS
 
@@ -50,7 +51,8 @@ def scope_notes(sampler: Sampler, verdicts: Mapping[str, str], trials: int) -> I
         yield "The verdicts hold for the one --input that was given."
     if sampler.key is not None and sampler.secret == "input":
         yield "The verdicts hold for the one --key that was given."
-    if "time" in unseen and machine.caches and sampler.engine.follows_machine:
+    is_flat = machine.caches and not machine.memory.overlaps and sampler.engine.follows_machine
+    if "time" in unseen and is_flat and verdicts.get("misses") != LEAK:  # or overlap was tried
         yield (
             "A line fill is one flat stall here. Real fills overlap with execution, so on hardware "
             "the order of misses may show in the time."
@@ -67,6 +69,26 @@ def scope_notes(sampler: Sampler, verdicts: Mapping[str, str], trials: int) -> I
             "state probes once, at the end, and other blocks or a polluter can cover the tracks. "
             "Test one block with no switch too."
         )
+    if "state" in verdicts:
+        yield from _state_notes(machine, is_unseen="state" in unseen)
+    if unseen & {"misses"} and (machine.l2.size or machine.tlbs):
+        yield "misses sees the first-level caches alone. Misses in l2 or a TLB show in time."
+
+
+def _state_notes(machine: Machine, *, is_unseen: bool) -> Iterator[str]:
+    shared = {name: machine.caches[name] for name in machine.probed}
+    if keyed := [name for name, c in shared.items() if c.is_keyed and not c.partition_ways]:
+        yield (
+            f"state is granted an eviction set for each line of {' and '.join(keyed)}, under every "
+            "key. A keyed index makes those costly to find, and that cost is not modelled."
+        )
+    if is_unseen and (parted := [name for name, c in shared.items() if c.partition_ways]):
+        yield (
+            f"state can prime only the ways of {' and '.join(parted)} that are not the workload's. "
+            "It cannot call the workload, so time and misses are another matter."
+        )
+    if is_unseen and machine.tlbs:
+        yield "state primes no TLB. One that did could see which pages the secret chose."
 
 
 def _secret_reaches_output(sampler: Sampler) -> bool:
@@ -87,7 +109,7 @@ def blame_notes(
 ) -> Iterator[str]:
     if LEAK in verdicts.values() and not sampler.engine.logs_events:
         yield "No line is blamed: that takes the built-in engine."
-    line_bytes = sampler.experiment.machine.line_bytes
+    line_bytes = sampler.experiment.machine.line_size()
     for table in tables:
         if not table.aligned:
             yield (

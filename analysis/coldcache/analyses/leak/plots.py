@@ -78,7 +78,7 @@ def draw_key_entropy(axes: Axes, result: LeakFigures) -> None:
 def draw_lookups(axes: Axes, result: LeakFigures) -> None:
     """The tables lie one above another, a row for each line. Unused lines are grey."""
     accesses, cycles = samples.table_accesses(result.sampler, result.tables)
-    line_bytes, base, labels = result.experiment.machine.line_bytes, 0, []
+    line_bytes, base, labels = result.experiment.machine.line_size(), 0, []
     offsets = accesses["address"].astype(np.int64)
     rows = np.full(len(accesses), -1)
     for table in result.tables:

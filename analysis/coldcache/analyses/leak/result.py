@@ -25,13 +25,15 @@ class Leakage(LeakFigures):
         """An earlier name for `sampler`."""
         return self.sampler
 
+    @property
+    def versions(self) -> dict[str, str]:
+        return versions([self.sampler.pilot])
+
     def to_dict(self) -> dict[str, Any]:
         sampler = self.sampler
         first = sampler.draw_pinned(Stream.PAIRS, range(1))
         return {
-            **header(
-                self.experiment.to_dict(), sampler.seed, versions([sampler.pilot]), self.notes
-            ),
+            **header(self.experiment.to_dict(), sampler.seed, self.versions, self.notes),
             **attributes(sampler, "secret", "blocks", "noise"),
             "key": None if sampler.key is None else bytes(first.keys[0]).hex(),
             "input": None if sampler.input is None else bytes(first.inputs[0, 0]).hex(),

@@ -150,7 +150,8 @@ class Sampler:
     def is_randomised(self) -> bool:
         """Whether more than the key and the input may move what an observer sees."""
         caches = self.experiment.machine.caches.values()
-        return self.experiment.scenario.has_switches or any(c.policy == "random" for c in caches)
+        is_drawn = any(cache.policy == "random" or cache.is_keyed for cache in caches)
+        return self.experiment.scenario.has_switches or is_drawn
 
     def default_trials(self) -> int:
         """As many as take a few seconds. It goes by instructions, so every machine agrees."""
@@ -212,7 +213,7 @@ class Sampler:
         """`total` items of `runs` runs each, in spans that fit in memory. Reports progress."""
         machine = self.experiment.machine
         values = len(self.pilot.counts[0, 0]) * (self.blocks + 1)
-        values += machine.sets(machine.icache) + machine.sets(machine.dcache)
+        values += sum(machine.probed.values())
         limits = [_BATCH_RUNS, _BATCH_VALUES // values, self._runs_in_memory]
         limits.append(_BATCH_WORK // (self.instructions + self._polluter_work))
         if events:

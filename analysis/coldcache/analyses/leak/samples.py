@@ -81,7 +81,7 @@ def table_accesses(sampler: Sampler, tables: Sequence[Table]) -> tuple[Log, NDAr
         for table in tables:
             inside |= log["address"] - np.uint32(table.address) < table.size
         kept = np.flatnonzero(inside & np.isin(log["kind"], (EventKind.LOAD, EventKind.STORE)))
-        lines = log["address"][kept] // sampler.experiment.machine.line_bytes
+        lines = log["address"][kept] // sampler.experiment.machine.line_size()
         lines, firsts = np.unique(lines, return_index=True)
         room = max(0, _MOST_DRAWN - sum(map(len, logs)))
         kept = np.union1d(kept[:room], kept[firsts[~np.isin(lines, touched)]])

@@ -57,7 +57,7 @@ class Regions:
         else:
             name, address, size = symbol.name, symbol.address, symbol.size
             reference = guest.symbols.spelling(symbol)
-            aligned = address % self._machine.line_bytes == 0 or self._lines(address, size) == 1
+            aligned = address % self._machine.line_size() == 0 or self._lines(address, size) == 1
         # A table may also be part of a larger symbol. Then the entries reached show its place.
         if len(reached) * _SPARSEST >= span:
             aligned &= self._lines(first, span) == self._lines(0, span)

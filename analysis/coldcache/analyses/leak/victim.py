@@ -11,7 +11,6 @@ from coldcache.ciphers.cipher import ABSENT, Lines, Traces
 from coldcache.engines.measurements import EventKind, Events, Log
 from coldcache.engines.simulate import stream_events
 from coldcache.experiments.trials import Bytes, Trials
-from coldcache.machine.model import CacheId
 from coldcache.observers import OBSERVERS
 from coldcache.observers.state import places
 from coldcache.observers.watching import watch
@@ -25,7 +24,7 @@ class SimulatedVictim:
         self.op = sampler.experiment.op
         self.key = self._sampler.draw_pinned(Stream.PAIRS, range(1)).keys
         self.input_bytes = sampler.experiment.block_bytes
-        self.data_sets = places(sampler.experiment.machine, CacheId.DCACHE)
+        self.data_sets = places(sampler.experiment.machine, "dcache")
 
     def rng(self, *, profiling: bool) -> np.random.Generator:
         return self._sampler.rng(Stream.PROFILE if profiling else Stream.TRACES)
@@ -41,7 +40,7 @@ class SimulatedVictim:
                 accesses, addresses = _accesses(log)
                 wanted = accesses if wanted is None else wanted
                 found = np.searchsorted(accesses, wanted).clip(max=len(accesses) - 1)
-                lines = addresses[found] // self._sampler.experiment.machine.line_bytes
+                lines = addresses[found] // self._sampler.experiment.machine.line_size()
                 rows.append(np.where(accesses[found] == wanted, lines, ABSENT).astype(np.int32))
         assert wanted is not None
         return wanted, np.array(rows)

@@ -22,7 +22,8 @@ from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment, on_default_engine
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
-from coldcache.machine.model import CACHE_NAMES
+from coldcache.machine.caches import CACHE_NAMES
+from coldcache.machine.model import Machine
 from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
 
@@ -92,6 +93,16 @@ def is_cold(subject: Experiment) -> bool:
     return is_plain and scenario.start in ("cold", "flushed") and not scenario.has_switches
 
 
+def _beyond_the_closed_form(machine: Machine) -> list[str]:
+    fields = [f"{name}.entries" for name in machine.tlbs] + ["l2.size"] * bool(machine.l2.size)
+    for name, cache in machine.caches.items():
+        fields += [f"{name}.prefetch"] * (cache.prefetch != "none")
+        fields += [f"{name}.index"] * cache.is_keyed
+    if len({machine.line_size(cache) for cache in (machine.dcache, *machine.caches.values())}) > 1:
+        fields.append("a line_bytes for each cache")
+    return fields
+
+
 @entry_point
 def predict(
     workload: Subject,
@@ -108,6 +119,8 @@ def predict(
             "The closed form is for a block cipher that reuses its buffers, from a cold or flushed "
             "start with no context switch."
         )
+    if beyond := _beyond_the_closed_form(subject.machine):
+        raise InputError(f"The closed form is for one plain level, without {', '.join(beyond)}.")
     limit = min(subject.engine.max_instructions, _MAX_INSTRUCTIONS)
     warm = on_default_engine(subject, start="warm", max_instructions=limit)
     trials = draw_trials(warm, _TRIALS, seed=seed)
@@ -118,6 +131,11 @@ def predict(
     cycles = measured.counts["cycles"] - subject.machine.memory.line_fill_cycles * misses
     setup_cycles, block_cycles = cycles.mean(axis=0)
     notes = []
+    if subject.machine.memory.overlaps:
+        notes.append(
+            f"The closed form charges each miss a whole fill. On {subject.machine.name} fills "
+            "overlap with execution, so it gives too many cycles."
+        )
     if not (engine := abilities(subject)).logs_events:
         notes.append(
             f"The closed form counts its terms on the built-in engine, not on {engine.name}."

@@ -11,7 +11,7 @@ from coldcache.engines.measurements import EventKind, Log, Measurements, starts_
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.guest import Guest
-from coldcache.machine.model import CacheId
+from coldcache.machine.caches import CacheId
 from coldcache.program.symbols import Symbol
 
 Line = tuple[int, int]  # a CacheId and an address
@@ -42,7 +42,7 @@ class Census:
 def take_census(subject: Experiment, measured: Measurements) -> Census:
     """From the events of a few trials of one block. Lines that start resident are left out."""
     log, trial, in_block = _accesses(subject, measured)
-    line_bytes, trials = subject.machine.line_bytes, len(measured.counts)
+    line_bytes, trials = subject.machine.line_size(), len(measured.counts)
     resident = _resident_lines(subject, measured.guest)
 
     def lines(chosen: NDArray[np.bool_]) -> set[Line]:
@@ -141,8 +141,8 @@ def _check_fit(subject: Experiment, lines: set[Line]) -> None:
     machine = subject.machine
     for name, cache in machine.caches.items():
         own = (address for owner, address in lines if owner == CacheId[name.upper()])
-        in_each_set = Counter(line // machine.line_bytes % machine.sets(cache) for line in own)
-        if max(in_each_set.values(), default=0) > cache.ways:
+        in_each_set = Counter(line // machine.line_size() % machine.sets(cache) for line in own)
+        if max(in_each_set.values(), default=0) > cache.usable_ways:
             raise InputError(
                 f"{subject.workload.name} does not fit the {name}, and the closed form counts "
                 "only the first miss of each line."

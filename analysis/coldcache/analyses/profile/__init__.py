@@ -48,10 +48,10 @@ def profile(
     if callgrind is not None:
         check_writable(callgrind)
     trial = draw_trials(subject, 1, blocks=blocks, seed=seed)
-    curves = MissCurves(subject, seed) if miss_curve else None
+    guest = build_guest(subject)
+    curves = MissCurves(guest, seed) if miss_curve else None
     asked: dict[str, Any] = {"stdin": io.BytesIO(stdin) if isinstance(stdin, bytes) else stdin}
     asked |= {"events": True, "listener": curves.hear} if curves else {}
-    guest = build_guest(subject)
     measured = measure(guest, trial, jobs, progress, read_back=(), profiles=True, **asked)
     assert measured.returned is not None
     status = int(measured.returned[0]) if subject.operation.command else None

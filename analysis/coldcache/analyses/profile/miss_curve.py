@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from coldcache.engines import _native
-from coldcache.engines.builtin.hierarchy import level
-from coldcache.engines.measurements import EventKind, Events, starts_instruction
+from coldcache.engines.builtin.hierarchy import AddressMap, level, routing
+from coldcache.engines.measurements import Events
 from coldcache.errors import InputError
-from coldcache.experiments.experiment import Experiment
-from coldcache.machine.model import MAX_CACHE_LINES, CacheId, Machine, MainCache
+from coldcache.experiments.guest import Guest
+from coldcache.machine.caches import MAX_CACHE_LINES, CacheId, MainCache
+from coldcache.machine.model import Machine
 
 _SMALLEST, _LARGEST = 256, 1 << 20
 _FOR_AN_ABSENT_CACHE = {"ways": 4, "policy": "lru"}
@@ -21,8 +22,8 @@ class Point:
 
 
 class MissCurves:
-    def __init__(self, subject: Experiment, seed: int) -> None:
-        scenario, machine = subject.scenario, subject.machine
+    def __init__(self, guest: Guest, seed: int) -> None:
+        scenario, machine = guest.experiment.scenario, guest.experiment.machine
         if scenario.start == "warm" or scenario.has_switches or scenario.lock:
             raise InputError(
                 "--miss-curve starts each cache empty, and gives it to this program alone. Leave "
@@ -40,15 +41,17 @@ class MissCurves:
             ]
             for which in (CacheId.ICACHE, CacheId.DCACHE)
         }
-        self._curves = {which: _native.MissCurve(own, seed) for which, own in self._levels.items()}
+        regions = {CacheId.ICACHE: [], CacheId.DCACHE: routing(machine, guest.placement)}
+        self._curves = {
+            which: _native.MissCurve(
+                own, AddressMap(regions[which], which), which == CacheId.ICACHE, seed
+            )
+            for which, own in self._levels.items()
+        }
 
     def hear(self, _: int, events: Events) -> None:
-        log, is_fetch = events.log, starts_instruction(events.log)
-        is_store = log["kind"] == EventKind.STORE.value
-        is_data = is_store | (log["kind"] == EventKind.LOAD.value)
-        is_data &= log["cache"] != CacheId.MINICACHE.value
-        for which, chosen in ((CacheId.ICACHE, is_fetch), (CacheId.DCACHE, is_data)):
-            self._curves[which].add(log["address"].compress(chosen), is_store.compress(chosen))
+        for curve in self._curves.values():
+            curve.add(events.log)
 
     def points(self) -> dict[str, list[Point]]:
         return {
@@ -63,7 +66,7 @@ class MissCurves:
 def _caches(machine: Machine, own: MainCache) -> list[MainCache]:
     """Doubling sizes around the machine's own, with its ways, or as many as there are lines."""
     own = own if own.size else own.model_copy(update=_FOR_AN_ABSENT_CACHE)
-    line = machine.line_bytes
+    line = machine.line_size(own)
     lines = own.size // line or own.ways
     counts = {lines << power >> 20 for power in range(41)}
     smallest, largest = min(_SMALLEST // line, lines), max(_LARGEST // line, lines)
@@ -72,4 +75,5 @@ def _caches(machine: Machine, own: MainCache) -> list[MainCache]:
         for count in sorted(counts)
         if max(smallest, 1) <= count <= min(largest, MAX_CACHE_LINES)
         and count % min(own.ways, count) == 0
+        and count > own.partition_ways
     ]

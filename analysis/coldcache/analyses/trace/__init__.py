@@ -1,4 +1,4 @@
-"""Replaying an address trace through a machine's instruction and main data cache."""
+"""Replaying an address trace through a machine's main caches and TLBs."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -11,8 +11,8 @@ from coldcache.analyses.trace.result import CacheMisses, TraceResult
 from coldcache.engines import _native
 from coldcache.engines.builtin.hierarchy import level
 from coldcache.experiments.trials import DEFAULT_SEED, check_seed
+from coldcache.machine.caches import CacheId
 from coldcache.machine.load import DEFAULT_MACHINE, Overrides, load_machine
-from coldcache.machine.model import CacheId
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.progress import Progress, core_count
@@ -31,14 +31,16 @@ def trace(
     """Replays a din, extended din or Lackey trace, from empty caches.
 
     `source` is a path or an open binary file, and may be compressed. `seed` drives random
-    replacement. With more than one job, a second thread replays while the first reads.
+    replacement and keyed indexes. With more than one job, one thread reads and another replays.
     """
     check_seed(seed)
     model = load_machine(machine, set=set)
     is_path = isinstance(source, str | os.PathLike)
     name = str(source if is_path else getattr(source, "name", "<stream>"))
     reader = _native.TraceReader()
-    replay = _native.Replay(level(model, CacheId.ICACHE), level(model, CacheId.DCACHE), seed)
+    first_level = level(model, CacheId.ICACHE), level(model, CacheId.DCACHE)
+    l2 = level(model, CacheId.L2) if model.l2.size else None
+    replay = _native.Replay(model, *first_level, l2, seed)
 
     def use(piece: str) -> None:
         if bad_line := reader.read(piece, replay):
@@ -47,7 +49,7 @@ def trace(
     _for_each(read_pieces(source, name, progress), use, overlap=core_count(jobs) > 1)
     if reader.format is None or not replay.fetches + replay.loads + replay.stores:
         raise no_access_error(name, reader)
-    caches = [name for name in ("icache", "dcache") if name in model.caches]
+    caches = [name for name in model.caches if name != "minicache"]
     return TraceResult(
         name=name,
         trace_format=reader.format,
@@ -58,6 +60,8 @@ def trace(
         stores=replay.stores,
         caches={cache: CacheMisses(**replay.tally(cache)) for cache in caches},
         notes=tuple(notes(model, reader, replay)),
+        tlb_misses=replay.count("tlb_misses"),
+        prefetches=replay.count("prefetches"),
     )
 
 

@@ -54,3 +54,8 @@ def notes(machine: Machine, reader: _native.TraceReader, replay: _native.Replay)
     for name in ("icache", "dcache"):
         if replay.tally(name)["line_accesses"] and name not in machine.caches:
             yield f"{machine.name} has no {name}, so its accesses go to memory and fill no line."
+    if not replay.fetches and "stride" in (machine.dcache.prefetch, machine.l2.prefetch):
+        yield (
+            "The trace has no fetches to tell its instructions apart, so the stride prefetcher "
+            "takes all accesses for one stream."
+        )

@@ -28,8 +28,10 @@ class TraceResult:
     fetches: int
     loads: int
     stores: int
-    caches: dict[str, CacheMisses]  # `icache` and `dcache`, where the machine has them.
+    caches: dict[str, CacheMisses]  # `icache`, `dcache` and `l2`, where the machine has them.
     notes: tuple[str, ...]
+    tlb_misses: int = 0
+    prefetches: int = 0
 
     @property
     def total(self) -> dict[str, int]:
@@ -37,9 +39,13 @@ class TraceResult:
         return {
             "accesses": self.fetches + self.loads + self.stores,
             **attributes(self, "fetches", "loads", "stores"),
-            "icache_misses": misses.get("icache", 0),
-            "dcache_misses": misses.get("dcache", 0),
+            **{f"{name}_misses": misses.get(name, 0) for name in ("icache", "dcache", "l2")},
+            **attributes(self, "tlb_misses", "prefetches"),
         }
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return made_by("none", f"builtin {__version__}")
 
     def table(self) -> DataFrame:
         """One row for each cache."""
@@ -51,9 +57,8 @@ class TraceResult:
             "trace_format": self.trace_format,
             "machine": self.machine.model_dump(mode="json"),
         }
-        versions = made_by("none", f"builtin {__version__}")
         return {
-            **header(subject, self.seed, versions, self.notes),
+            **header(subject, self.seed, self.versions, self.notes),
             "total": self.total,
             "caches": {name: asdict(cache) for name, cache in self.caches.items()},
         }

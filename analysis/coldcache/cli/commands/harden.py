@@ -10,6 +10,7 @@ from coldcache.analyses.leak.exact import probability_ruled_out
 from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.options import Secret, TrialCount, WorkloadArgument
 from coldcache.cli.output import print_table, say
+from coldcache.experiments.options import GEM5_OPTIONS
 
 
 def _print_result(result: Hardening) -> None:
@@ -47,7 +48,7 @@ def _print_result(result: Hardening) -> None:
             say(f"  {shlex.join(['coldcache', 'leak', *arguments, *secret])}")
 
 
-@analysis_command(_print_result, plots=True, omit=("gem5", "cpu", "timeout"))
+@analysis_command(_print_result, plots=True, omit=GEM5_OPTIONS)
 def command(
     workload: WorkloadArgument,
     *,

@@ -36,7 +36,7 @@ def command(
         return
     _print_symbols("Function", result.functions)
     _print_symbols("Likely table", result.tables, is_data=True)
-    say(f"Lines are {result.machine.line_bytes} bytes, as on {result.machine.name}.")
+    say(f"Lines are {result.machine.line_size()} bytes, as on {result.machine.name}.")
     if any(report.size_is_inferred for report in result.functions + result.tables):
         say("~ marks a size that the ELF does not state: it runs up to the next symbol.")
     say()

@@ -20,6 +20,9 @@ _COLUMNS = {
     "icache_misses": "I-misses",
     "dcache_misses": "D-misses",
     "minicache_misses": "Mini-misses",
+    "l2_misses": "L2 misses",
+    "tlb_misses": "TLB misses",
+    "prefetches": "Prefetches",
 }
 
 

@@ -1,4 +1,3 @@
-from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ from coldcache.analyses.run import Run, run
 from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.options import WorkloadArgument, flag
 from coldcache.cli.output import print_table, say
+from coldcache.engines.measurements import COUNT_TITLES, counts_of
 from coldcache.support.text import counted
 
 _MOST_SYMBOLS = 8
@@ -40,9 +40,10 @@ def _print_counts(result: Run) -> None:
         "setup": [("set-up", result.setup)],
         "block": [(message, result.blocks)],
     }[bound.scenario.phase if is_cipher else "block"]
+    fields = counts_of(bound.machine)
     print_table(
-        ["", "Cycles", "Instructions", "I-cache misses", "D-cache misses", "Mini-cache misses"],
-        [(label, *astuple(counts)) for label, counts in rows],
+        ["", *(COUNT_TITLES[name] for name in fields)],
+        [(label, *(getattr(counts, name) for name in fields)) for label, counts in rows],
     )
 
 

@@ -14,7 +14,7 @@ from coldcache.sweep.sweepable import unit_of
 _MOST_ROWS = 60
 
 
-@with_options()
+@with_options(omit=("gem5_out",))
 def command(
     study: str = typer.Argument(
         help=f"A study file, or an example: {', '.join(example_studies())}."
@@ -22,7 +22,7 @@ def command(
     *,
     out: list[Path] | None = flag("FILE", "Write the table, as CSV or Parquet."),
     plot: Path | None = flag("FILE", "Draw the table, as PNG, SVG or PDF."),
-    plot_value: str | None = flag("COLUMN", "What to draw. Default: break_even."),
+    plot_value: str | None = flag("COLUMN", "What to draw. Default: the first column of figures."),
     plot_kind: str | None = flag("lines|map", "Default: whichever suits the grid."),
     scheduler: str | None = flag("ADDRESS", "Run on this Dask cluster."),
     store: Path | None = flag("FILE", "Keep finished points here. Default: in the cache."),
@@ -34,7 +34,7 @@ def command(
     as_json: AsJson = False,
     options: Options,
 ) -> None:
-    """Find the break-even at each point of a grid."""
+    """Run breakeven, run, profile, leak or trace at each point of a grid."""
     if store and no_store:
         raise InputError("--store and --no-store contradict each other. Give one.")
     if (plot_value or plot_kind) and plot is None:
@@ -77,7 +77,7 @@ def _print_rows(result: Sweep, is_saved: bool) -> None:
         name: column.title.format(unit=unit) for name, column in columns.items() if column.title
     }
     first, *others = shown
-    others = [name for name in others if table[name].any()]
+    others = [name for name in others if any(table[name].dropna())]
     rows = [
         [
             *("" if row[name] is None else row[name] for name in axes),
@@ -95,5 +95,7 @@ def _print_rows(result: Sweep, is_saved: bool) -> None:
         say(f"{noted:,} have notes, in the `notes` column of --out and --json.")
 
 
-def _cell(value: float | None) -> str:
-    return "" if value is None else f"{value:,.2f}" if isinstance(value, float) else f"{value:,}"
+def _cell(value: float | str | None) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return f"{value:,.2f}" if isinstance(value, float) else f"{value:,}"

@@ -10,6 +10,7 @@ from coldcache.analyses.trace import trace
 from coldcache.analyses.trace.result import TraceResult
 from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.output import print_table, say
+from coldcache.engines.measurements import COUNT_TITLES, counts_of
 from coldcache.errors import InputError
 
 _COLUMNS = ("Line accesses", "Misses", "Compulsory", "Capacity", "Conflict", "Write-arounds")
@@ -27,6 +28,9 @@ def _show(result: TraceResult) -> None:
         print_table(("Cache", *_COLUMNS), rows)
         say()
         say("A miss is a line fill. A write-around is a store that misses and fills nothing.")
+    for name in ("tlb_misses", "prefetches"):
+        if name in counts_of(result.machine):
+            say(f"{COUNT_TITLES[name]}: {result.total[name]:,}")
 
 
 @analysis_command(_show, only=("machine", "set"))

@@ -20,7 +20,7 @@ from coldcache.engines.measurements import CAUSES, Events, Log, Measurements
 from coldcache.experiments.experiment import EngineChoice
 from coldcache.experiments.guest import supplied_notes
 from coldcache.experiments.steps import Probe
-from coldcache.machine.model import CacheId
+from coldcache.machine.caches import CacheId
 
 METHOD = _native.Method.HOST_CODE  # tests and benchmarks set the slower ones
 
@@ -74,7 +74,7 @@ class _Work:
         machine, trials = job.machine, len(job.seeds)
         self.job = job
         self.is_probed = Probe() in job.plan.trial
-        sets = machine.sets(machine.icache) + machine.sets(machine.dcache) if self.is_probed else 0
+        sets = sum(machine.probed.values()) if self.is_probed else 0
         self.native = _native.Job(job, hierarchy(machine, job.guest.placement), METHOD)
         self.runners: dict[int, _native.Runner] = {}
         self.kernels: list[Kernel] = []

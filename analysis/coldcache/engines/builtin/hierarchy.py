@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from coldcache.engines.measurements import ACCESSES
 from coldcache.experiments.placement import Lock, Placement
-from coldcache.machine.model import Cache, CacheId, Machine, MiniCache
+from coldcache.machine.caches import Cache, CacheId
+from coldcache.machine.model import Machine
 
 
 class Level(NamedTuple):
@@ -12,13 +14,15 @@ class Level(NamedTuple):
     cache: Cache
     line_bytes: int
     sets: int
+    probe_counts: int
+    hit_cycles: int
     buffers_stores: bool
     lock: Lock
-    next: CacheId = CacheId.NONE  # an earlier level, or else memory
+    next: CacheId  # an earlier level, or else memory
 
     @property
-    def holds_data(self) -> bool:
-        return self.id != CacheId.ICACHE
+    def counts_accesses(self) -> bool:
+        return f"{self.name}_accesses" in ACCESSES
 
 
 class Region(NamedTuple):
@@ -36,24 +40,39 @@ class Hierarchy(NamedTuple):
     levels: list[Level]
     code: AddressMap
     data: AddressMap
+    probed: list[CacheId]
 
 
 def level(machine: Machine, which: CacheId, lock: Lock | None = None) -> Level:
     name = which.name.lower()
     cache = getattr(machine, name)
-    buffers = cache.buffers_stores if isinstance(cache, MiniCache) else True
     return Level(
-        which, name, cache, machine.line_bytes, machine.sets(cache), buffers, lock or Lock()
+        id=which,
+        name=name,
+        cache=cache,
+        line_bytes=machine.line_size(cache),
+        sets=machine.sets(cache),
+        probe_counts=machine.probed.get(name, 0),
+        hit_cycles=getattr(cache, "hit_cycles", 0),
+        buffers_stores=getattr(cache, "buffers_stores", True),
+        lock=lock or Lock(),
+        next=CacheId.L2 if machine.l2.size and which != CacheId.L2 else CacheId.NONE,
     )
+
+
+def routing(machine: Machine, placement: Placement) -> list[Region]:
+    spans = machine.spans(placement.routed_lines, machine.minicache)
+    regions = [Region(start, end - start, CacheId.MINICACHE) for start, end in spans]
+    return regions if machine.minicache.size else []
 
 
 def hierarchy(machine: Machine, placement: Placement) -> Hierarchy:
     locks = {CacheId.ICACHE: placement.icache_lock, CacheId.DCACHE: placement.dcache_lock}
     present = [CacheId[name.upper()] for name in machine.caches]
-    spans = machine.spans(placement.routed_lines) if CacheId.MINICACHE in present else []
     code, data = (which if which in present else CacheId.NONE for which in locks)
     return Hierarchy(
-        [level(machine, which, locks.get(which)) for which in present],
+        [level(machine, which, locks.get(which)) for which in reversed(present)],
         AddressMap([], code),
-        AddressMap([Region(start, end - start, CacheId.MINICACHE) for start, end in spans], data),
+        AddressMap(routing(machine, placement), data),
+        [CacheId[name.upper()] for name in machine.probed],
     )

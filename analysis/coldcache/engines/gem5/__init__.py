@@ -11,6 +11,7 @@ import numpy as np
 from coldcache.engines.gem5.failure import explain
 from coldcache.engines.gem5.job_file import write_job
 from coldcache.engines.gem5.limits import departures, refuse_impossible, version_notes
+from coldcache.engines.gem5.output import choose_folder, flags_for, keep, lost_trace_notes
 from coldcache.engines.gem5.process import Failure, find_gem5, run_job
 from coldcache.engines.job import Abilities, Job
 from coldcache.engines.measurements import ACCESSES, APART, COUNTS, Measurements
@@ -40,16 +41,19 @@ def executable(options: EngineChoice) -> Path:
 
 def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
     refuse_impossible(job)
-    gem5 = executable(job.options)
+    gem5, flags, kept = executable(job.options), flags_for(job), choose_folder(job)
     with tempfile.TemporaryDirectory(prefix="coldcache-gem5-") as scratch:
         folder = Path(scratch)
         write_job(job, jobs, folder)
         try:
-            results = run_job(gem5, folder, len(job.seeds), job.options.timeout, advance)
+            results = run_job(gem5, folder, len(job.seeds), job.options.timeout, advance, flags)
         except Failure as failure:
             notes = version_notes(_about(folder).get("version"))
             raise explain(failure, job, gem5, notes) from None
-        about = _about(folder)
+        finally:
+            if kept:
+                keep(folder, kept)
+        about, lost = _about(folder), [] if kept else lost_trace_notes(folder)
 
     counts = np.zeros((len(results), job.plan.rows), [(name, np.int64) for name in _FIELDS])
     for trial, result in zip(counts, results, strict=True):
@@ -66,6 +70,7 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
             *job.guest.notes,
             *version_notes(about["version"]),
             *departures(job, about["has_tracing"]),
+            *lost,
         ),
     )
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from coldcache.engines.gem5.job_file import build_driver, write_job
 from coldcache.engines.gem5.process import Failure, run_job
 from coldcache.engines.job import Job
-from coldcache.errors import ColdcacheError, EngineError, GuestError
+from coldcache.errors import ColdcacheError, EngineError, GuestError, InputError
 from coldcache.experiments.guest import exhaustion
 from coldcache.program.disassembly import disassemble
 
@@ -45,6 +45,8 @@ _NO_ARM = r"ImportError: cannot import name 'Arm|No SE workload is compatible"
 
 
 def explain(failure: Failure, job: Job, gem5: Path, notes: Iterable[str]) -> ColdcacheError:
+    if found := re.search(r"script fault: (.*)", failure.log):
+        return InputError(f"--gem5-script: {found[1]}.")
     for pattern, meaning in _GUEST_FAULTS.items():
         if found := re.search(pattern, failure.log):
             place = _locate(job, gem5, failure.log) if "{place}" in meaning else ""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from coldcache.engines.job import Job
+from coldcache.errors import InputError
 from coldcache.experiments.experiment import EngineChoice
 from coldcache.experiments.layout import Layout, free_area
 from coldcache.experiments.steps import KernelFlush, Repeat, Step, Store, Touch
@@ -15,7 +16,7 @@ from coldcache.machine.model import Machine
 from coldcache.program.build import build_image
 from coldcache.program.image import Image
 from coldcache.program.segment import PAGE_BYTES, Segment, write_memory
-from coldcache.support.files import BUILTIN_FOLDER
+from coldcache.support.files import BUILTIN_FOLDER, note_input, readable_path
 
 # gem5 would take many minutes to reach the built-in engine's default.
 DEFAULT_MAX_INSTRUCTIONS = 5_000_000
@@ -39,7 +40,11 @@ def write_job(job: Job, jobs: int, folder: Path) -> None:
     document = {
         "machine": machine.model_dump(mode="json"),
         "cpu": job.options.cpu,
-        "jobs": jobs,
+        "jobs": 1
+        if job.options.gem5_out or job.options.gem5_arg
+        else jobs,  # forks share their files
+        "keeps_output": job.options.gem5_out is not None,
+        "script": job.options.gem5_script and str(script_of(job.options)),
         "max_instructions": _max_instructions(job.options),
         "driver": "driver.elf",
         "routines": {symbol.name: symbol.address for symbol in driver.symbols},
@@ -47,7 +52,7 @@ def write_job(job: Job, jobs: int, folder: Path) -> None:
         "memory": [(segment.address, segment.end) for segment in guest.segments],
         "variables": [(segment.address, segment.end) for segment in variables],
         "constants": [(s.address, s.data.hex()) for s in own if not s.writable],
-        "routed": machine.spans(guest.placement.routed_lines),
+        "routed": machine.spans(guest.placement.routed_lines, machine.minicache),
         "prologue": _encode((*load, *job.plan.prologue), machine),
         "trial": _encode(job.plan.trial, machine),
         "switch": _encode(job.plan.switch, machine),
@@ -61,6 +66,14 @@ def write_job(job: Job, jobs: int, folder: Path) -> None:
         ],
     }
     (folder / "job.json").write_text(json.dumps(document))
+
+
+def script_of(choice: EngineChoice) -> Path:
+    path = readable_path(choice.gem5_script or "")
+    note_input(path)
+    if path.is_dir():
+        raise InputError(f"--gem5-script names a folder, {choice.gem5_script}. Name a Python file.")
+    return path
 
 
 def build_driver(job: Job) -> Image:
@@ -92,7 +105,7 @@ def _encode(steps: Iterable[Step], machine: Machine) -> list[tuple[str, dict[str
             case Store():
                 fields["data"] = step.data.hex()
             case Touch():
-                fields["lines"] = machine.spans(step.lines)
+                fields["lines"] = machine.spans(step.lines, machine.minicache)
             case KernelFlush():
                 fields["spared"] = [cache.name.lower() for cache in step.spared]
             case Repeat():

@@ -1,8 +1,10 @@
 """What gem5 cannot do: refused where a result would mislead, and stated where it would not."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from coldcache.configs.gem5.machine_file import POLICIES
+from coldcache.configs.gem5.machine_file import without_counterpart
 from coldcache.engines.decoded import decode
 from coldcache.engines.gem5.process import CONFIGS
 from coldcache.engines.job import Job
@@ -14,8 +16,6 @@ from coldcache.program.image import Image
 from coldcache.program.symbols import SUPPLIED
 
 TESTED_VERSIONS = ("24.0.0.1", "24.1.0.0")
-
-_SMALLEST_LINE = 16  # gem5's largest access must span no more than two lines
 
 _CPU_NOTES = {
     "minor": (
@@ -48,27 +48,11 @@ def refuse_impossible(job: Job) -> None:
         "switch by timer (--quantum), only between blocks (--switch-every)": job.plan.quantum,
         "run Prime+Probe, which the state observer needs": Prime() in job.plan.trial,
         "log each access, which traces and the misses and address observers need": job.events,
-        **dict.fromkeys(_impossible_memory(machine), True),
+        **{f"model {what}": True for what in without_counterpart(machine.model_dump())},
     }
     for what, is_asked in lacking.items():
         if is_asked:
             raise InputError(f"gem5 cannot {what}. The built-in engine can: --engine builtin.")
-
-
-def _impossible_memory(machine: Machine) -> list[str]:
-    reasons = [
-        f"model a number of sets that is not a power of two: {name} has {machine.sets(cache)}"
-        for name, cache in machine.caches.items()
-        if machine.sets(cache).bit_count() != 1
-    ]
-    unknown = {cache.policy for cache in machine.caches.values()} - set(POLICIES)
-    reasons += [f"model the replacement policy {policy}" for policy in sorted(unknown)]
-    if machine.line_bytes < _SMALLEST_LINE:
-        reasons.append(f"model line_bytes below {_SMALLEST_LINE}")
-    is_partly_cached = machine.caches and not (machine.icache.size and machine.dcache.size)
-    if is_partly_cached and machine.memory.transfer_cost > machine.memory.line_fill_cycles:
-        reasons.append("make memory.transfer_cycles longer than memory.line_fill_cycles")
-    return reasons
 
 
 def version_notes(version: str | None) -> list[str]:
@@ -83,20 +67,9 @@ def version_notes(version: str | None) -> list[str]:
 def departures(job: Job, has_tracing: bool) -> list[str]:
     """Notes on how the system that gem5 ran differs from the machine file."""
     machine, notes = job.machine, [_CPU_NOTES[job.options.cpu]]
-    data_caches = {name: cache for name, cache in machine.caches.items() if name != "icache"}
-    if bypassed := [name for name, cache in data_caches.items() if not cache.write_allocate]:
-        fields = " and ".join(f"{name}.write_allocate" for name in bypassed)
-        notes.append(
-            f"gem5 always allocates on a write, so it ran as if {fields} were true, and counts "
-            "store misses that the machine would not have."
-        )
-    if machine.write_buffer.entries or machine.memory.transfer_cycles is not None:
-        notes.append(
-            "gem5 has write buffers of its own and writes back whole lines, each in the time of a "
-            "fill. It does not use write_buffer, nor memory.transfer_cycles for write-backs."
-        )
-    if any(cache.policy == "random" for cache in machine.caches.values()):
-        notes.append("Random replacement draws from gem5's generator, so its victims differ.")
+    notes += _memory_departures(machine)
+    if script := job.options.gem5_script:
+        notes.append(f"{script} customised the system, so it may not be as {machine.name} says.")
     if any(isinstance(step, KernelFlush) for step in job.plan.switch) and not has_tracing:
         notes.append("gem5.fast cannot count dirty lines, so kernel_cycles leaves them out.")
     if job.plan.until is not None:
@@ -111,6 +84,33 @@ def departures(job: Job, has_tracing: bool) -> list[str]:
             "reached one. The built-in engine runs it properly."
         )
     return notes
+
+
+def _memory_departures(machine: Machine) -> Iterator[str]:
+    data_caches = {name: cache for name, cache in machine.caches.items() if name != "icache"}
+    if bypassed := [name for name, cache in data_caches.items() if not cache.write_allocate]:
+        fields = " and ".join(f"{name}.write_allocate" for name in bypassed)
+        yield (
+            f"gem5 always allocates on a write, so it ran as if {fields} were true, and counts "
+            "store misses that the machine would not have."
+        )
+    if machine.write_buffer.entries or machine.memory.transfer_cycles is not None:
+        yield (
+            "gem5 has write buffers of its own and writes back whole lines, each in the time of a "
+            "fill. It does not use write_buffer, nor memory.transfer_cycles for write-backs."
+        )
+    if machine.memory.overlaps:
+        yield (
+            "gem5 takes memory.fill_buffers as its MSHRs, but has no memory.fill: a word comes "
+            "only with its whole line, so misses cost more than on the built-in engine."
+        )
+    policies = {cache.policy for cache in machine.caches.values()}
+    if "random" in policies:
+        yield "Random replacement draws from gem5's generator, so its victims differ."
+    if "plru" in policies:
+        yield "gem5's plru follows its tree even past an empty way, so it may miss more at first."
+    if any(cache.prefetch != "none" for cache in machine.caches.values()):
+        yield "gem5 queues its prefetches, and drops one whose line is asked for before it starts."
 
 
 def _functions_with_swp(image: Image) -> list[str]:

@@ -16,6 +16,7 @@ from coldcache.errors import EngineError
 from coldcache.support.files import CONFIGS_FOLDER, note_input
 
 CONFIGS = CONFIGS_FOLDER / "gem5"
+OUTPUT, TRACE = "output", "trace.txt"  # the folder that gem5 writes to, and a file in it
 
 _NAMES = ("gem5.opt", "gem5.fast", "gem5.debug", "gem5")
 _HOW_TO_GET_ONE = (
@@ -69,8 +70,10 @@ def run_job(
     flags: Sequence[str] = (),
 ) -> list[dict[str, Any]]:
     """The result of each trial of the job in `folder`, in order."""
-    quiet = ["--listener-mode=off", "--dump-config=", "--json-config=", "--dot-config="]
-    command = [str(gem5), "--quiet", "--outdir=.", *quiet, *flags, str(CONFIGS / "run_job.py")]
+    quiet = ["--quiet", "--listener-mode=off", "--dump-config=", "--json-config=", "--dot-config="]
+    # Standard output is the guest's, so a debug trace cannot go there.
+    places = [f"--outdir={folder / OUTPUT}", f"--debug-file={TRACE}"]
+    command = [str(gem5), *quiet, *places, *flags, str(CONFIGS / "run_job.py")]
     results_path = folder / "results.jsonl"
     results_path.touch()
     deadline = None if timeout is None else time.monotonic() + timeout

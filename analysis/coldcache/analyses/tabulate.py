@@ -1,0 +1,126 @@
+"""`run`, `profile`, `leak` and `trace` as rows of a sweep. docs/sweeps.md has the columns."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from coldcache.analyses.analysis import Analysis, Column, count_columns
+from coldcache.analyses.leak import leak
+from coldcache.analyses.leak.figures import Exposure
+from coldcache.analyses.leak.result import Leakage
+from coldcache.analyses.leak.sampler import Stream
+from coldcache.analyses.profile import profile
+from coldcache.analyses.profile.result import Profile
+from coldcache.analyses.run import Run, run
+from coldcache.analyses.trace import trace
+from coldcache.engines.measurements import APART, CAUSES, COUNT_TITLES
+from coldcache.engines.simulate import simulate
+from coldcache.observers import OBSERVERS
+from coldcache.workload.catalog import load_runnable
+from coldcache.workload.spec import Workload
+
+_COUNTS = {**COUNT_TITLES, **dict.fromkeys([*CAUSES, *APART])}
+_TRACE_COUNTS = {
+    **{name: COUNT_TITLES[name] for name in ("dcache_misses", "icache_misses", "l2_misses")},
+    **{name: COUNT_TITLES[name] for name in ("tlb_misses", "prefetches")},
+    **dict.fromkeys(["accesses", "fetches", "loads", "stores"]),
+}
+_COSTED_TRIALS, _COSTED_WORK = 256, 1 << 26  # for a leak's mean cycles
+
+
+def _run_counts(result: Run) -> dict[str, int]:
+    causes = {f"{name}_cycles": n for name, n in (result.cycles_by_cause or {}).items()}
+    return {**vars(result.total), **causes, **{name: getattr(result, name) for name in APART}}
+
+
+def _profile(program: Workload, *, arguments: object = (), **settings: Any) -> Profile:
+    """`load` has given the program its arguments."""
+    return profile(program, **settings)
+
+
+def _cause_columns(cache: str) -> dict[str, Column]:
+    return count_columns(
+        dict.fromkeys(f"{cache}_{cause}" for cause in ("compulsory", "capacity", "conflict")),
+        lambda r: (
+            {f"{cache}_{k}": n for k, n in vars(r.caches[cache]).items()}
+            if cache in r.caches
+            else None
+        ),
+    )
+
+
+def _mean_cycles(result: Leakage) -> float:
+    sampler = result.sampler
+    most = 4 if sampler.engine.is_slow else _COSTED_TRIALS
+    trials = sampler.draw_pinned(
+        Stream.PAIRS, range(min(most, _COSTED_WORK // sampler.instructions + 1))
+    )
+    return float(simulate(sampler.experiment, trials, jobs=1).total().mean())
+
+
+def _observer_columns(name: str) -> dict[str, Column]:
+    def column(kind: str, value: Callable[[Exposure], Any], title: str | None = None) -> Column:
+        return Column(
+            kind, lambda r: value(r.observers[name]) if name in r.observers else None, title
+        )
+
+    return {
+        name: column("string", lambda each: each.verdict, name),
+        f"{name}_differing": column("Float64", lambda each: each.differing / each.trials),
+        f"{name}_bits": column("Float64", lambda each: each.information and each.information.bits),
+        f"{name}_key_bits": column(
+            "Float64", lambda each: max((c.recovered_bits for c in each.key_curves), default=None)
+        ),
+    }
+
+
+ANALYSES = (
+    Analysis(
+        "run",
+        run,
+        workloads=("workload",),
+        settings={"blocks": int, "key": str, "input": str, "seed": int},
+        columns=count_columns(_COUNTS, _run_counts),
+    ),
+    Analysis(
+        "profile",
+        _profile,
+        workloads=("workload",),
+        settings={"arguments": tuple[str, ...], "blocks": int, "seed": int},
+        columns={
+            **count_columns(_COUNTS, lambda r: {**r.total, **r.apart}),
+            "exit_status": Column("Int64", lambda r: r.exit_status),
+            "hottest": Column("string", lambda r: r.functions[0]["name"], "Hottest"),
+            "hottest_cycles": Column("Int64", lambda r: r.functions[0]["cycles"]),
+        },
+        load=lambda name, point: load_runnable(name, point.get("arguments", ())),
+    ),
+    Analysis(
+        "leak",
+        leak,
+        workloads=("workload",),
+        settings={
+            **{"observers": str | tuple[str, ...], "trials": int, "secret": str, "noise": float},
+            **{"blocks": int, "key": str, "input": str, "verdicts_only": bool, "seed": int},
+        },
+        columns={
+            "cycles": Column("Float64", _mean_cycles, "Cycles"),
+            "verdict": Column("string", lambda r: r.verdict),
+            **{key: each for name in OBSERVERS for key, each in _observer_columns(name).items()},
+        },
+    ),
+    Analysis(
+        "trace",
+        trace,
+        workloads=("workload",),
+        settings={"seed": int},
+        columns={
+            **count_columns(_TRACE_COUNTS, lambda r: r.total),
+            **{
+                k: each for c in ("icache", "dcache", "l2") for k, each in _cause_columns(c).items()
+            },
+        },
+        load=lambda name, _: Path(name),
+        options=("machine",),
+    ),
+)
