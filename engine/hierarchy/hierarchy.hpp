@@ -18,7 +18,7 @@ struct HierarchyConfig {
     std::vector<LevelConfig> caches;
     AddressMap code, data;
     TlbConfig itlb{}, dtlb{};
-    std::vector<uint8_t> probed{}; // the ids of the caches that an attacker shares
+    std::vector<uint8_t> probed; // the ids of the caches that an attacker shares
 };
 
 class Hierarchy {
