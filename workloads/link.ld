@@ -1,4 +1,5 @@
-/* The layout of workloads that are built from source. The build defines __image_base, and names the
+/* The layout of workloads that are built from source. The build defines __image_base, and
+   __data_base where variables lie apart from the code. It names the
    workload's objects own*.o. All of those is kept, since a workload may call any function. Sections
    go by their flags, so a source may give them any name. */
 
@@ -28,6 +29,7 @@ SECTIONS
     } :constants
     .init_array : { KEEP(own*.o(SORT_BY_INIT_PRIORITY(.init_array.*) .init_array)) } :constants
 
+    . = __data_base == 0 ? . : __data_base;
     .data : ALIGN(4096) { KEEP(own*.o(.data .data.*)) *(.data .data.* .got .got.*) } :variables
     . = ALIGN(SIZEOF(.data) == 0 ? 4096 : 1);
     .bss : { KEEP(own*.o(.bss .bss.* COMMON)) *(.bss .bss.* COMMON) } :variables

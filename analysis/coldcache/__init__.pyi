@@ -18,6 +18,8 @@ from .analyses.profile import profile as profile
 from .analyses.profile.result import Profile as Profile
 from .analyses.run import Run as Run
 from .analyses.run import run as run
+from .analyses.silicon import silicon as silicon
+from .analyses.silicon.result import Silicon as Silicon
 from .analyses.trace import trace as trace
 from .analyses.trace.result import TraceResult as TraceResult
 from .engines.gem5.stats import read_stats as read_stats

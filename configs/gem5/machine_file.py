@@ -72,7 +72,11 @@ def fill_buffers(machine: dict[str, Any]) -> int:
 
 
 def without_counterpart(machine: dict[str, Any]) -> Iterator[str]:
-    """What gem5 cannot model of the memory system. Each completes "gem5 cannot model"."""
+    """What gem5 cannot model of a machine. Each completes "gem5 cannot model"."""
+    if machine["core"]["isa"].endswith("-m"):
+        yield f"core.isa = {machine['core']['isa']}: it has no M-profile, but runs cortex-a5"
+    if machine.get("flash", {}).get("size"):
+        yield "flash.size: its caches cover all of memory"
     caches = {name: machine[name] for name in CACHES if machine[name]["size"]}
     for name, cache in caches.items():
         yield from _without_counterpart_in(name, cache, line_bytes(machine, name))

@@ -27,10 +27,13 @@ inline std::string text(py::handle object, const char* name) {
 }
 
 inline Features read_features(py::handle core) {
-    const std::map<std::string, Needs> isas = {
-        {"armv4", Needs::Armv4}, {"armv4t", Needs::Armv4t}, {"armv5te", Needs::Armv5te}};
-    return {isas.at(text(core, "isa")), Field{core, "aes_instructions"},
-            Field{core, "stored_pc_offset"}, Field{core, "doubleword_alignment"}};
+    uint32_t offered = 1;
+    for (const py::handle name : core.attr("features")) {
+        const auto* const found =
+            std::find(kNeedNames.begin(), kNeedNames.end(), name.cast<std::string>());
+        offered |= 1U << (found - kNeedNames.begin());
+    }
+    return {offered, Field{core, "stored_pc_offset"}, Field{core, "doubleword_alignment"}};
 }
 
 inline CoreTiming read_timing(py::handle core) {
@@ -51,7 +54,10 @@ inline CoreTiming read_timing(py::handle core) {
         the("multiply_overlaps"),
         given("rrx_cycles").value_or(the("alu_cycles")), the("ldm_pc_min_cycles"),
         given("skipped_load_pc_cycles").value_or(the("skipped_cycles")),
-        given("skipped_ldm_pc_extra_cycles")};
+        given("skipped_ldm_pc_extra_cycles"),
+        the("multiply_skips_halves"),
+        the("thumb_call_extra_cycles"), given("system_cycles").value_or(the("alu_cycles")),
+        the("float_cycles"), the("float_multiply_add_cycles"), the("float_divide_cycles")};
     // clang-format on
 }
 
@@ -85,6 +91,7 @@ inline LevelConfig read_level(py::handle level) {
     config.locked_lines = level.attr("lock").attr("lines").cast<std::vector<uint32_t>>();
     config.locked_ways = Field{level.attr("lock"), "whole_ways"};
     config.misses = find_count(text(level, "name") + "_misses");
+    config.holds_code_too = Field{level, "holds_code_too"};
     if (level.attr("counts_accesses").cast<bool>()) {
         config.accesses = find_count(text(level, "name") + "_accesses");
     }
@@ -116,7 +123,7 @@ inline MemoryConfig read_memory(py::handle memory, py::handle buffer) {
 }
 
 inline HierarchyConfig read_hierarchy(py::handle machine, py::handle hierarchy) {
-    HierarchyConfig config{read_memory(machine.attr("memory"), machine.attr("write_buffer")),
+    HierarchyConfig config{read_memory(hierarchy.attr("memory"), machine.attr("write_buffer")),
                            {},
                            read_map(hierarchy.attr("code")),
                            read_map(hierarchy.attr("data")),
@@ -125,6 +132,29 @@ inline HierarchyConfig read_hierarchy(py::handle machine, py::handle hierarchy) 
                            Field{hierarchy, "probed"}};
     for (const py::handle level : hierarchy.attr("levels")) {
         config.caches.push_back(read_level(level));
+    }
+    return config;
+}
+
+inline FlashConfig read_flash(py::handle flash) {
+    const auto the = [flash](const char* name) { return Field{flash, name}; };
+    return {the("wait_states"),   the("line_bytes"),    the("lookup_cycles"), the("prefetches"),
+            the("has_data_port"), the("mode_register"), the("code_cache"),    the("data_cache")};
+}
+
+inline MachineConfig read_machine(py::handle machine, py::handle hierarchy) {
+    const py::object core = machine.attr("core");
+    const bool is_cortex_m = text(core, "pipeline") == "cortex-m3";
+    MachineConfig config{read_features(core),
+                         is_cortex_m ? PipelineKind::CortexM : PipelineKind::Scoreboard,
+                         read_timing(core),
+                         read_hierarchy(machine, hierarchy),
+                         {},
+                         read_flash(hierarchy.attr("flash")),
+                         read_map(hierarchy.attr("places"))};
+    for (const py::handle device : hierarchy.attr("devices")) {
+        config.devices.push_back({device_kinds().at(text(device, "kind")), Field{device, "address"},
+                                  Field{device, "size"}});
     }
     return config;
 }
@@ -201,19 +231,25 @@ inline Program read_program(py::handle given) {
                     plan.attr("quantum").cast<std::optional<uint64_t>>().value_or(0),
                     Field{plan, "switch_seed_step"},
                     Field{plan, "variables"}};
-    program.until = plan.attr("until").cast<std::optional<uint32_t>>().value_or(kReturnAddress);
+    program.until =
+        plan.attr("until").cast<std::optional<uint32_t>>().value_or(kReturnAddress) & ~1U;
+    const py::object thread_pointer = given.attr("guest").attr("image").attr("thread_pointer");
+    program.thread_pointer = thread_pointer.cast<std::optional<uint32_t>>().value_or(0);
     return program;
 }
 
-inline std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, Method method) {
-    const py::object machine = given.attr("machine");
+// A polluter has a hierarchy of its own, which differs only in its maps.
+inline std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, py::handle polluters,
+                                     Method method) {
     auto job = std::make_unique<Job>();
     job->method = method;
-    job->machine = {read_features(machine.attr("core")), read_timing(machine.attr("core")),
-                    read_hierarchy(machine, hierarchy)};
+    job->machine = read_machine(given.attr("machine"), hierarchy);
     job->workload = read_program(given);
     if (!given.attr("polluter").is_none()) {
         job->polluter = read_program(given.attr("polluter"));
+        job->polluters_code = read_map(polluters.attr("code"));
+        job->polluters_data = read_map(polluters.attr("data"));
+        job->polluters_places = read_map(polluters.attr("places"));
     }
     job->max_instructions = Field{given.attr("options"), "max_instructions"};
     job->counts_fills = Field{given, "fills"};

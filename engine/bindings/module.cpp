@@ -102,13 +102,20 @@ void bind_runner(py::module_& module) {
         .def("visited", &Runner::visited)
         .def("profile", &profile_of)
         .def("fills", &Runner::fills)
+        .def("read_a_dead_counter", &Runner::read_a_dead_counter)
         .def("saw_unaligned_word", &Runner::saw_unaligned_word);
 }
 
 // The fields of engines/decoded.py's class, from a decoder that refuses nothing it knows.
-py::dict decode(uint32_t word) {
+py::dict decode_code(const std::string& code, bool is_thumb, uint8_t it) {
     using py::literals::operator""_a;
-    const Instruction in = decode_arm(word, {Needs::Armv5te, true});
+    const auto read = [&code](uint32_t at, uint32_t bytes) {
+        return read_value(reinterpret_cast<const uint8_t*>(&code.at(at + bytes - 1)) + 1 - bytes,
+                          bytes);
+    };
+    const Features features{low_ones(static_cast<uint32_t>(Needs::Neon)) &
+                            ~(1U << static_cast<uint32_t>(Needs::MProfile))};
+    const Instruction in = decode(encoded_at(is_thumb ? 1 : 0, it, read), features);
     const char* name = nullptr;
     Operations::visit(in.operation, [&name](auto operation) { name = operation.kName; });
     return py::dict(
@@ -117,7 +124,17 @@ py::dict decode(uint32_t word) {
         "rm"_a = in.rm, "rs"_a = in.rs, "registers"_a = in.registers, "immediate"_a = in.immediate,
         "amount"_a = in.amount, "opcode"_a = kOpcodeNames.at(static_cast<size_t>(in.opcode)),
         "is_load"_a = in.is_load, "is_pre_indexed"_a = in.is_pre_indexed,
-        "writes_back"_a = in.writes_back);
+        "writes_back"_a = in.writes_back, "pc_offset"_a = in.pc_offset, "next_it"_a = in.next_it);
+}
+
+// For tests: each pattern, with whether it is ARM's, and whether it is Thumb's.
+py::list encodings() {
+    py::list rows;
+    for (const Encoding& each : all_encodings()) {
+        rows.append(py::make_tuple(each.pattern, (each.states & Encoding::kArm) != 0,
+                                   (each.states & Encoding::kThumb) != 0));
+    }
+    return rows;
 }
 
 template <typename Registry>
@@ -136,7 +153,10 @@ PYBIND11_MODULE(_native, module) {
     coldcache::bind_runner(module);
     coldcache::bind_trap(module);
     coldcache::trace::bind(module);
-    module.def("decode", &coldcache::decode);
+    module.def("decode", &coldcache::decode_code);
+    module.def("encodings", &coldcache::encodings);
+    module.attr("FEATURES") = coldcache::kNeedNames;
+    module.attr("DEVICES") = coldcache::names_in(coldcache::device_kinds());
     module.attr("COUNT_NAMES") = coldcache::kCountNames;
     module.attr("POLICIES") = coldcache::names_in(coldcache::policies());
     module.attr("PREFETCHERS") = coldcache::names_in(coldcache::prefetchers());

@@ -20,12 +20,12 @@ py::dict describe(const Tally& tally) {
 }
 
 void bind_miss_curve(py::module_& module) {
-    const auto create = [](py::handle levels, py::handle map, bool is_for_code, uint64_t seed) {
+    const auto create = [](py::handle levels, py::handle code, py::handle data, uint64_t seed) {
         std::vector<LevelConfig> configs;
         for (const py::handle level : levels) {
             configs.push_back(read_level(level));
         }
-        return std::make_unique<MissCurve>(configs, read_map(map), is_for_code, seed);
+        return std::make_unique<MissCurve>(configs, read_map(code), read_map(data), seed);
     };
     const auto add = [](MissCurve& curve, const py::array_t<Event>& events) {
         const auto event = events.unchecked<1>();

@@ -17,7 +17,9 @@ inline void bind_trap(py::module_& module) {
     // One call for them all, since each takes about as long as the kernel's own work.
     const auto facts = [](const Trap& trap) {
         const Process& it = trap.process;
-        return py::make_tuple(trap.task.cpu.r, trap.task.pc - 4, trap.space, trap.seed, it.cycles,
+        std::array<uint32_t, kPc> registers{};
+        std::copy_n(trap.task.cpu.r.begin(), kPc, registers.begin());
+        return py::make_tuple(registers, trap.task.last_branch, trap.space, trap.seed, it.cycles,
                               it.calls, it.system_calls, it.is_at_mark, it.variables);
     };
     py::register_exception<Fault>(module, "BadAddressError");
@@ -29,6 +31,7 @@ inline void bind_trap(py::module_& module) {
         .def("zero", [](Trap& trap, uint32_t at, uint32_t size) { trap.memory.zero(at, size); })
         .def("force", [](Trap& trap, uint32_t at, uint32_t word) { trap.memory.force(at, word); })
         .def("answer", [](Trap& trap, uint32_t word) { trap.task.cpu.r[0] = word; })
+        .def("set_thread", [](Trap& trap, uint32_t word) { trap.task.cpu.r[kThreadPointer] = word; })
         .def("end_call", [](Trap& trap) { trap.task.pc = kReturnAddress; });
     // clang-format on
 }

@@ -79,6 +79,24 @@ class Cache {
         return true;
     }
 
+    // The same as a hit on each in turn, for lines from `used_by_hit`, if none has come or gone.
+    template <size_t kCount>
+    COLDCACHE_INLINE void hit_again(const std::array<Line*, kCount>& lines) {
+        uint64_t now = clock_.now;
+#pragma GCC unroll 8
+        for (Line* const line : lines) {
+            line->last_used = now++;
+        }
+        clock_.now = now;
+    }
+
+    // What `hits` changes: that line, or else one that nothing reads.
+    Line* used_by_hit(Line* line) {
+        const bool is_used = line != nullptr && holds(*line) && tracks_ == Tracks::LastUse &&
+                             line->last_used != Line::kLocked;
+        return is_used ? line : &unread_;
+    }
+
     // Brings in an absent line, and returns the one that it evicted, if that was dirty.
     COLDCACHE_INLINE const Line* fill(Line& line) {
         line.last_used = clock_.now++;
@@ -212,6 +230,7 @@ class Cache {
     uint64_t key_ = 0;
     uint64_t primed_in_ = 0; // an epoch
     Line nobodys_{};         // takes up a way, and nothing can hit it
+    Line unread_{};
     std::vector<Line*> ways_;
     std::vector<Set> sets_;
     std::vector<uint32_t> fills_since_prime_; // under a keyed index

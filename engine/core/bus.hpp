@@ -1,57 +1,46 @@
-// The bus of isa/addressing.hpp, for one instruction: it aligns addresses, keeps the time, and
-// tells the recorder.
+// The bus of isa/addressing.hpp, for one instruction. It deals with alignment, and leaves aligned
+// accesses to a port, which has:
+//   read(address, bytes, beat) and write(address, bytes, beat, value)
+//   next_piece()   which comes between the pieces of an unaligned access
+//   hardware
+//   progress       all that those calls change in the port
 #pragma once
 
-#include "core/recorder.hpp"
+#include "core/hardware.hpp"
 #include "isa/addressing.hpp"
 #include "support/fault.hpp"
 
 namespace coldcache {
 
-// For a word that comes after its load has ended. Returns when the core may go on.
-[[gnu::noinline]] inline uint64_t defer(Hardware& hardware, Task& task, const Cost& cost,
-                                        uint32_t beat, Access access) {
-    uint32_t rest = cost.loaded;
-    for (uint32_t earlier = 0; earlier < beat; ++earlier) {
-        rest &= rest - 1;
-    }
-    const uint64_t arrival = access.ready_at + access.data_delay;
-    if (rest == 1U << kPc) {
-        hardware.counts.add(Count::DataMissCycles, access.data_delay);
-        return arrival;
-    }
-    if (rest != 0) { // or else it is a preload
-        task.expect(lowest_one(rest), arrival - beat + cost.cycles + cost.delay,
-                    hardware.config.timing.shifted_operand_delay, true);
-    }
-    return access.ready_at;
-}
-
-template <typename AnyHardware, typename AnyRecorder>
-struct Bus {
-    COLDCACHE_INLINE uint32_t load(uint32_t address, uint16_t bytes, Unaligned unaligned,
-                                   uint32_t beat) {
-        const Request request{align(address, bytes, unaligned), bytes, Purpose::Load};
-        uint32_t value = 0;
-        Access access = hardware.load(request, value, now + beat);
-        if (rarely(access.data_delay != 0)) {
-            access.ready_at = defer(hardware, task, cost, beat, access);
-            has_deferred = true;
+template <typename Port>
+struct Bus : Port {
+    COLDCACHE_INLINE uint32_t load(uint32_t address, uint16_t bytes, Burst burst, uint32_t beat) {
+        if (rarely((address & (bytes - 1)) != 0)) {
+            const auto [value, progress] = unaligned(*this, {address, bytes, burst, beat});
+            this->progress = progress;
+            return value;
         }
-        finish(EventKind::Load, request, beat, access);
-        return unaligned == Unaligned::Rotates ? rotate_right(value, 8 * address) : value;
+        return this->read(address, bytes, beat);
     }
 
-    COLDCACHE_INLINE void store(uint32_t address, uint16_t bytes, Unaligned unaligned,
-                                uint32_t beat, uint32_t value) {
-        const uint8_t flags = beat == 0 ? 0 : Request::kSequential;
-        const Request request{align(address, bytes, unaligned), bytes, Purpose::Store, flags};
-        finish(EventKind::Store, request, beat, hardware.store(request, value, now + beat));
+    COLDCACHE_INLINE void store(uint32_t address, uint16_t bytes, Burst burst, uint32_t beat,
+                                uint32_t value) {
+        if (rarely((address & (bytes - 1)) != 0)) {
+            this->progress = unaligned(*this, {address, bytes, burst, beat, value}).second;
+        } else {
+            this->write(address, bytes, beat, value);
+        }
+    }
+
+    void store_if(uint32_t truth, uint32_t address, uint16_t bytes, uint32_t beat, uint32_t value) {
+        if (truth != 0) {
+            store(address, bytes, Burst::Aligned, beat, value);
+        }
     }
 
     void preload(uint32_t address) {
-        if (hardware.memory.is_mapped(address)) {
-            load(address, 1, Unaligned::Faults, 0);
+        if (this->hardware.memory.is_mapped(address)) {
+            this->read(address, 1, 0);
         }
     }
 
@@ -63,30 +52,42 @@ struct Bus {
 
     static void refuse(Cause cause) { throw Fault(cause); }
 
-    AnyHardware& hardware;
-    AnyRecorder& recorder;
-    Task& task;
-    const Cost& cost;
-    uint64_t now;             // when the instruction issued, plus its stalls so far
-    uint8_t cache = kNoCache; // of its last access
-    bool has_deferred = false;
-
   private:
-    COLDCACHE_INLINE uint32_t align(uint32_t address, uint32_t bytes, Unaligned unaligned) {
-        if (rarely((address & (bytes - 1)) != 0)) {
-            if (unaligned == Unaligned::Faults) {
-                throw Fault("unaligned", address);
-            }
-            hardware.saw_unaligned_word = true;
-        }
-        return address & -bytes;
-    }
+    struct Wanted {
+        uint32_t address;
+        uint16_t bytes;
+        Burst burst;
+        uint32_t beat;
+        std::optional<uint32_t> stored{};
+    };
 
-    COLDCACHE_INLINE void finish(EventKind kind, Request request, uint32_t beat, Access access) {
-        const uint64_t stall = access.ready_at - (now + beat);
-        now += stall;
-        cache = access.cache;
-        recorder.add(kind, request.address, request.bytes, stall, access);
+    // It works on a copy, so that the port itself can stay in the host's registers.
+    [[gnu::noinline]] static auto unaligned(Port port, Wanted it) {
+        const auto move = [&](uint32_t address, uint16_t bytes, uint32_t shift) -> uint32_t {
+            if (it.stored) {
+                port.write(address, bytes, it.beat, *it.stored >> shift);
+                return 0;
+            }
+            return port.read(address, bytes, it.beat) << shift;
+        };
+        const Features& features = port.hardware.config.features;
+        uint32_t value = 0;
+        if (features.offers(Needs::Thumb2) && it.burst == Burst::Single) {
+            for (uint32_t done = 0, piece = 0; done < it.bytes; done += piece) {
+                piece = (it.address + done) % 2 == 0 && it.bytes - done >= 2 ? 2 : 1;
+                if (done != 0) {
+                    port.next_piece();
+                }
+                value |= move(it.address + done, piece, 8 * done);
+            }
+        } else if (features.offers(Needs::Armv6) || it.bytes != 4 || it.burst == Burst::Aligned) {
+            throw Fault("unaligned", it.address);
+        } else { // the address rounds down, and a single load brings its byte to the bottom
+            port.hardware.saw_unaligned_word = true;
+            value = rotate_right(move(it.address & ~3U, 4, 0),
+                                 it.burst == Burst::Single ? 8 * it.address : 0);
+        }
+        return std::pair{value, port.progress};
     }
 };
 

@@ -24,13 +24,14 @@ class Core {
     virtual void run_as_foreign(bool is_foreign) { hardware().hierarchy.run_for(0, is_foreign); }
     virtual void settle() {}
 
-    // Runs until the task stops, or to the end of the instruction that uses up `cycles`.
+    // Runs until the task stops, or to the end of the instruction that uses up `cycles`. It may
+    // end sooner, once it has run anything.
     Counts run(Task& task, uint64_t cycles, const Watchers& watchers = {}) {
         Hardware& state = hardware();
         const uint64_t start = state.now;
         Counts& counts = state.counts = {{}, watchers.profile, &task.pc};
         try {
-            check_branch_target(task.pc);
+            state.check_branch_target(task.pc);
             run_until(start + cycles, task, watchers);
         } catch (Fault& fault) {
             locate(fault, task);

@@ -11,7 +11,7 @@ namespace coldcache {
 struct Coverage {
     void visit(uint32_t pc) {
         if (std::exchange(recent[pc / 4 % recent.size()], ~pc) != ~pc) {
-            visited.insert(pc);
+            visited.insert(pc & ~1U);
         }
     }
 

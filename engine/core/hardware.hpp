@@ -4,19 +4,29 @@
 #include <vector>
 
 #include "core/task.hpp"
+#include "devices/device.hpp"
+#include "hierarchy/flash.hpp"
 #include "hierarchy/hierarchy.hpp"
-#include "isa/decode_arm.hpp"
+#include "isa/decode.hpp"
 #include "isa/operations/system_call.hpp"
 #include "memory/memory.hpp"
+#include "support/fault.hpp"
 #include "timing/branch_predictor.hpp"
 #include "timing/cost.hpp"
 
 namespace coldcache {
 
+enum class PipelineKind : uint8_t { Scoreboard, CortexM };
+
 struct MachineConfig {
     Features features;
+    PipelineKind pipeline;
     CoreTiming timing;
     HierarchyConfig hierarchy;
+    std::vector<DeviceConfig> devices;
+    // For the Cortex-M pipeline.
+    FlashConfig flash;
+    AddressMap places;
 };
 
 constexpr uint32_t kReturnAddress = SystemCall::kKernelEntry - 4;
@@ -24,7 +34,7 @@ constexpr uint32_t kReturnAddress = SystemCall::kKernelEntry - 4;
 // What a process has to itself, while another one runs. The fields are those of Hardware.
 struct AddressSpace {
     Memory memory;
-    std::vector<AddressMap::Region> regions; // of the data map
+    AddressMap code, data, places;
     uint32_t space;
     uint32_t until;
 };
@@ -32,21 +42,88 @@ struct AddressSpace {
 struct Hardware {
     Hardware(const MachineConfig& config, const std::vector<Segment>& segments, Placement placement)
         : config(config), hierarchy(config.hierarchy, placement, counts), memory(segments),
-          predictor(config.timing.branch_target_entries) {}
+          predictor(config.timing.branch_target_entries), devices(config.devices),
+          flash(config.flash, hierarchy), places(config.places) {}
 
     Level& code_level(uint32_t pc) { return hierarchy.level(hierarchy.code.at(pc)); }
     Level& data_level(uint32_t address) { return hierarchy.level(hierarchy.data.at(address)); }
+    [[nodiscard]] Place place_of(uint32_t address) const {
+        return static_cast<Place>(places.at(address));
+    }
 
+    Encoded encoded(uint32_t pc, uint8_t it) {
+        return encoded_at(pc, it, [this](uint32_t address, uint32_t bytes) COLDCACHE_INLINE_LAMBDA {
+            return read_value(memory.code(address), bytes);
+        });
+    }
+
+    // An aligned access: its effect,
+    uint32_t read(uint32_t address, uint32_t bytes, uint64_t time) {
+        return devices.load({address, bytes, time + clock_offset, memory, devices});
+    }
+    void write(uint32_t address, uint32_t bytes, uint32_t value, uint64_t time) {
+        devices.store({address, bytes, time + clock_offset, memory, devices}, value);
+    }
+
+    // and that with its way through the levels.
+    [[gnu::noinline]] Access load(Request request, uint32_t& value, uint64_t time) {
+        value = read(request.address, request.bytes, time);
+        return data_level(request.address).read(request, time);
+    }
+    [[gnu::noinline]] Access store(Request request, uint32_t value, uint64_t time) {
+        write(request.address, request.bytes, value, time);
+        return data_level(request.address).write(request, time);
+    }
+
+    COLDCACHE_INLINE void check_branch_target(uint32_t target) const {
+        if (rarely(!config.features.can_run_at(target))) {
+            throw Fault(bit(target, 0) ? "thumb" : "not-thumb", target);
+        }
+    }
+
+    [[nodiscard]] static bool is_at_kernel(uint32_t pc) {
+        return (pc & ~1U) == SystemCall::kKernelEntry;
+    }
     [[nodiscard]] bool stops_at(uint32_t pc) const {
-        return pc == kReturnAddress || pc == SystemCall::kKernelEntry || pc == until;
+        return (pc & ~1U) == kReturnAddress || is_at_kernel(pc) || (pc & ~1U) == until;
+    }
+
+    // From the registers that set them.
+    Modes take_modes() {
+        Modes modes;
+        if (config.flash.mode_register != 0) {
+            const uint32_t control = memory.word(config.flash.mode_register);
+            modes.caches = bits(control, 1, 0) == 1;
+            modes.line_buffer = !bit(control, 5);
+        }
+        if (!modes.caches) {
+            flash.switch_caches_off();
+        }
+        return modes;
+    }
+
+    // The Cortex-M pipeline starts afresh for each call, and after each system call.
+    void resume_pipeline(Task& task) {
+        if (rarely(task.cortex_m.pc != task.pc)) {
+            task.cortex_m = CortexMState(task.pc, task.it, take_modes());
+        }
+    }
+
+    // What the core itself has learnt, beside the caches.
+    void forget_history() {
+        predictor.clear();
+        flash.empty_buffers();
     }
 
     void exchange(AddressSpace& other) {
         std::swap(memory, other.memory);
-        std::swap(hierarchy.data.regions, other.regions);
+        std::swap(hierarchy.code, other.code);
+        std::swap(hierarchy.data, other.data);
+        std::swap(places, other.places);
         std::swap(space, other.space);
         std::swap(until, other.until);
         hierarchy.run_for(space, space != 0);
+        flash.empty_buffers();
     }
 
     const MachineConfig& config;
@@ -58,6 +135,10 @@ struct Hardware {
     uint32_t until = kReturnAddress; // where a call ends without returning; set before any run
     BranchPredictor predictor;
     bool saw_unaligned_word = false;
+    Devices devices;
+    uint64_t clock_offset = 0; // the running process's own clock, less `now`
+    Flash flash;
+    AddressMap places; // its levels are those of Place
 };
 
 } // namespace coldcache

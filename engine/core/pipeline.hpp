@@ -1,18 +1,41 @@
-// The timing model: one fetched instruction, from waiting for its operands to its branch penalty.
+// The scoreboard pipeline: one fetched instruction, from waiting for its operands to its branch
+// penalty.
 #pragma once
 
 #include <algorithm>
 
-#include "core/bus.hpp"
-#include "core/hardware.hpp"
+#include "core/timed_port.hpp"
 #include "isa/operations.hpp"
+#include "timing/operand_steps.hpp"
 
 namespace coldcache {
 
-inline void check_branch_target(uint32_t target) {
-    if (rarely(target % 4 != 0)) {
-        throw Fault(bit(target, 0) ? "thumb" : "unaligned", target);
+// A word, or in Thumb state a halfword.
+COLDCACHE_INLINE Request fetch_request(uint32_t pc) {
+    return {pc & ~1U, bit(pc, 0) ? uint16_t{2} : uint16_t{4}, Purpose::Fetch};
+}
+
+COLDCACHE_INLINE Access fetch_code(Hardware& hardware, uint32_t pc, uint64_t now) {
+    return hardware.code_level(pc).read(fetch_request(pc), now);
+}
+
+inline void fetch_second_halfword(Hardware& hardware, uint32_t pc, Access& fetch) {
+    const Access second = fetch_code(hardware, pc + 2, fetch.ready_at);
+    fetch.ready_at = second.ready_at;
+    fetch.is_miss = fetch.is_miss || second.is_miss;
+}
+
+// Returns the steps of a multiply or a divide, and tells the recorder.
+template <typename AnyRecorder>
+COLDCACHE_INLINE uint32_t time_operands(const Instruction& in, const Cost& cost, const Task& task,
+                                        const CoreTiming& timing, AnyRecorder& recorder) {
+    if (!is_timed_by_operands(in)) {
+        return 0;
     }
+    const uint32_t steps = operand_steps(in, task.cpu, timing);
+    recorder.add(in.timing == TimingClass::Divide ? EventKind::Divide : EventKind::Multiply, 0, 0,
+                 cost.cycles + cost.overlapped_cycles + steps, {});
+    return steps;
 }
 
 template <typename AnyHardware, typename AnyRecorder>
@@ -25,17 +48,17 @@ class Pipeline {
     // time at the instruction's end.
     template <typename Operation = AnyOperation>
     COLDCACHE_INLINE uint64_t run(const Instruction& in, const Cost& cost, uint64_t now) {
-        if (condition_holds(in.condition, task_.cpu) == 0) {
+        if (condition_holds(in, task_.cpu) == 0) {
             return now + skip(in, cost);
         }
         now = await_operands(in, cost, now);
-        const uint32_t steps = in.timing == TimingClass::Multiply ? multiply(in, cost) : 0;
-        task_.cpu.set(kPc, task_.pc + in.pc_offset);
-        Bus<AnyHardware, AnyRecorder> bus{hardware_, recorder_, task_, cost, now};
-        Operation::execute(in, task_.cpu, bus);
-        last_cache = bus.cache;
-        now = bus.now + cost.cycles;
-        if (uses_multiplier(in)) {
+        const uint32_t steps = time_operands(in, cost, task_, timing(), recorder_);
+        task_.cpu.set(kPc, in.pc_value(task_.pc));
+        TimedBus<AnyHardware, AnyRecorder> bus{{hardware_, recorder_, task_, cost, {now}}};
+        execute<Operation>(in, task_.cpu, bus);
+        last_cache = bus.progress.cache;
+        now = bus.progress.now + cost.cycles;
+        if (uses_multiplier(in) || in.timing == TimingClass::Divide) {
             now = await_multiplier(cost, steps, now);
         }
         publish_result(cost, now);
@@ -91,13 +114,6 @@ class Pipeline {
         return now;
     }
 
-    // Returns its steps.
-    COLDCACHE_INLINE uint32_t multiply(const Instruction& in, const Cost& cost) {
-        const uint32_t steps = multiplier_steps(task_.cpu.get(in.rs), in.is_signed, timing());
-        recorder_.add(EventKind::Multiply, 0, 0, cost.cycles + cost.overlapped_cycles + steps, {});
-        return steps;
-    }
-
     COLDCACHE_INLINE uint64_t await_multiplier(const Cost& cost, uint32_t steps, uint64_t now) {
         if (!cost.overlaps) {
             hardware_.counts.attribute(Count::IssueCycles, steps);
@@ -134,9 +150,9 @@ class Pipeline {
     }
 
     COLDCACHE_INLINE uint32_t branch(const Instruction& in, const Cost& cost) {
-        check_branch_target(task_.cpu.get(kPc));
+        hardware_.check_branch_target(task_.cpu.get(kPc));
         const uint32_t penalty =
-            is_predicted(in) ? predicted_cycles(true) - cost.cycles : cost.branch_penalty;
+            is_predicted(in) ? predicted_cycles(true) - 1 : cost.branch_penalty;
         hardware_.counts.add(Count::BranchCycles, penalty);
         task_.last_branch = task_.pc;
         return penalty;

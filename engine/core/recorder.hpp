@@ -10,7 +10,7 @@
 namespace coldcache {
 
 // engines/measurements.py describes these two.
-enum class EventKind : uint8_t { Execute, Skip, Load, Store, Multiply };
+enum class EventKind : uint8_t { Execute, Skip, Load, Store, Multiply, Divide };
 
 struct Event {
     uint32_t pc;
@@ -27,16 +27,16 @@ struct NoRecorder {
     void begin(const Instruction& /*in*/, const Task& /*task*/, Access /*fetch*/) {}
     void add(EventKind /*kind*/, uint32_t /*address*/, uint8_t /*size*/, uint32_t /*cycles*/,
              Access /*access*/) {}
-    void end(uint32_t /*cycles*/) {}
+    void end(uint32_t /*cycles*/, bool /*has_missed_a_fetch*/ = false) {}
 };
 
 class Recorder {
   public:
     COLDCACHE_INLINE void begin(const Instruction& in, const Task& task, Access fetch) {
-        const bool is_skipped = condition_holds(in.condition, task.cpu) == 0;
+        const bool is_skipped = condition_holds(in, task.cpu) == 0;
         pc_ = task.pc;
         first_event_ = events.size();
-        add(is_skipped ? EventKind::Skip : EventKind::Execute, pc_, in.length, 0, fetch);
+        add(is_skipped ? EventKind::Skip : EventKind::Execute, pc_ & ~1U, in.length, 0, fetch);
     }
 
     COLDCACHE_INLINE void add(EventKind kind, uint32_t address, uint8_t size, uint32_t cycles,
@@ -45,7 +45,10 @@ class Recorder {
         events.emplace_back() = {pc_, address, cycles, code, size, access.cache, access.is_miss};
     }
 
-    void end(uint32_t cycles) { events[first_event_].cycles = cycles; }
+    COLDCACHE_INLINE void end(uint32_t cycles, bool has_missed_a_fetch = false) {
+        events[first_event_].cycles = cycles;
+        events[first_event_].miss |= has_missed_a_fetch;
+    }
 
     void end_trial() { trial_ends.push_back(static_cast<int64_t>(events.size())); }
 

@@ -2,23 +2,9 @@
 #pragma once
 
 #include "core/core.hpp"
+#include "core/cortex_m_step.hpp"
 
 namespace coldcache {
-
-// The path of an aligned access.
-struct ReferenceHardware : Hardware {
-    using Hardware::Hardware;
-
-    Access load(Request request, uint32_t& value, uint64_t time) {
-        value = read_value(memory.data(request.address), request.bytes);
-        return data_level(request.address).read(request, time);
-    }
-
-    Access store(Request request, uint32_t value, uint64_t time) {
-        memory.store(request.address, request.bytes, value);
-        return data_level(request.address).write(request, time);
-    }
-};
 
 class Stepper final : public Core {
   public:
@@ -41,22 +27,28 @@ class Stepper final : public Core {
     }
 
     void step(Task& task, Recorder& recorder) {
+        const MachineConfig& config = hardware_.config;
+        const Instruction in = decode(hardware_.encoded(task.pc, task.it), config.features);
+        const Cost cost = cost_of(in, config.timing);
+        if (config.pipeline == PipelineKind::CortexM) {
+            return step_cortex_m(in, cost, hardware_, task, recorder);
+        }
         const uint64_t start = hardware_.now;
-        const uint32_t word = read_value(hardware_.memory.code(task.pc), 4);
-        const Access fetch =
-            hardware_.code_level(task.pc).read({task.pc, 4, Purpose::Fetch}, start);
-        const Instruction in = decode_arm(word, hardware_.config.features);
-        const Cost cost = cost_of(in, hardware_.config.timing);
+        Access fetch = fetch_code(hardware_, task.pc, start);
+        if (in.is_thumb() && in.length == 4) {
+            fetch_second_halfword(hardware_, task.pc, fetch);
+        }
         if (hardware_.counts.profile != nullptr) {
             hardware_.counts.profile->add_runs(task.pc, 1, cost.cycles);
         }
         recorder.begin(in, task, fetch);
         hardware_.now = Pipeline(hardware_, task, recorder).run(in, cost, fetch.ready_at);
+        task.it = in.next_it;
         recorder.end(hardware_.now - start);
         ++hardware_.counts[Count::Instructions];
     }
 
-    ReferenceHardware hardware_;
+    Hardware hardware_;
 };
 
 } // namespace coldcache

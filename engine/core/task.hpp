@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "core/cortex_m_state.hpp"
 #include "isa/registers.hpp"
 #include "support/bits.hpp"
 #include "timing/cost.hpp"
@@ -31,12 +32,15 @@ struct Task {
         settled_at = std::max(settled_at, outstanding.until);
     }
 
-    Registers<uint32_t> cpu;
-    Scoreboard ready{};
-    uint64_t settled_at = 0; // from then on, no result so far can stall an instruction
-    uint32_t pc = 0;
+    // Host code reaches the first 128 bytes with shorter instructions.
+    uint32_t pc = 0; // with bit 0 set in Thumb state
     uint32_t last_branch = 0;
+    uint64_t settled_at = 0; // from then on, no result so far can stall an instruction
+    Registers<uint32_t> cpu;
+    uint8_t it = 0; // ITSTATE
+    Scoreboard ready{};
     Outstanding outstanding;
+    CortexMState cortex_m;
 };
 
 } // namespace coldcache

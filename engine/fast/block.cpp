@@ -6,15 +6,38 @@ namespace {
 constexpr size_t kMostInstructions = 256;
 constexpr size_t kFewestOpsInALongBlock = 8;
 
+// It does not end within an IT block just for its length.
 std::vector<Decoded> read_straight_line(uint32_t pc, Hardware& hardware) {
+    const auto is_fixed = [&hardware](uint32_t at) {
+        Memory& memory = hardware.memory;
+        return memory.is_fixed_code(at) &&
+               (!bit(at, 0) || memory.is_fixed_code(at + 2) ||
+                !Encoded::starts_two_halfwords(read_value(memory.code(at - 1), 2)));
+    };
     std::vector<Decoded> instructions;
-    do {
-        instructions.emplace_back(read_value(hardware.memory.code(pc), 4), hardware.config);
-        pc += instructions.back().instruction.length;
-    } while (!bit(instructions.back().instruction.writes, kPc) &&
-             instructions.size() < kMostInstructions && pc != hardware.until &&
-             hardware.memory.is_fixed_code(pc));
+    for (uint8_t it = 0; is_fixed(pc);) {
+        const Instruction& in =
+            instructions.emplace_back(hardware.encoded(pc, it), hardware.config).instruction;
+        pc += in.length;
+        it = in.next_it;
+        if (bit(in.writes, kPc) || (instructions.size() >= kMostInstructions && it == 0) ||
+            (pc & ~1U) == hardware.until) {
+            break;
+        }
+    }
     return instructions;
+}
+
+// A block that is left early goes on later from there, so nothing else can see those either.
+void find_unread_flags(std::vector<MicroOp>& ops) {
+    constexpr uint32_t kFlags = 0xFU << kNegative;
+    uint32_t unread = 0;
+    for (auto op = ops.rbegin(); op != ops.rend(); ++op) {
+        const Instruction& in = op->decoded->instruction;
+        op->unread_flags = unread & in.writes;
+        unread |= in.condition == Condition::Always ? in.writes & kFlags : 0;
+        unread &= ~(in.reads | in.tests);
+    }
 }
 
 uint32_t results(const Cost& cost) {
@@ -55,17 +78,17 @@ std::vector<MicroOp> schedule(const std::vector<Decoded>& instructions, BlockKey
     uint32_t pc = key / 2;
     uint32_t time = 0;
     for (const Decoded& decoded : instructions) {
-        ops.push_back({&decoded, pc, time, 0, static_cast<uint16_t>(ops.size())});
+        ops.push_back({&decoded, pc, 0, 0, time, 0, static_cast<uint16_t>(ops.size())});
         pc += decoded.instruction.length;
         time += decoded.least_cycles();
     }
     ops.back().is_last = true;
+    find_unread_flags(ops);
     find_hazards(ops, time, key % 2 == 0 ? 0 : longest_hazard(timing));
     uint32_t most_cycles = 0;
     for (auto op = ops.rbegin(); op != ops.rend(); ++op) {
         const Instruction& in = op->decoded->instruction;
-        const uint32_t steps =
-            in.timing == TimingClass::Multiply ? timing.multiply_step_bits.size() : 0;
+        const uint32_t steps = op->decoded->cost.most_steps;
         const uint32_t if_skipped =
             in.condition == Condition::Always ? 0 : op->decoded->cost.skipped_cycles;
         most_cycles += std::max(op->decoded->cost.cycles + steps, if_skipped);
@@ -76,27 +99,36 @@ std::vector<MicroOp> schedule(const std::vector<Decoded>& instructions, BlockKey
 
 } // namespace
 
-Block::Block(BlockKey key, FastHardware& hardware) : key_(key) {
-    if (!hardware.memory.is_fixed_code(key / 2)) {
+Block::Block(BlockKey key, FastHardware& hardware)
+    : key_(key), instructions_(read_straight_line(key / 2, hardware)) {
+    if (instructions_.empty()) {
         return;
     }
-    instructions_ = read_straight_line(key / 2, hardware);
+    const bool is_traced = hardware.tracer != nullptr;
     for (const MicroOp& op : schedule(instructions_, key, hardware.config.timing)) {
-        const uint8_t id = hardware.hierarchy.code.at(op.pc);
-        const Level& level = hardware.hierarchy.level(id);
-        const bool is_repeat = op.earlier != 0 && op.pc % level.fetch_bytes != 0;
-        if (level.fetch_bytes != Level::kFreeFetches && (!is_repeat || level.refetch_may_cost)) {
-            CacheLevel* const cache = hardware.hierarchy.cache(id);
-            ops_.push_back({nullptr, op.pc, op.start, op.most_cycles});
-            ops_.back().is_repeat = is_repeat;
-            ops_.back().cache = id;
-            ops_.back().line = cache != nullptr ? &cache->line_at(op.pc) : nullptr;
+        const Instruction& in = op.decoded->instruction;
+        for (uint32_t done = 0; !is_traced && done < in.length; done += in.is_thumb() ? 2 : 4) {
+            add_fetch(op, op.pc + done, hardware);
         }
         ops_.push_back(op);
     }
     for (MicroOp& op : ops_) {
-        op.handler = op.own_handler = handler_for(op);
-        op.checking_handler = checking_handler_for(op);
+        op.handler = op.own_handler = is_traced ? traced_handler_for(op) : handler_for(op);
+        op.checking_handler = is_traced ? op.handler : checking_handler_for(op);
+    }
+}
+
+void Block::add_fetch(const MicroOp& op, uint32_t address, FastHardware& hardware) {
+    const uint8_t id = hardware.hierarchy.code.at(address);
+    const Level& level = hardware.hierarchy.level(id);
+    const bool is_repeat = address != key_ / 2 && (address & ~1U) % level.fetch_bytes != 0;
+    if (level.fetch_bytes != Level::kFreeFetches && (!is_repeat || level.refetch_may_cost)) {
+        CacheLevel* const cache = hardware.hierarchy.cache(id);
+        MicroOp& fetch =
+            ops_.emplace_back(MicroOp{nullptr, op.pc, address, 0, op.start, op.most_cycles});
+        fetch.is_repeat = is_repeat;
+        fetch.cache = id;
+        fetch.line = cache != nullptr ? &cache->line_at(address) : nullptr;
     }
 }
 

@@ -26,14 +26,16 @@ struct MicroOp {
 
     const Decoded* decoded = nullptr; // null for a fetch
     uint32_t pc = 0;
-    uint32_t start = 0;       // cycles into the block, at the earliest
-    uint32_t most_cycles = 0; // from its start to the block's end, if all accesses hit
-    uint16_t earlier = 0;     // instructions in the block before it
-    uint16_t awaits = 0;      // a bit for each source that may not be ready
-    bool publishes = false;   // something may depend on when its results are ready
+    uint32_t fetched = 0;      // a fetch's: the pc, or its second halfword
+    uint32_t unread_flags = 0; // that it sets, and that the block sets again before any use
+    uint32_t start = 0;        // cycles into the block, at the earliest
+    uint32_t most_cycles = 0;  // from its start to the block's end, if all accesses hit
+    uint16_t earlier = 0;      // instructions in the block before it
+    uint16_t awaits = 0;       // a bit for each source that may not be ready
+    bool publishes = false;    // something may depend on when its results are ready
     bool is_last = false;
     bool is_repeat = false;   // a fetch from the same run as the last one
-    uint8_t cache = kNoCache; // that its last access went to
+    uint8_t cache = kNoCache; // that its last access went to, or else its Place
     uint8_t misses = 0;       // a fetch's, while its block warms up
     Line* line = nullptr;     // a fetch's, in that cache
     uint64_t exits = 0;       // of profiled runs that ended with it, since the last `settle`
@@ -45,6 +47,7 @@ struct MicroOp {
 
 Handler handler_for(const MicroOp& op);
 Handler checking_handler_for(const MicroOp& op);
+Handler traced_handler_for(const MicroOp& op);
 
 // Twice a block's address, plus 1 for the form of it that starts while earlier results are pending.
 using BlockKey = uint64_t;
@@ -72,9 +75,6 @@ struct HostCode {
 };
 using Translator = HostCode (*)(std::vector<MicroOp>& ops, FastHardware&, bool keeps_missing,
                                 std::shared_ptr<void>& storage);
-
-// With no translator, no host code is made.
-std::unique_ptr<Core> make_fast_core(const MachineConfig&, const std::vector<Segment>&, Translator);
 
 class Block {
   public:
@@ -116,6 +116,8 @@ class Block {
     static constexpr uint64_t kRunsUntilHot = 32;
     // Where a compiler makes no tail calls, each handler takes a frame until the run returns.
     static constexpr uint64_t kMostLinkedCycles = 2048;
+
+    void add_fetch(const MicroOp& op, uint32_t address, FastHardware& hardware);
 
     BlockKey key_;
     uint64_t runs_ = 0;

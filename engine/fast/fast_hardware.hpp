@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/hardware.hpp"
+#include "fast/trace.hpp"
 
 namespace coldcache {
 
@@ -16,14 +17,30 @@ struct KnownSpan {
         return (static_cast<uint32_t>(request.address) & ~(kBytes - request.bytes)) == start;
     }
 
+    [[nodiscard]] COLDCACHE_INLINE const uint8_t* host(uint32_t address) const {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        return reinterpret_cast<const uint8_t*>(host_offset + address);
+    }
+
     uint32_t start = kBytes / 2; // no span starts there
     uint32_t writable_in = 0;    // the memory's epoch at the last store to it
     CacheLevel* cache = nullptr; // null for uncached memory
-    Line* line = nullptr;
+    union {
+        Line* line = nullptr;
+        Place place; // for a trace, which leaves caches to the timing
+    };
     uintptr_t host_offset = 0; // the host's address of a byte, less the guest's
 };
 
 struct Link;
+
+class Tracer {
+  public:
+    virtual ~Tracer() = default;
+
+    // Times the trace so far. Returns when the data of its last access moved.
+    virtual uint64_t catch_up(Task& task) = 0;
+};
 
 struct FastHardware : Hardware {
     static constexpr size_t kSpans = 1024;
@@ -32,8 +49,6 @@ struct FastHardware : Hardware {
         : Hardware(config, segments, Placement::Lazy) {
         bool bus_is_free = config.hierarchy.memory.fill == Fill::Blocking; // whenever the core runs
         for (const LevelConfig& cache : config.hierarchy.caches) {
-            const bool is_for_data = hierarchy.data.leads_to(cache.id);
-            has_long_lines_ &= !is_for_data || cache.line_bytes >= KnownSpan::kBytes;
             bus_is_free &= cache.prefetcher == nullptr && cache.next == kNoCache;
         }
         const auto if_flat = [&](uint8_t id) {
@@ -56,29 +71,31 @@ struct FastHardware : Hardware {
         return allow(flat_caches[1]) || in_code;
     }
 
-    // The only one that may cover this address.
-    COLDCACHE_INLINE KnownSpan& span_for(uint32_t address) {
-        return spans[address / KnownSpan::kBytes % kSpans];
+    // Null where the way to memory is not the same for a whole span.
+    COLDCACHE_INLINE KnownSpan* known_span(Request request) {
+        KnownSpan& span = spans[request.address / KnownSpan::kBytes % kSpans];
+        return rarely(!span.covers(request)) ? learn(span, request) : &span;
     }
 
     COLDCACHE_INLINE Access load(Request request, uint32_t& value, uint64_t time) {
-        const KnownSpan* known = &span_for(request.address);
-        if (rarely(!known->covers(request))) {
-            known = &learn(request.address);
+        const KnownSpan* const known = known_span(request);
+        if (rarely(known == nullptr)) {
+            uint32_t loaded = 0;
+            const Access access = Hardware::load(request, loaded, time);
+            value = loaded;
+            return access;
         }
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        const auto* const place = reinterpret_cast<uint8_t*>(known->host_offset + request.address);
-        value = read_value(place, request.bytes);
+        value = read_value(known->host(request.address), request.bytes);
         return known->cache != nullptr ? known->cache->read(*known->line, request, time)
                                        : hierarchy.memory.read(request, time);
     }
 
     COLDCACHE_INLINE Access store(Request request, uint32_t value, uint64_t time) {
-        memory.store(request.address, request.bytes, value);
-        KnownSpan* known = &span_for(request.address);
-        if (rarely(!known->covers(request))) {
-            known = &learn(request.address);
+        KnownSpan* const known = known_span(request);
+        if (rarely(known == nullptr)) {
+            return Hardware::store(request, value, time);
         }
+        memory.store(request.address, request.bytes, value);
         known->writable_in = memory.epoch();
         return known->cache != nullptr ? known->cache->write(*known->line, request, time)
                                        : hierarchy.memory.write(request, time);
@@ -105,17 +122,31 @@ struct FastHardware : Hardware {
     uint64_t link_limit = 0; // the same, for one that a link leads to
     Link* links = nullptr;
 
-  private:
-    [[gnu::noinline]] KnownSpan& learn(uint32_t address) {
-        const auto host = reinterpret_cast<uintptr_t>(memory.data(address));
-        CacheLevel* const cache = hierarchy.cache(hierarchy.data.at(address));
-        Line* const line = cache != nullptr ? &cache->line_at(address) : nullptr;
-        KnownSpan& span = has_long_lines_ ? span_for(address) : unkept_;
-        return span = {address & -KnownSpan::kBytes, 0, cache, line, host - address};
-    }
+    // Both are null unless blocks leave their timing to a trace.
+    Tracer* tracer = nullptr;
+    TraceEntry* trace = nullptr; // its end
 
-    KnownSpan unkept_;
-    bool has_long_lines_ = true;
+  private:
+    [[gnu::noinline]] KnownSpan* learn(KnownSpan& span, Request request) {
+        const auto address = static_cast<uint32_t>(request.address);
+        const uint32_t start = address & -KnownSpan::kBytes;
+        CacheLevel* const cache =
+            tracer != nullptr ? nullptr : hierarchy.cache(hierarchy.data.at(address));
+        if ((cache != nullptr && cache->config.line_bytes < KnownSpan::kBytes) ||
+            !(tracer != nullptr ? places : hierarchy.data).is_uniform(start, KnownSpan::kBytes) ||
+            devices.at(start, KnownSpan::kBytes) != nullptr) {
+            return nullptr;
+        }
+        const uint8_t* const host = request.purpose == Purpose::Store
+                                        ? memory.place_to_store(address)
+                                        : memory.data(address);
+        Line* const line = cache != nullptr ? &cache->line_at(address) : nullptr;
+        span = {start, 0, cache, {line}, reinterpret_cast<uintptr_t>(host) - address};
+        if (tracer != nullptr) {
+            span.place = place_of(address);
+        }
+        return &span;
+    }
 };
 
 } // namespace coldcache

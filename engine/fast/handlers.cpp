@@ -17,6 +17,7 @@ COLDCACHE_INLINE void go_on_at(uint64_t end, MicroOp* op, Task& task, FastHardwa
         return next(op + 1, task, hardware, end - op[1].start);
     }
     hardware.now = end;
+    task.it = op->decoded->instruction.next_it;
     op->exits += hardware.counts.profile != nullptr ? 1 : 0;
     hardware.counts[Count::Instructions] += op->earlier + 1;
 }
@@ -38,29 +39,29 @@ void without_scoreboard(MicroOp* op, Task& task, FastHardware& hardware, uint64_
     constexpr bool kUsesBus = !std::is_same_v<Operation, DataProcessing>;
     NoRecorder nobody;
     const uint64_t start = origin + op->start;
-    Bus<FastHardware, NoRecorder> bus{hardware, nobody, task, op->decoded->cost, start};
+    TimedBus<FastHardware, NoRecorder> bus{{hardware, nobody, task, op->decoded->cost, {start}}};
     if (kUsesBus) {
         task.pc = op->pc; // for a fault or a profile
     }
     Operation::execute(Case::narrow(op->decoded->instruction), task.cpu, bus);
     if (kUsesBus) {
-        op->cache = bus.cache;
+        op->cache = bus.progress.cache;
     }
-    if (bus.now == start && !bus.has_deferred) {
+    if (bus.progress.now == start && !bus.progress.has_deferred) {
         return dispatch(op + 1, task, hardware, origin);
     }
     task.pc = op[1].pc;
-    go_on_at(bus.now + op->decoded->cost.cycles, op, task, hardware);
+    go_on_at(bus.progress.now + op->decoded->cost.cycles, op, task, hardware);
 }
 
 template <bool kHasOutstanding>
 void fetch(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin) {
     task.pc = op->pc;
-    const Request request{op->pc, 4, Purpose::Fetch};
+    const Request request = fetch_request(op->fetched);
     const uint64_t start = origin + op->start;
     const Access access = op->line != nullptr
                               ? hardware.hierarchy.cache(op->cache)->read(*op->line, request, start)
-                              : hardware.code_level(op->pc).read(request, start);
+                              : hardware.code_level(op->fetched).read(request, start);
     op->misses += access.is_miss ? 1 : 0;
     origin += access.ready_at - start;
     // The instruction that was fetched runs, however late. The pipeline's handler then leaves.
@@ -94,8 +95,8 @@ Handler handler_for(const MicroOp& op) {
         return op.is_repeat ? refetch<false> : fetch<false>;
     }
     const Instruction& in = op.decoded->instruction;
-    const bool has_fixed_time = in.condition == Condition::Always &&
-                                in.timing != TimingClass::Multiply && !op.decoded->cost.overlaps;
+    const bool has_fixed_time = in.condition == Condition::Always && !is_timed_by_operands(in) &&
+                                !op.decoded->cost.overlaps;
     // The pipeline's handler is the way out of a block, and sets the pc.
     const bool is_simple =
         has_fixed_time && !op.uses_scoreboard() && !op.is_last && !bit(in.reads, kPc);

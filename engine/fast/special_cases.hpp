@@ -21,6 +21,7 @@ struct AnyForm {
 COLDCACHE_INLINE Instruction simplest(Instruction in, TimingClass timing) {
     in.timing = timing;
     in.condition = Condition::Always;
+    in.next_state = NextState::Exchanges;
     in.sets_flags = in.writes_back = false;
     in.rs = kNoRegister;
     in.writes &= ~(1U << kPc);
@@ -59,6 +60,7 @@ struct RelativeBranch {
     COLDCACHE_INLINE static Instruction narrow(Instruction in) {
         in.timing = TimingClass::Branch;
         in.rm = kNoRegister;
+        in.next_state = NextState::Exchanges;
         in.writes |= 1U << kPc;
         return in;
     }
@@ -74,13 +76,13 @@ using SpecialCases = TypeList<
     AnyForm<Multiply>, AnyForm<AnyOperation>>;
 
 struct Decoded {
-    Decoded(uint32_t word, const MachineConfig& config);
+    Decoded(Encoded encoded, const MachineConfig& config);
 
     [[nodiscard]] uint32_t least_cycles() const {
         return instruction.condition == Condition::Always ? cost.cycles : 1;
     }
 
-    uint32_t word;
+    Encoded encoded;
     Instruction instruction;
     Cost cost;
     uint8_t special_case = 0; // its place in SpecialCases
@@ -92,8 +94,8 @@ COLDCACHE_INLINE uint64_t run_as(AnyPipeline& pipeline, const Decoded& decoded, 
                                                            decoded.cost, now);
 }
 
-inline Decoded::Decoded(uint32_t word, const MachineConfig& config)
-    : word(word), instruction(decode_arm(word, config.features)),
+inline Decoded::Decoded(Encoded encoded, const MachineConfig& config)
+    : encoded(encoded), instruction(decode(encoded, config.features)),
       cost(cost_of(instruction, config.timing)) {
     static_assert(std::has_unique_object_representations_v<Instruction>, "it has padding");
     bool is_found = false;

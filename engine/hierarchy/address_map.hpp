@@ -11,7 +11,7 @@ namespace coldcache {
 
 // Levels are named by their ids, and kNoCache leads straight to memory.
 struct AddressMap {
-    // Whole lines.
+    // The first that holds an address has it.
     struct Region {
         uint32_t start, size;
         uint8_t level;
@@ -24,6 +24,14 @@ struct AddressMap {
             }
         }
         return elsewhere;
+    }
+
+    // Whether no region starts or ends within those bytes.
+    [[nodiscard]] bool is_uniform(uint32_t address, uint32_t bytes) const {
+        return std::none_of(regions.begin(), regions.end(), [=](const Region& region) {
+            return region.start - address - 1 < bytes - 1 ||
+                   region.start + region.size - address - 1 < bytes - 1;
+        });
     }
 
     [[nodiscard]] bool leads_to(uint8_t level) const {

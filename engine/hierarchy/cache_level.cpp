@@ -20,7 +20,7 @@ CacheLevel::CacheLevel(const LevelConfig& config, Placement placement, Neighbour
         hits_are_free_from = kNever;
     }
     is_simple_ = !watches_hits() && !fills_overlap && neighbours.next_cache == nullptr;
-    if (config.rekey_accesses == 0 && tags.tracks() != Tracks::EveryUse) {
+    if (config.rekey_accesses == 0 && tags.tracks() != Tracks::EveryUse && !config.holds_code_too) {
         fetch_bytes = config.line_bytes;
         refetch_may_cost = fills_overlap || prefetcher_ != nullptr;
     }
@@ -118,10 +118,7 @@ COLDCACHE_INLINE Arrival CacheLevel::use(Line& line, Request request, uint64_t& 
 template <bool kIsSimple>
 COLDCACHE_INLINE Arrival CacheLevel::fill(Line& line, Request request, uint64_t& now) {
     const uint8_t flags = kIsSimple ? 0 : request.flags & Request::kPrefetch;
-    counts_.add(flags != 0 ? Count::Prefetches : config.misses, 1);
-    if (rarely(fills != nullptr) && flags == 0) {
-        ++(*fills)[{config.id, request.address}];
-    }
+    flags != 0 ? counts_.add(Count::Prefetches, 1) : count_fill(request);
     const Line* const victim = tags.fill(line);
     const auto bytes = static_cast<uint16_t>(config.line_bytes);
     const Purpose purpose = request.purpose == Purpose::Fetch ? Purpose::Fetch : Purpose::Load;

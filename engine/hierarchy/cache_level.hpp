@@ -29,7 +29,8 @@ struct LevelConfig {
     std::vector<uint32_t> locked_lines; // addresses
     uint32_t locked_ways = 0;           // taken from every set
     Count misses{};
-    Count accesses{}; // the core's loads and stores
+    bool holds_code_too = false; // its fetches' misses are then counted as the instruction cache's
+    Count accesses{};            // the core's loads and stores
 };
 
 // What a level is joined to.
@@ -51,6 +52,8 @@ class CacheLevel final : public Level, public NextLevel {
     COLDCACHE_INLINE Line& line_at(uint64_t address) {
         return tags.line(owner | (space | address) >> line_shift_);
     }
+
+    COLDCACHE_INLINE bool holds(uint64_t address) { return tags.holds(line_at(address)); }
 
     Access read(Request request, uint64_t now) override {
         return read(line_at(request.address), request, now);
@@ -77,6 +80,17 @@ class CacheLevel final : public Level, public NextLevel {
             return {now, 0, config.id};
         }
         return is_simple_ ? serve<true>(line, request, now) : serve<false>(line, request, now);
+    }
+
+    // For a caller that keeps the time itself, and never writes. Returns whether it missed.
+    COLDCACHE_INLINE bool read_untimed(Line& line, Request request) {
+        accesses += request.purpose == Purpose::Fetch ? 0 : 1;
+        if (tags.hits(line)) {
+            return false;
+        }
+        count_fill(request);
+        tags.fill(line);
+        return true;
     }
 
     Arrival supply(Request request, uint64_t& now) override;
@@ -124,6 +138,14 @@ class CacheLevel final : public Level, public NextLevel {
     COLDCACHE_INLINE void make_dirty(Line& line, Request request) {
         const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
         tags.make_dirty(line, half(request.address) | half(request.address + request.bytes - 1));
+    }
+
+    COLDCACHE_INLINE void count_fill(Request request) {
+        const bool is_for_code = config.holds_code_too && request.purpose == Purpose::Fetch;
+        counts_.add(is_for_code ? Count::IcacheMisses : config.misses, 1);
+        if (rarely(fills != nullptr)) {
+            ++(*fills)[{config.id, request.address}];
+        }
     }
 
     // With `kIsSimple` the compiler leaves out what a simple level has none of.

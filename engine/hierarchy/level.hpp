@@ -51,7 +51,7 @@ class Level {
 
     // From `refetch_is_free_from` on, a fetch from the same aligned run of this many bytes as the
     // last one takes no time and changes nothing. So the faster ways leave it out.
-    uint32_t fetch_bytes = 4;
+    uint32_t fetch_bytes = 2;
     static constexpr uint32_t kFreeFetches = 1U << 31; // not even the first has any effect
     uint64_t refetch_is_free_from = 0;
     bool refetch_may_cost = false; // if not, that time has passed whenever a fetch ends

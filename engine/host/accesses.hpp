@@ -17,12 +17,13 @@ At field_of(const FastHardware& hardware, const Member* member, Register base = 
     return {base, reinterpret_cast<const char*>(member) - start};
 }
 
-// For one micro-operation, all of whose accesses go to `level`, which is null for memory.
+// For one micro-operation, all of whose accesses go to `level`, which is null for memory. In a
+// traced block they all go to the place that its last one did.
 class Accesses {
   public:
-    Accesses(Assembler& out, const FastHardware& hardware, const CacheLevel* level, uint32_t start,
-             size_t slow_path, bool fills_inline)
-        : out_(out), hardware_(hardware), level_(level), start_(start), slow_path_(slow_path) {
+    Accesses(Assembler& out, const FastHardware& hardware, const CacheLevel* level,
+             const MicroOp& op, size_t slow_path, bool fills_inline)
+        : out_(out), hardware_(hardware), level_(level), op_(op), slow_path_(slow_path) {
         for (size_t index = 0; fills_inline && level != nullptr && index < kClocks.size();
              ++index) {
             clock_ = hardware.flat_caches[index] == level ? kClocks[index] : clock_;
@@ -96,7 +97,14 @@ class Accesses {
     void count() {
         if (level_ != nullptr && made_ != 0) {
             out_.op(Op::Add, field(&level_->accesses), made_, Size::Qword);
+        } else if (is_traced() && made_ != 0) {
+            keep_entries(made_);
         }
+    }
+
+    void add_entry(const Operand& detail) {
+        write_entry(r8, 0, detail);
+        keep_entries(1);
     }
 
     unsigned most_fills = 0;
@@ -113,6 +121,26 @@ class Accesses {
     [[nodiscard]] const KnownSpan& first() const { return hardware_.spans[0]; }
     [[nodiscard]] bool is_lru() const { return level_->tags.tracks() == Tracks::LastUse; }
 
+    [[nodiscard]] bool is_traced() const {
+        return hardware_.tracer != nullptr && static_cast<Place>(op_.cache) != Place::Ram;
+    }
+
+    // Returns where its address goes.
+    At write_entry(Register end, uint32_t earlier, const Operand& detail) {
+        const auto at = [&](size_t offset) {
+            return At{end, static_cast<ptrdiff_t>(earlier * sizeof(TraceEntry) + offset)};
+        };
+        out_.op(Op::Mov, end, field(&hardware_.trace), Size::Qword);
+        out_.op(Op::Mov, at(offsetof(TraceEntry, pc)), op_.pc);
+        out_.op(Op::Mov, at(offsetof(TraceEntry, detail)), detail);
+        return at(offsetof(TraceEntry, address));
+    }
+
+    void keep_entries(uint32_t count) {
+        const auto bytes = static_cast<uint32_t>(count * sizeof(TraceEntry));
+        out_.op(Op::Add, field(&hardware_.trace), bytes, Size::Qword);
+    }
+
     void require(Register scratch, const Operand& value, At equal, Size size) {
         out_.op(Op::Mov, scratch, value, size);
         out_.op(Op::Cmp, scratch, equal, size);
@@ -127,7 +155,7 @@ class Accesses {
     }
 
     void require_time(Register time, const uint64_t& earliest) {
-        out_.op(Op::Lea, time, At{kOrigin, start_}, Size::Qword);
+        out_.op(Op::Lea, time, At{kOrigin, op_.start}, Size::Qword);
         out_.op(Op::Cmp, time, field(&earliest), Size::Qword);
         out_.jump_if(If::Below, slow_path_);
     }
@@ -144,7 +172,14 @@ class Accesses {
         out_.op(Op::And, scratch, ~(kBytes - bytes));
         out_.op(Op::Cmp, scratch, in(span, &first().start));
         out_.jump_if(If::NotEqual, slow_path_);
-        if (!hardware_.hierarchy.data.regions.empty()) {
+        if (hardware_.tracer != nullptr) { // the rest of that word is zero
+            out_.op(Op::Cmp, in(span, &first().place), uint32_t{op_.cache});
+            out_.jump_if(If::NotEqual, slow_path_);
+            if (is_traced()) {
+                const uint32_t detail = TraceEntry::access(made_, static_cast<Place>(op_.cache));
+                out_.op(Op::Mov, write_entry(scratch, made_, detail), address);
+            }
+        } else if (!hardware_.hierarchy.data.regions.empty()) {
             out_.set(scratch, level_);
             out_.op(Op::Cmp, scratch, in(span, &first().cache), Size::Qword);
             out_.jump_if(If::NotEqual, slow_path_);
@@ -180,7 +215,7 @@ class Accesses {
     Assembler& out_;
     const FastHardware& hardware_;
     const CacheLevel* level_;
-    uint32_t start_; // MicroOp::start
+    const MicroOp& op_;
     size_t slow_path_;
     std::optional<Register> clock_; // if it fills inline
     uint32_t made_ = 0;

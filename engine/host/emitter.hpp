@@ -58,12 +58,11 @@ class Emitter {
         const bool is_fetch = op.decoded == nullptr;
         const uint8_t id =
             is_fetch || op.cache != kNoCache ? op.cache : hardware_.hierarchy.data.elsewhere;
-        Accesses accesses(out, hardware_, hardware_.hierarchy.cache(id), op.start, slow_path,
-                          fills_inline_);
+        const CacheLevel* const level = is_traced() ? nullptr : hardware_.hierarchy.cache(id);
+        Accesses accesses(out, hardware_, level, op, slow_path, fills_inline_);
         op_ = &op;
-        is_possible_ =
-            is_fetch ? op.line != nullptr && (op.is_repeat || accesses.are_possible())
-                     : !op.decoded->cost.overlaps && (!fills_inline_ || suits_a_cold_trial(op));
+        is_possible_ = is_fetch ? op.line != nullptr && (op.is_repeat || accesses.are_possible())
+                                : suits_host_code(op) && (!fills_inline_ || suits_a_cold_trial(op));
         if (is_possible_) {
             is_fetch ? accesses.fetch(op) : instruction(accesses);
         }
@@ -96,6 +95,14 @@ class Emitter {
         return in().timing == TimingClass::Branch && hardware_.predictor.exists();
     }
 
+    [[nodiscard]] bool is_traced() const { return hardware_.tracer != nullptr; }
+
+    [[nodiscard]] bool suits_host_code(const MicroOp& op) const {
+        const Decoded& decoded = *op.decoded;
+        return !decoded.cost.overlaps && !(op.is_last && decoded.instruction.next_it != 0) &&
+               !(is_traced() && decoded.cost.most_steps != 0);
+    }
+
     // It needs no time, and is no store: there, one seldom finds its line dirty.
     static bool suits_a_cold_trial(const MicroOp& op) {
         const TimingClass timing = op.decoded->instruction.timing;
@@ -106,14 +113,14 @@ class Emitter {
     void instruction(Accesses& accesses) {
         const bool branches = bit(in().writes, kPc);
         const bool is_plain =
-            in().timing == TimingClass::Alu && !branches && !op_->uses_scoreboard();
+            in().timing == TimingClass::Alu && !branches && !op_->uses_scoreboard() && !is_traced();
         // Where skipping it changes no time, the host need not guess the condition either.
         const bool selects = is_plain && cost().cycles == cost().skipped_cycles;
         if (in().condition == Condition::Always || selects) {
             execute(accesses, selects);
         } else {
             SymbolicCpu cpu(in(), op_->pc);
-            cpu.add({Node::kTest, condition_holds(in().condition, cpu)});
+            cpu.add({Node::kTest, condition_holds(in(), cpu)});
             lower(cpu, accesses);
             const size_t fails = out.jump_if(If::Equal);
             execute(accesses, false);
@@ -132,13 +139,12 @@ class Emitter {
 
     void execute(Accesses& accesses, bool selects) {
         await_operands();
-        SymbolicCpu cpu(in(), op_->pc);
-        cpu.only_if = selects ? condition_holds(in().condition, cpu) : 1U;
-        if (in().timing == TimingClass::Multiply) {
-            cpu.stall(Count::IssueCycles,
-                      multiplier_steps(cpu.get(in().rs), in().is_signed, timing_));
+        SymbolicCpu cpu(in(), op_->pc, op_->unread_flags);
+        cpu.only_if = selects ? condition_holds(in(), cpu) : 1U;
+        if (cost().most_steps != 0) {
+            cpu.stall(Count::IssueCycles, operand_steps(in(), cpu, timing_));
         }
-        AnyOperation::execute(in(), cpu, cpu);
+        coldcache::execute<AnyOperation>(in(), cpu, cpu);
         is_possible_ = is_possible_ && (!cpu.uses_bus || accesses.are_possible());
         lower(cpu, accesses);
         accesses.count();
@@ -146,11 +152,14 @@ class Emitter {
         publish_result();
         if (bit(in().writes, kPc)) {
             SymbolicCpu after(in(), op_->pc);
-            after.stall(Count::BranchCycles, is_predicted()
-                                                 ? predicted_cycles(after, true) - cost().cycles
-                                                 : cost().branch_penalty);
+            after.stall(Count::BranchCycles, is_predicted() ? predicted_cycles(after, true) - 1U
+                                                            : cost().branch_penalty);
             lower(after, accesses);
             out.op(Op::Mov, At{kTask, offsetof(Task, last_branch)}, op_->pc);
+            if (is_traced()) {
+                out.op(Op::Mov, rax, kNextPc);
+                accesses.add_entry(rax);
+            }
             leave_block();
         }
     }
@@ -161,6 +170,9 @@ class Emitter {
             SymbolicCpu cpu(in(), op_->pc);
             cpu.stall(Count::BranchCycles, predicted_cycles(cpu, false) - 1U);
             lower(cpu, accesses);
+        }
+        if (is_traced()) {
+            accesses.add_entry(uint32_t{TraceEntry::kSkip});
         }
         advance(issue - 1);
         if (issue != cost().cycles) {

@@ -177,6 +177,15 @@ inline Expression look_up(const std::array<uint8_t, 256>& table, Expression a) {
     return combine(Node::kUnsupported, a, a, look_up(table, a.value));
 }
 
+template <typename Function, size_t kCount>
+auto on_words(Function function, const std::array<Expression, kCount>& operands) {
+    const auto is_constant = [](const Expression& operand) { return operand.is_constant(); };
+    const Expression unknown = *std::find_if_not(operands.begin(), operands.end() - 1, is_constant);
+    std::array<Expression, std::tuple_size_v<decltype(function(Words<kCount>{}))>> results;
+    results.fill(combine(Node::kUnsupported, unknown, unknown, 0));
+    return results;
+}
+
 // The host has these flags too.
 template <>
 inline Sum<Expression> add_with_carry(const Expression& a, const Expression& b,

@@ -14,8 +14,9 @@ class SymbolicCpu {
   public:
     using Value = Expression;
 
-    SymbolicCpu(const Instruction& in, uint32_t pc) : inputs_(in.reads | in.tests) {
-        values_[kPc] = pc + in.pc_offset;
+    SymbolicCpu(const Instruction& in, uint32_t pc, uint32_t unread = 0)
+        : inputs_(in.reads | in.tests), unread_(unread) {
+        values_[kPc] = in.pc_value(pc);
         values_[kNoRegister] = 0U;
     }
 
@@ -26,22 +27,27 @@ class SymbolicCpu {
 
     void set(uint8_t number, const Expression& value) {
         const Expression kept = only_if.is(1) ? value : select(only_if, value, get(number));
-        add({Node::kSetField, kept, {}, {}, offset_of(number)});
+        if ((unread_ & register_bit(number)) == 0) {
+            add({Node::kSetField, kept, {}, {}, offset_of(number)});
+        }
         values_[number] = kept;
-        has_changed_an_input_ |= bit(inputs_, number) && number != kPc;
+        has_changed_an_input_ |= (inputs_ & register_bit(number)) != 0 && number != kPc;
     }
 
     // A span covers no unaligned address, so the handler deals with those.
-    Expression load(const Expression& address, uint32_t bytes, Unaligned /*unaligned*/,
-                    uint32_t /*beat*/) {
+    Expression load(const Expression& address, uint32_t bytes, Burst /*burst*/, uint32_t /*beat*/) {
         return add({access(Node::kLoad), address, {}, {}, bytes});
     }
-    void store(const Expression& address, uint32_t bytes, Unaligned /*unaligned*/,
-               uint32_t /*beat*/, const Expression& value) {
+    void store(const Expression& address, uint32_t bytes, Burst /*burst*/, uint32_t /*beat*/,
+               const Expression& value) {
         add({access(Node::kStore), address, value, {}, bytes});
     }
     void require_alignment(const Expression& address, uint32_t bytes) {
         add({access(Node::kRequireAlignment), address, {}, {}, bytes});
+    }
+    template <typename... Any>
+    void store_if(const Any&... /*ignored*/) {
+        is_possible = false;
     }
     void preload(const Expression& /*address*/) { is_possible = false; }
     void refuse(Cause /*cause*/) { is_possible = false; }
@@ -80,6 +86,7 @@ class SymbolicCpu {
     }
 
     uint32_t inputs_;
+    uint32_t unread_;
     bool has_changed_an_input_ = false;
     std::array<std::optional<Expression>, kRegisterCount> values_;
 };

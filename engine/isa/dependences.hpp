@@ -11,14 +11,15 @@ struct DependenceFinder {
     using Value = uint32_t;
 
     Value get(uint8_t number) {
-        reads |= number == kNoRegister ? 0 : 1U << number;
+        reads |= number == kNoRegister ? 0 : register_bit(number);
         return 0;
     }
-    void set(uint8_t number, Value /*value*/) { writes |= 1U << number; }
+    void set(uint8_t number, Value /*value*/) { writes |= register_bit(number); }
 
     // clang-format off
-    template <typename... Any> static Value load(Any... /*ignored*/) { return 0; }
-    template <typename... Any> static void store(Any... /*ignored*/) {}
+    template <typename... Any> Value load(Any... /*ignored*/) { return ++accesses; }
+    template <typename... Any> void store(Any... /*ignored*/) { ++accesses; }
+    template <typename... Any> void store_if(Any... /*ignored*/) { ++accesses; }
     // clang-format on
     static void preload(Value /*address*/) {}
     static void require_alignment(Value /*address*/, uint32_t /*bytes*/) {}
@@ -26,16 +27,18 @@ struct DependenceFinder {
 
     uint32_t reads = 0;
     uint32_t writes = 0;
+    uint8_t accesses = 0;
 };
 
 inline void find_dependences(Instruction& in) {
     DependenceFinder condition;
     DependenceFinder operation;
-    condition_holds(in.condition, condition);
+    condition_holds(in, condition);
     AnyOperation::execute(in, operation, operation);
     in.tests = condition.reads;
     in.reads = operation.reads;
     in.writes = operation.writes;
+    in.accesses = operation.accesses;
 }
 
 } // namespace coldcache

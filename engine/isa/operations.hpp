@@ -3,10 +3,16 @@
 #pragma once
 
 #include "isa/operations/aes.hpp"
+#include "isa/operations/atomic.hpp"
+#include "isa/operations/bit_field.hpp"
 #include "isa/operations/branch.hpp"
-#include "isa/operations/count_leading_zeros.hpp"
 #include "isa/operations/data_processing.hpp"
+#include "isa/operations/divide.hpp"
+#include "isa/operations/float.hpp"
+#include "isa/operations/hint.hpp"
 #include "isa/operations/multiply.hpp"
+#include "isa/operations/multiply_dsp.hpp"
+#include "isa/operations/parallel.hpp"
 #include "isa/operations/refused.hpp"
 #include "isa/operations/saturate.hpp"
 #include "isa/operations/status.hpp"
@@ -38,5 +44,17 @@ struct AnyOperation {
                           [&](auto operation) { decltype(operation)::execute(in, cpu, bus); });
     }
 };
+
+// A jump that cannot leave ARM state faults at a Thumb address, which it makes an unaligned one.
+template <typename Operation, typename Cpu, typename Bus>
+COLDCACHE_INLINE void execute(const Instruction& in, Cpu& cpu, Bus& bus) {
+    Operation::execute(in, cpu, bus);
+    if (in.next_state != NextState::Exchanges) {
+        const auto target = cpu.get(kPc);
+        cpu.set(kPc, in.next_state == NextState::Thumb
+                         ? target | 1U
+                         : (target & ~1U) | shift_left(target & 1U, 1U));
+    }
+}
 
 } // namespace coldcache

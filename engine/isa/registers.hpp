@@ -1,4 +1,4 @@
-// The state that a user-mode program can see, and the conditions that it can test.
+// The state that a program can see, and the conditions that it can test.
 #pragma once
 
 #include <array>
@@ -16,13 +16,13 @@ struct Registers {
     [[nodiscard]] COLDCACHE_INLINE Value get(uint8_t number) const { return r[number]; }
     COLDCACHE_INLINE void set(uint8_t number, const Value& value) { r[number] = value; }
 
-    // r[kPc] is `pc_offset` past the executing instruction, until a branch sets its target.
+    // r[kPc] is the executing instruction's `pc_value`, until a branch sets its target.
     std::array<Value, kRegisterCount> r{};
 };
 
 template <typename Cpu>
-COLDCACHE_INLINE typename Cpu::Value condition_holds(Condition condition, Cpu& cpu) {
-    const auto number = static_cast<uint32_t>(condition);
+COLDCACHE_INLINE typename Cpu::Value condition_holds(const Instruction& in, Cpu& cpu) {
+    const auto number = static_cast<uint32_t>(in.condition);
     const uint32_t negates = number % 2; // conditions come in pairs of opposites
     switch (static_cast<Condition>(number - negates)) {
     case Condition::Eq:
@@ -39,6 +39,8 @@ COLDCACHE_INLINE typename Cpu::Value condition_holds(Condition condition, Cpu& c
         return cpu.get(kNegative) ^ cpu.get(kOverflow) ^ 1U ^ negates;
     case Condition::Gt:
         return ((cpu.get(kNegative) ^ cpu.get(kOverflow)) | cpu.get(kZero)) ^ 1U ^ negates;
+    case Condition::Zero:
+        return is_zero(cpu.get(in.rn)) ^ negates;
     default:
         return 1U;
     }

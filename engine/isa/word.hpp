@@ -45,6 +45,16 @@ constexpr uint32_t look_up(const std::array<uint8_t, 256>& table, uint32_t index
     return table[index & 0xFFU];
 }
 
+// For what has no structure that another value type could follow, such as a division: each result
+// depends on all of every operand.
+template <size_t kCount>
+using Words = std::array<uint32_t, kCount>;
+
+template <typename Function, size_t kCount>
+auto on_words(Function function, const Words<kCount>& operands) {
+    return function(operands);
+}
+
 // What follows is built on the above, and serves every value type.
 
 template <typename Value>
@@ -55,6 +65,17 @@ COLDCACHE_INLINE Value sign_bit(const Value& value) {
 template <typename Value>
 COLDCACHE_INLINE Value sign_extend(const Value& value, uint32_t width) {
     return shift_right_signed(shift_left(value, 32 - width), 32 - width);
+}
+
+constexpr uint32_t low_ones(uint32_t count) {
+    return shift_left(1, count) - 1;
+}
+
+// `count` bits from `low` up, extended to a word.
+template <typename Value>
+COLDCACHE_INLINE Value lane(const Value& value, uint32_t low, uint32_t count, bool is_signed) {
+    const Value bottom = shift_right(value, low);
+    return is_signed ? sign_extend(bottom, count) : bottom & low_ones(count);
 }
 
 template <typename Value>

@@ -42,6 +42,9 @@ class Memory {
     COLDCACHE_INLINE const uint8_t* code(uint32_t address) { return locate(Use::Fetch, address); }
     COLDCACHE_INLINE const uint8_t* data(uint32_t address) { return locate(Use::Load, address); }
 
+    uint8_t* place_to_store(uint32_t address) { return locate(Use::Store, address); }
+    uint32_t word(uint32_t address) { return read_value(data(address), 4); }
+
     COLDCACHE_INLINE void store(uint32_t address, uint32_t bytes, uint32_t value) {
         std::memcpy(locate(Use::Store, address), &value, bytes);
     }

@@ -14,6 +14,7 @@ struct Program {
     std::vector<Segment> segments;
     steps::Plan plan;
     uint32_t until = kReturnAddress;
+    uint32_t thread_pointer = 0;
 };
 
 struct Process {
@@ -25,7 +26,8 @@ struct Process {
     };
 
     explicit Process(const Program& program)
-        : plan(program.plan), variables(plan.variables), first_variables(variables) {}
+        : program(program), plan(program.plan), variables(plan.variables),
+          first_variables(variables) {}
 
     Mark mark(Memory& memory) {
         is_at_mark = true;
@@ -49,6 +51,7 @@ struct Process {
         std::copy(first_variables.begin(), first_variables.end(), variables.begin());
     }
 
+    const Program& program;
     const steps::Plan& plan;
     std::vector<uint32_t> variables, first_variables;
     Mark start;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/stepper.hpp"
+#include "fast/fast_core.hpp"
 #include "host/translate.hpp"
 
 namespace coldcache {
@@ -26,7 +27,9 @@ std::unique_ptr<Core> make_core(const Job& job) {
         return std::make_unique<Stepper>(job.machine, job.workload.segments);
     }
     const Translator translator = job.method == Method::HostCode ? translate : nullptr;
-    return make_fast_core(job.machine, job.workload.segments, translator);
+    const bool is_cortex_m = job.machine.pipeline == PipelineKind::CortexM;
+    return (is_cortex_m ? make_cortex_m_core
+                        : make_scoreboard_core)(job.machine, job.workload.segments, translator);
 }
 
 } // namespace
@@ -36,8 +39,9 @@ Runner::Runner(const Job& job, Listener listener, Kernel kernel)
       listener_(std::move(listener)), kernel_(std::move(kernel)), workload_(job.workload) {
     hardware_.until = job.workload.until;
     if (const std::optional<Program>& other = job.polluter) {
-        polluter_.reset(
-            new Paused{{Memory(other->segments), {}, 1, other->until}, Process(*other)});
+        polluter_.reset(new Paused{{Memory(other->segments), job.polluters_code, job.polluters_data,
+                                    job.polluters_places, 1, other->until},
+                                   Process(*other)});
     }
 }
 
@@ -75,7 +79,7 @@ void Runner::run(const Trial& trial) {
     next_tick_ = quantum == 0 ? std::numeric_limits<uint64_t>::max()
                               : 1 + mix(trial.seed, kTimerStream) % quantum;
     hardware_.hierarchy.restart(trial.seed);
-    hardware_.predictor.clear();
+    hardware_.forget_history();
     perform(workload_.plan.trial);
     workload_.restart(hardware_.memory);
     core_->settle();
@@ -104,7 +108,8 @@ Task Runner::start(const steps::Call& call) {
         task.cpu.r[index] = value_of(call.registers[index]);
     }
     task.cpu.r[kSp] = call.stack_pointer;
-    task.cpu.r[kLr] = kReturnAddress;
+    task.cpu.r[kLr] = kReturnAddress | (call.entry & 1U);
+    task.cpu.r[kThreadPointer] = process_->program.thread_pointer;
     task.pc = call.entry;
     ++process_->calls;
     return task;
@@ -121,14 +126,19 @@ bool Runner::goes_on(Task& task) {
     if (rarely(job_.is_cancelled.load(std::memory_order_relaxed))) {
         stop("cancelled", task);
     }
-    if (rarely(task.pc == SystemCall::kKernelEntry)) {
-        task.pc = task.last_branch + 4;
+    if (rarely(Hardware::is_at_kernel(task.pc))) {
+        task.pc = task.last_branch + (bit(task.last_branch, 0) ? 2 : 4);
         Trap trap{task, hardware_.memory, *process_, hardware_.space, trial_.seed};
         kernel_(trap);
         ++process_->system_calls;
         process_->is_at_mark = false;
     }
     return !hardware_.stops_at(task.pc);
+}
+
+Counts Runner::run(Task& task, uint64_t cycles, const Watchers& watchers) {
+    hardware_.clock_offset = process_->cycles - hardware_.now;
+    return core_->run(task, cycles, watchers);
 }
 
 void Runner::call(const steps::Call& call) {
@@ -144,13 +154,13 @@ void Runner::call(const steps::Call& call) {
         if (allowed == 0) {
             stop("runaway", task);
         }
-        // No instruction takes less than a cycle, so this cannot pass the limit.
+        // Hardly any instruction takes less than a cycle, so this cannot pass the limit by much.
         const uint64_t cycles = std::min(allowed, kCyclesBetweenChecks);
-        const Counts counts = call.role == steps::Role::Measured ? run_measured(task, cycles)
-                                                                 : core_->run(task, cycles);
+        const Counts counts =
+            call.role == steps::Role::Measured ? run_measured(task, cycles) : run(task, cycles);
         (is_polluter ? row()[Count::PolluterCycles] : process_->cycles) += counts[Count::Cycles];
-        allowed -= counts[Count::Instructions];
-        if (task.pc == SystemCall::kKernelEntry) {
+        allowed -= std::min(allowed, counts[Count::Instructions]);
+        if (Hardware::is_at_kernel(task.pc)) {
             allowed -= std::min(allowed, kInstructionsInASystemCall);
         }
     }
@@ -184,7 +194,7 @@ void Runner::pollute(uint64_t cycles) {
                 perform(step);
             }
         } else if (goes_on(it.task)) {
-            const Counts counts = core_->run(it.task, std::min(cycles, kCyclesBetweenChecks));
+            const Counts counts = run(it.task, std::min(cycles, kCyclesBetweenChecks));
             it.process.cycles += counts[Count::Cycles];
             row()[Count::PolluterCycles] += counts[Count::Cycles];
             cycles -= std::min(cycles, counts[Count::Cycles]);
@@ -210,9 +220,9 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
         }
     }
     hardware_.hierarchy.count_fills_in(job_.counts_fills ? &fills_ : nullptr);
-    const Counts counts = core_->run(
-        task, cycles,
-        {listener_ ? &recorder_ : nullptr, &coverage_, job_.profiles ? &profile_ : nullptr});
+    const Counts counts =
+        run(task, cycles,
+            {listener_ ? &recorder_ : nullptr, &coverage_, job_.profiles ? &profile_ : nullptr});
     if (job_.profiles) {
         job_.profiled_instructions += counts[Count::Instructions];
     }
@@ -265,7 +275,7 @@ void Runner::perform(const steps::Step& step) {
         [&](const Call& it) { call(it); },
         [&](NextRow) { trial_.rows.take(1); },
         [&](Reset) {
-            hardware_.predictor.clear();
+            hardware_.forget_history();
             hierarchy.reset();
         },
         [&](const Touch& it) { hierarchy.touch(it.lines); },
@@ -277,7 +287,7 @@ void Runner::perform(const steps::Step& step) {
         },
         [&](Switch) { switch_context(); },
         [&](const KernelFlush& it) {
-            hardware_.predictor.clear();
+            hardware_.forget_history();
             const uint64_t cycles = it.cycles + hierarchy.flush(it.spared) * it.dirty_line_cycles;
             hardware_.now += cycles;
             row()[Count::KernelCycles] += cycles;

@@ -24,6 +24,7 @@ struct Job {
     MachineConfig machine;
     Program workload;
     std::optional<Program> polluter;
+    AddressMap polluters_code, polluters_data, polluters_places;
     uint64_t max_instructions = 0; // in one call
     bool counts_fills = false;
     bool profiles = false;
@@ -78,6 +79,9 @@ class Runner {
     [[nodiscard]] const auto& visited() const { return coverage_.visited; }
     [[nodiscard]] const Fills& fills() const { return fills_; }
     [[nodiscard]] const auto& profile() const { return profile_.by_pc; }
+    [[nodiscard]] bool read_a_dead_counter() const {
+        return hardware_.devices.has_read_a_dead_counter;
+    }
     [[nodiscard]] bool saw_unaligned_word() const { return hardware_.saw_unaligned_word; }
 
   private:
@@ -96,6 +100,7 @@ class Runner {
     uint32_t value_of(const steps::Operand& operand);
     Task start(const steps::Call& call);
     void call(const steps::Call& call);
+    Counts run(Task& task, uint64_t cycles, const Watchers& watchers = {});
     Counts run_measured(Task& task, uint64_t cycles);
     bool goes_on(Task& task);
     [[noreturn]] void stop(Cause cause, const Task& task);

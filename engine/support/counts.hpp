@@ -10,6 +10,7 @@ namespace coldcache {
 enum class Count : uint8_t {
     Cycles,
     Instructions,
+    IcacheMisses,
     // In the gaps are the caches' own counts, which they find by name.
     TlbMisses = 6,
     Prefetches,

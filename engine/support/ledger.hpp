@@ -14,9 +14,9 @@ namespace coldcache {
 class Profile {
   public:
     Counts& at(uint32_t pc) {
-        Recent& recent = recent_[pc / 4 % recent_.size()];
+        Recent& recent = recent_[pc / 2 % recent_.size()];
         if (rarely(recent.pc != pc)) {
-            recent = {pc, &by_pc[pc]};
+            recent = {pc, &by_pc[pc & ~1U]};
         }
         return *recent.counts;
     }
@@ -32,11 +32,11 @@ class Profile {
 
   private:
     struct Recent {
-        uint32_t pc = 1; // no instruction is there
+        uint32_t pc = 2; // no instruction is there
         Counts* counts = nullptr;
     };
 
-    std::array<Recent, 8192> recent_{};
+    std::array<Recent, 16384> recent_{};
 };
 
 struct Ledger : Counts {

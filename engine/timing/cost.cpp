@@ -29,16 +29,18 @@ uint32_t load_delay(Width width, const CoreTiming& core) {
 
 Timing timing_of(const Instruction& in, const CoreTiming& core) {
     const uint32_t is_double = in.rd_high == kNoRegister ? 0 : 1;
-    const uint32_t words = count_ones(in.registers);
+    const uint32_t words = in.accesses;
     switch (in.timing) {
     case TimingClass::Alu:
+    case TimingClass::Hint:
+    case TimingClass::IfThen:
         return {in.rm != kNoRegister && in.shift == Shift::Rrx ? core.rrx_cycles : core.alu_cycles};
     case TimingClass::ShiftByRegister:
         return {core.register_shift_cycles};
     case TimingClass::Load:
-        return {core.load_cycles + is_double, load_delay(in.width, core)};
+        return {core.load_cycles + words - 1, load_delay(in.width, core)};
     case TimingClass::Store:
-        return {core.store_cycles + is_double};
+        return {core.store_cycles + words - 1};
     case TimingClass::LoadMultiple:
         return {std::max(core.multiple_min_cycles, words + core.ldm_extra_cycles),
                 core.word_load_delay};
@@ -50,22 +52,35 @@ Timing timing_of(const Instruction& in, const CoreTiming& core) {
         return {core.load_cycles};
     case TimingClass::Multiply:
     case TimingClass::MultiplyHalves:
-        return {core.multiply_cycles + (in.accumulates ? core.accumulate_extra_cycles : 0) +
+        return {core.multiply_cycles +
+                    (in.accumulates && !skips_halves(in, core) ? core.accumulate_extra_cycles : 0) +
                     is_double * core.long_multiply_extra_cycles,
                 core.multiply_delay};
     case TimingClass::Aes:
         return {core.aes_cycles, core.aes_delay};
+    case TimingClass::Divide:
+        return {2};
+    case TimingClass::System:
+        return {core.system_cycles};
+    case TimingClass::Float:
+        return {core.float_cycles};
+    case TimingClass::FloatMultiplyAdd:
+        return {core.float_multiply_add_cycles};
+    case TimingClass::FloatDivide:
+        return {core.float_divide_cycles};
     case TimingClass::Branch:
         break;
     }
-    return {1};
+    return {1 + (in.links && in.is_thumb() ? core.thumb_call_extra_cycles : 0)};
 }
 
 // The whole cost of an instruction that writes the pc.
 uint32_t branching_cycles(const Instruction& in, const CoreTiming& core) {
     switch (in.timing) {
     case TimingClass::Branch:
-        return core.taken_branch_cycles;
+        return core.taken_branch_cycles + timing_of(in, core).cycles - 1;
+    case TimingClass::System:
+        return std::max(core.system_cycles, core.indirect_branch_cycles);
     case TimingClass::Load:
         return core.load_pc_cycles;
     case TimingClass::LoadMultiple:
@@ -113,15 +128,22 @@ Cost cost_of(const Instruction& in, const CoreTiming& timing) {
     cost.delay = own.delay;
     cost.skipped_cycles = skipped_cycles(in, timing);
     if ((in.is_load && in.timing != TimingClass::Preload) || in.timing == TimingClass::Swap) {
-        cost.loaded = in.registers | 1U << in.rd | 1U << in.rd_high;
+        cost.loaded =
+            in.fd != kNoRegister ? 1U << kPc : in.registers | 1U << in.rd | 1U << in.rd_high;
+    }
+    if (in.timing == TimingClass::Divide) {
+        cost.most_steps = 11;
+    } else if (in.timing == TimingClass::Multiply) {
+        cost.most_steps = skips_halves(in, timing) ? 4 : timing.multiply_step_bits.size();
     }
     if (timing.multiply_overlaps && uses_multiplier(in)) {
         overlap(in, cost);
     }
-    cost.sources = bits(in.reads, kPc, 0);
+    cost.sources = bits(in.reads | in.tests, kPc, 0);
     cost.shifter_delay = in.rm != kNoRegister && in.amount != 0 ? timing.shifted_operand_delay : 0;
     // A base that is written back is ready at once, as is all but the last register of an LDM.
-    if (in.timing != TimingClass::Store && in.timing != TimingClass::StoreMultiple) {
+    if (in.registers != 0 ? in.is_load
+                          : bit(in.writes, in.rd) && (in.accesses == 0 || cost.loaded != 0)) {
         cost.result = as_result(in.registers == 0 ? in.rd : highest_one(in.registers));
         cost.second_result = as_result(in.rd_high);
     }

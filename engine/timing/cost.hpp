@@ -26,6 +26,9 @@ struct CoreTiming {
     bool multiply_overlaps;
     uint32_t rrx_cycles, ldm_pc_min_cycles, skipped_load_pc_cycles;
     std::optional<uint32_t> skipped_ldm_pc_extra_cycles;
+    bool multiply_skips_halves;
+    uint32_t thumb_call_extra_cycles, system_cycles;
+    uint32_t float_cycles, float_multiply_add_cycles, float_divide_cycles;
 };
 
 // The scoreboard has a slot for each register, one for kNoRegister, which is always ready, and
@@ -43,31 +46,30 @@ struct Cost {
     uint16_t cycles = 0;
     uint16_t branch_penalty = 0;
     uint16_t skipped_cycles = 0;
-    uint16_t loaded = 0; // a bit for each register that is read from memory
+    uint16_t loaded =
+        0; // a bit for each register that is read from memory; the pc's if it must wait
     // The multiplier goes on after a multiply's `cycles`: for these and its steps, if it
     // `overlaps`.
     uint16_t overlapped_cycles = 0;
     bool overlaps = false;
+    uint8_t most_steps = 0; // that its operands can add
 };
 
 constexpr bool uses_multiplier(const Instruction& in) {
     return in.timing == TimingClass::Multiply || in.timing == TimingClass::MultiplyHalves;
 }
 
+constexpr bool is_timed_by_operands(const Instruction& in) {
+    return in.timing == TimingClass::Multiply || in.timing == TimingClass::Divide;
+}
+
+inline bool skips_halves(const Instruction& in, const CoreTiming& timing) {
+    return timing.multiply_skips_halves && in.rd_high != kNoRegister;
+}
+
 Cost cost_of(const Instruction& in, const CoreTiming& timing);
 
 // No `hazard_cycles` are more.
 uint32_t longest_hazard(const CoreTiming& timing);
-
-// The extra cycles of a multiply whose rs is too wide for the multiplier to end early.
-template <typename Value>
-Value multiplier_steps(const Value& rs, bool is_signed, const CoreTiming& timing) {
-    const Value magnitude = is_signed ? rs ^ shift_right_signed(rs, 31U) : rs;
-    Value steps = static_cast<uint32_t>(timing.multiply_step_bits.size());
-    for (const uint32_t width : timing.multiply_step_bits) {
-        steps = steps - is_zero(shift_right(magnitude, width - 1));
-    }
-    return steps;
-}
 
 } // namespace coldcache

@@ -12,13 +12,14 @@ namespace coldcache::trace {
 class MissCurve {
   public:
     // The levels differ only in their sets and ways.
-    MissCurve(const std::vector<LevelConfig>& levels, AddressMap map, bool is_for_code,
+    MissCurve(const std::vector<LevelConfig>& levels, AddressMap code, AddressMap data,
               uint64_t seed)
-        : misses(levels.size()), is_for_code_(is_for_code),
-          line_shift_(lowest_one(levels.at(0).line_bytes)), map_(std::move(map)),
-          counts_{{}, nullptr, &pc_}, memory_({}, counts_) {
+        : misses(levels.size()), line_shift_(lowest_one(levels.at(0).line_bytes)),
+          code_(std::move(code)), data_(std::move(data)), counts_{{}, nullptr, &pc_},
+          memory_({}, counts_) {
         for (const LevelConfig& config : levels) {
-            const Neighbours neighbours{memory_, nullptr, nullptr, &map_};
+            const Neighbours neighbours{memory_, nullptr, nullptr,
+                                        config.id == data_.elsewhere ? &data_ : &code_};
             CacheLevel& level = caches_.emplace_back(config, Placement::Lazy, neighbours, counts_);
             // As a trial begins, so that all that is random is the same.
             level.restart(mix(seed, config.id));
@@ -26,14 +27,19 @@ class MissCurve {
         }
     }
 
-    // A curve for data leaves out what the map sends to another cache.
+    // It leaves out what the maps send elsewhere.
     void hear(const Event& event) {
         const auto kind = static_cast<EventKind>(event.kind);
-        if (is_for_code_ ? kind <= EventKind::Skip
-                         : (kind == EventKind::Load || kind == EventKind::Store) &&
-                               map_.at(event.address) == map_.elsewhere) {
-            const Purpose data = kind == EventKind::Store ? Purpose::Store : Purpose::Load;
-            access({event.address, event.size, is_for_code_ ? Purpose::Fetch : data}, event.pc);
+        const uint8_t own = caches_[0].config.id;
+        if (kind <= EventKind::Skip && code_.at(event.address) == own) {
+            access({event.address, event.size, Purpose::Fetch}, event.pc);
+            if (event.size == 4 && event.address % 4 != 0) { // it may span two lines
+                access({event.address + 2, 2, Purpose::Fetch}, event.pc);
+            }
+        } else if ((kind == EventKind::Load || kind == EventKind::Store) &&
+                   data_.at(event.address) == own) {
+            const Purpose purpose = kind == EventKind::Store ? Purpose::Store : Purpose::Load;
+            access({event.address, event.size, purpose}, event.pc);
         }
     }
 
@@ -61,9 +67,8 @@ class MissCurve {
         newest_ = allocates && !is_told_of_repeats ? number : Line::kNoNumber;
     }
 
-    bool is_for_code_;
     unsigned line_shift_;
-    AddressMap map_;
+    AddressMap code_, data_;
     uint32_t pc_ = 0;
     Ledger counts_;
     MainMemory memory_;

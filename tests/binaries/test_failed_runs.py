@@ -54,7 +54,7 @@ def test_armv5_code_runs_by_either_way_on(tmp_path, instruction):
         assert cli("run", workload, *way_on.split()).code == 0
 
 
-BEYOND_THE_BUILT_IN_ENGINE = {
+NEWER_CODE = {
     "rev": ("-march=armv6", "*out = __builtin_bswap32(*in);", "04030201"),
     "Thumb": ("-march=armv7-a -mthumb", "*out = *in + 1;", "02020304"),
     "vldr": ("-march=armv7-a -mfpu=vfp -mfloat-abi=softfp", "*out = *in * 1.5;", "01830406"),
@@ -62,20 +62,27 @@ BEYOND_THE_BUILT_IN_ENGINE = {
 
 
 def newer_workload(folder, name):
-    flags, body, _ = BEYOND_THE_BUILT_IN_ENGINE[name]
+    flags, body, _ = NEWER_CODE[name]
     source = f"void block(void* key, unsigned* in, unsigned* out) {{ {body} }}"
     return c_workload(folder, source, extra=f'cflags = "{flags}"')
 
 
-@pytest.mark.parametrize("name", BEYOND_THE_BUILT_IN_ENGINE)
-def test_newer_code_is_sent_to_gem5(tmp_path, name):
-    message = refusal("run", newer_workload(tmp_path, name), "--machine", "xscale")
-    assert name in message and "block" in message and "--engine gem5" in message
+@pytest.mark.parametrize("name", NEWER_CODE)
+def test_newer_code_is_sent_to_a_machine_that_runs_it(tmp_path, name):
+    workload = newer_workload(tmp_path, name)
+    message = refusal(
+        "run", workload, "--set", "core.isa=" + ("armv4" if name == "Thumb" else "armv5te")
+    )
+    assert name in message and "block" in message and "cortex-a5" in message
+    output = cli(
+        "run", workload, "--machine", "cortex-a5", "--input", "01020304" * 4, "--json"
+    ).json["output"]
+    assert output[:8] == NEWER_CODE[name][2]
 
 
-@pytest.mark.parametrize("name", BEYOND_THE_BUILT_IN_ENGINE)
+@pytest.mark.parametrize("name", NEWER_CODE)
 def test_newer_code_runs_on_gem5(tmp_path, name):
     require_gem5()
     options = ("--engine", "gem5", "--input", "01020304" * 4, "--json")
     output = cli("run", newer_workload(tmp_path, name), *options).json["output"]
-    assert output[:8] == BEYOND_THE_BUILT_IN_ENGINE[name][2]
+    assert output[:8] == NEWER_CODE[name][2]

@@ -17,7 +17,8 @@ PAGES = {
 
 @pytest.mark.parametrize("page", PAGES)
 def test_each_name_is_on_its_page(page):
-    parts = inline_parts(ROOT / "docs" / page)
+    pages = [page, *["microcontrollers.md"] * (page == "machines.md")]
+    parts = [part for each in pages for part in inline_parts(ROOT / "docs" / each)]
     code = " ".join(part.content for part in parts if part.type == "code_inline")
     assert not set(PAGES[page]) - set(re.findall(r"[\w-]+", code))
 

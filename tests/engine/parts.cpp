@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/stepper.hpp"
+#include "fast/fast_core.hpp"
 #include "host/translate.hpp"
 
 using namespace coldcache;
@@ -74,13 +75,14 @@ void methods_agree(const char* name, const std::vector<LevelConfig>& levels) {
     const std::string code(reinterpret_cast<char*>(words.data()), 4 * words.size());
     const std::vector<Segment> segments = {{0x1000, 1024, code, false, true},
                                            {0x8000, 2048, "", true, false}};
-    MachineConfig machine{{}, {}, {{10, 5, {2, 16}}, levels, {{}, 1}, {{}, 2}}};
+    MachineConfig machine{
+        {}, PipelineKind::Scoreboard, {}, {{10, 5, {2, 16}}, levels, {{}, 1}, {{}, 2}}};
     CoreTiming& timing = machine.timing;
     timing.alu_cycles = timing.load_cycles = timing.store_cycles = timing.skipped_cycles = 1;
     timing.rrx_cycles = 1;
     timing.taken_branch_cycles = timing.indirect_branch_cycles = 2;
     Stepper stepper(machine, segments);
-    const auto fast = make_fast_core(machine, segments, translate);
+    const auto fast = make_scoreboard_core(machine, segments, translate);
     const Counts expected = run_loop(stepper);
     std::printf("%s %d %s\n", name, static_cast<int>(expected[Count::Instructions]),
                 run_loop(*fast).values == expected.values ? "same" : "different");
@@ -108,12 +110,31 @@ Pair multiply_high(Pair x, Pair y, bool is_signed) {
 }
 // clang-format on
 
+template <typename Function, size_t kCount>
+auto on_words(Function function, const std::array<Pair, kCount>& operands) {
+    Words<kCount> a, b;
+    for (size_t index = 0; index < kCount; ++index) {
+        a[index] = operands[index].a;
+        b[index] = operands[index].b;
+    }
+    const auto first = function(a), second = function(b);
+    std::array<Pair, first.size()> results;
+    for (size_t index = 0; index < results.size(); ++index) {
+        results[index] = Pair(first[index], second[index]);
+    }
+    return results;
+}
+
 // Memory holds a function of the address, and `trace` sums up the stores.
 template <typename Value>
 struct HashingBus {
-    Value load(Value address, uint32_t, Unaligned, uint32_t) { return address * 0x9E3779B9U; }
-    void store(Value address, uint32_t, Unaligned, uint32_t, Value value) {
+    Value load(Value address, uint32_t, Burst, uint32_t) { return address * 0x9E3779B9U; }
+    void store(Value address, uint32_t, Burst, uint32_t, Value value) {
         trace = trace * 31U + (address ^ value);
+    }
+    void store_if(Value truth, Value address, uint32_t, uint32_t, Value value) {
+        using coldcache::select;
+        trace = select(truth, trace * 31U + (address ^ value), trace);
     }
     void preload(Value) {}
     void require_alignment(Value, uint32_t) {}
@@ -127,17 +148,22 @@ void lanes() {
     std::mt19937 random(1);
     int unlike_words = 0;
     int unlisted = 0;
-    for (int trial = 0; trial < 300000; ++trial) {
+    for (int trial = 0; trial < 100000; ++trial) {
+        const uint32_t word = random() & (random() | 0xFF0FF0FF);
+        const bool is_thumb = trial % 3 != 0;
         const Instruction in =
-            decode_arm(random() & (random() | 0xFF0FF0FF), {Needs::Armv5te, true});
+            decode({trial % 3 == 1 ? word % 0xE800 : word | 0xE000'0000, 0, is_thumb},
+                   {low_ones(static_cast<uint32_t>(Needs::Neon))});
         const uint32_t shared = trial % 2 == 0 ? in.reads : 0;
         Registers<Pair> both;
         Registers<uint32_t> second;
         for (uint8_t number = 0; number < kRegisterCount; ++number) {
-            const uint32_t mask = number < kNoRegister ? ~0U : number == kNoRegister ? 0 : 1;
+            const bool is_flag = number >= kNegative && number <= kSaturated;
+            const uint32_t mask = number == kNoRegister ? 0 : is_flag ? 1 : ~0U;
             second.r[number] = random() & mask;
             both.r[number] =
-                Pair(bit(shared, number) ? second.r[number] : random() & mask, second.r[number]);
+                Pair((shared & register_bit(number)) != 0 ? second.r[number] : random() & mask,
+                     second.r[number]);
         }
         const Registers<uint32_t> before = second;
         HashingBus<Pair> wide;
@@ -147,7 +173,7 @@ void lanes() {
         unlike_words += wide.trace.b != narrow.trace;
         for (uint8_t number = 0; number < kRegisterCount; ++number) {
             unlike_words += both.r[number].b != second.r[number];
-            unlisted += bit(in.writes, number)
+            unlisted += (in.writes & register_bit(number)) != 0
                             ? trial % 2 == 0 && both.r[number].a != both.r[number].b
                             : second.r[number] != before.r[number];
         }

@@ -199,15 +199,19 @@ def test_hot_sums_set_the_flags_at_the_edges_of_the_range(opcode):
     assert_bare_methods_agree(word_segments(words, 64), steps, **options)
 
 
-@pytest.mark.parametrize("low_bits", [1, 2])
-def test_hot_code_that_branches_to_an_unaligned_address_faults_as_the_stepper_does(low_bits):
-    # subs r10, #1; add r0, pc, #4; addeq r0, #low_bits; bx r0; b to the start
-    words = [0xE25A_A001, 0xE28F_0004, 0x0280_0000 | low_bits, 0xE12F_FF10, 0xEAFF_FFFA]
+@pytest.mark.parametrize(
+    ("low_bits", "isa", "jump"), [(1, "armv4", 0xE1A0_F000), (2, "armv5te", 0xE12F_FF10)]
+)
+def test_hot_code_that_branches_to_an_unaligned_address_faults_as_the_stepper_does(
+    low_bits, isa, jump
+):
+    # subs r10, #1; add r0, pc, #4; addeq r0, #low_bits; mov pc, r0 or bx r0; b to the start
+    words = [0xE25A_A001, 0xE28F_0004, 0x0280_0000 | low_bits, jump, 0xEAFF_FFFA]
     call = Call(CODE, (*[0] * 10, 200), 0, "measured")
     faults = set()
     for method in (Method.STEPPER, Method.HOST_CODE):
         with patch.object(builtin, "METHOD", method), pytest.raises(coldcache.GuestError) as fault:
-            run_bare(word_segments(words, 64), [call], events=False, set={"core.isa": "armv5te"})
+            run_bare(word_segments(words, 64), [call], events=False, set={"core.isa": isa})
         faults.add(str(fault.value))
     assert len(faults) == 1
     assert f"{CODE + 12:#x}" in faults.pop()

@@ -8,7 +8,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 ENGINE = Path(__file__).parents[2] / "engine"
-FOLDERS = ("isa", "timing", "memory", "cache", "hierarchy", "core", "fast", "host")
+FOLDERS = ("isa", "timing", "memory", "devices", "cache", "hierarchy", "core", "fast", "host")
 INSTRUCTIONS = 500 * 51 + 1
 
 # A stall is 0 or 10 cycles, and `m` marks a miss in the first level.
@@ -26,7 +26,7 @@ def test_each_part_gives_the_answer_that_was_worked_out(tmp_path):
     sources = [path for folder in FOLDERS for path in (ENGINE / folder).rglob("*.cpp")]
     program, own = tmp_path / "parts", Path(__file__).with_name("parts.cpp")
     subprocess.run(
-        ["c++", "-std=c++17", "-O1", "-I", ENGINE, own, *sources, "-o", program], check=True
+        ["c++", "-std=c++17", "-O0", "-I", ENGINE, own, *sources, "-o", program], check=True
     )
     lines = subprocess.check_output(program, text=True).splitlines()
     assert dict(line.split(" ", 1) for line in lines) == ANSWERS

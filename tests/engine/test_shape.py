@@ -10,7 +10,18 @@ from coldcache.machine.caches import POLICIES, PREFETCHERS
 ENGINE = Path(__file__).parents[2] / "engine"
 # The lowest first. docs/architecture.md describes them.
 LAYERS = (
-    *("support", "isa", "timing", "memory", "cache", "hierarchy", "core", "fast", "host"),
+    *(
+        "support",
+        "isa",
+        "timing",
+        "memory",
+        "devices",
+        "cache",
+        "hierarchy",
+        "core",
+        "fast",
+        "host",
+    ),
     *("plan", "trace", "bindings"),
 )
 

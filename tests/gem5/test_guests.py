@@ -20,7 +20,7 @@ def output_on_gem5(path, *arguments):
 def test_thumb_aes():
     """`run` checks the ciphertext."""
     thumb = "--cflags=-mthumb -mcpu=cortex-a7"
-    assert "--engine gem5" in refusal("run", "aes-ttable", thumb)
+    assert "cortex-a5" in refusal("run", "aes-ttable", thumb)
     assert len(output_on_gem5("aes-ttable", thumb)) == 16
 
 

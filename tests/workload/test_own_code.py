@@ -11,6 +11,7 @@ import coldcache
 from coldcache.experiments.experiment import image_of
 from coldcache.program import compiler
 from coldcache.program.elf import read_image
+from coldcache.program.processor import DEFAULT_FLAGS
 
 COMPILERS = [None, BARE_GCC, LINUX_GCC]
 BLOCK = "void block(const unsigned* key, const unsigned* in, unsigned* out)"
@@ -60,7 +61,12 @@ def test_a_small_memcpy_is_inlined(tmp_path):
 
 def test_the_manual_states_every_flag():
     page = (ROOT / "docs/your-own-code.md").read_text()
-    flags = [compiler.DEFAULT_CPU, compiler.CLANG_TARGET, *compiler.COMMON_FLAGS]
+    flags = [
+        *DEFAULT_FLAGS.core,
+        *DEFAULT_FLAGS.state,
+        compiler.CLANG_TARGET,
+        *compiler.COMMON_FLAGS,
+    ]
     flags += [*compiler.CLANG_SCHEDULER, *compiler.BUILTIN_FLAGS]
     assert not [flag for flag in flags if flag not in page]
 

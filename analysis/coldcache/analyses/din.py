@@ -37,6 +37,10 @@ def _warnings(experiment: Experiment, measured: Measurements) -> list[str]:
         "locked lines": placement.locked,
         "context switches": scenario.has_switches,
     }
+    if experiment.machine.flash.size:
+        return ["A din trace does not say which addresses are flash, so `trace` cannot replay it."]
+    if measured.guest.image.has_thumb:
+        features["the second line of a Thumb instruction that spans two"] = True
     lost = [name for name, is_used in features.items() if is_used]
     if not lost:
         return []

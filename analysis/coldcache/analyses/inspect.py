@@ -18,6 +18,7 @@ from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.names import suggestion
 from coldcache.workload.draft import draft_workload
+from coldcache.workload.fitting import fit
 
 _SMALLEST_TABLE = 16  # A 4-bit S-box.
 _SMALLEST_ZEROED_TABLE = 256  # Smaller zeroed objects are nearly always variables.
@@ -47,6 +48,7 @@ class Inspection:
     tables: tuple[SymbolReport, ...]
     draft: str
     notes: tuple[str, ...]
+    suggested_machine: str = DEFAULT_MACHINE
 
     def to_dict(self) -> dict[str, Any]:
         subject = {"elf": self.path, "machine": self.machine.model_dump(mode="json")}
@@ -55,6 +57,7 @@ class Inspection:
             "functions": [asdict(report) for report in self.functions],
             "tables": [asdict(report) for report in self.tables],
             "draft": self.draft,
+            "suggested_machine": self.suggested_machine,
         }
 
 
@@ -62,18 +65,23 @@ class Inspection:
 def inspect(
     path: PathLike,
     *,
-    machine: PathLike = DEFAULT_MACHINE,
+    machine: PathLike | None = DEFAULT_MACHINE,
     set: Overrides = (),
     match: str | None = None,
     draft_folder: PathLike = ".",
 ) -> Inspection:
     """Lists a linked ELF's functions and tables, in the lines of `machine`'s caches.
 
+    With None, it takes the built-in machine that suits the ELF, if the default cannot run it.
     `match` keeps the symbols whose names hold that text, in any letter case. The draft workload
     file calls the likeliest of those, and names the ELF relative to `draft_folder`.
     """
-    model = load_machine(machine, set=set)
     image = read_image(Path(path))
+    suggested, notes, is_needed = fit(image, os.fspath(path))
+    drafted = suggested if is_needed else None
+    model = load_machine(machine or drafted or DEFAULT_MACHINE, set=set)
+    if is_needed and machine == model.name != DEFAULT_MACHINE:
+        drafted = model.name
     own = [s for s in image.symbols if s.size and s.section]
     wanted = [s for s in own if (match or "").casefold() in s.name.casefold()]
     if match and not wanted:
@@ -82,17 +90,15 @@ def inspect(
     functions = [symbol for symbol in wanted if symbol.is_function]
     tables = [symbol for symbol in wanted if _is_likely_table(image, symbol)]
     elf_path = os.path.relpath(Path(path).resolve(), Path(draft_folder).resolve())
-    notes = []
-    if thumb := sum(symbol.is_thumb for symbol in functions):
-        notes.append(f"{thumb} of the functions are Thumb code, which needs --engine gem5.")
     return Inspection(
         path=os.fspath(path),
         machine=model,
         compiler=image.compiler_version,
         functions=tuple(_report(image, model, symbol) for symbol in functions),
         tables=tuple(_report(image, model, symbol) for symbol in tables),
-        draft=draft_workload(image, functions, elf_path),
-        notes=tuple(notes),
+        draft=draft_workload(image, functions, elf_path, drafted),
+        notes=notes,
+        suggested_machine=suggested or DEFAULT_MACHINE,
     )
 
 

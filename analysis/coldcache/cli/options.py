@@ -52,6 +52,8 @@ _FLAGS: dict[str, dict[str, tuple[Any, ...]]] = {
         "no_route": (bool, None, "Do not route the workload's default symbols."),
         "lock": (list[str], "SYM", "Lock a symbol's lines, on machines that can."),
         "preload": (list[str], "SYM", "Touch a symbol's lines at the start of each call."),
+        "ram": (list[str], "SYM", "Move a symbol from flash to RAM. `const` moves all tables."),
+        "map": (list[str], "RANGE", "Make a peripheral plain memory, by its name or addresses."),
     },
     "Context switches": {
         "switch_every": (int, "N", "Switch after every N blocks."),

@@ -30,16 +30,20 @@ class Instruction(NamedTuple):
     is_load: bool
     is_pre_indexed: bool
     writes_back: bool
+    pc_offset: int
+    next_it: int
 
 
 @lru_cache(maxsize=1 << 16)
-def decode(word: int) -> Instruction:
-    fields = _native.decode(word)
+def decode(code: bytes, is_thumb: bool = False, it: int = 0) -> Instruction:
+    """The instruction that starts these four bytes."""
+    fields = _native.decode(code, is_thumb, it)
     for name in ("tests", "reads", "writes", "registers"):
         mask = fields[name]
         fields[name] = frozenset(bit for bit in range(mask.bit_length()) if mask >> bit & 1)
     return Instruction(**fields)
 
 
-def instruction_at(segments: tuple[Segment, ...], address: int) -> Instruction:
-    return decode(int.from_bytes(read_memory(segments, address, 4), "little"))
+def instruction_at(segments: tuple[Segment, ...], pc: int, it: int = 0) -> Instruction:
+    """A pc has bit 0 set in Thumb code. `it` is the `next_it` of the instruction before."""
+    return decode(read_memory(segments, pc & ~1, 4).ljust(4, b"\0"), bool(pc & 1), it)

@@ -53,20 +53,21 @@ def counts_of(machine: Machine) -> list[str]:
 class EventKind(IntEnum):
     """Each instruction gives EXECUTE or SKIP, and then its other events in order."""
 
-    EXECUTE = 0  # `address` is the pc, `miss` is the fetch's, `cycles` is all that it took
+    EXECUTE = 0  # `address` is its own, `miss` is the fetch's, `cycles` is all that it took
     SKIP = 1  # the same, for an instruction whose condition failed
     LOAD = 2  # `cycles` is the stall
     STORE = 3
     MULTIPLY = 4  # `cycles` is how long the multiplier ran; `address` is 0
+    DIVIDE = 5  # the same for the divider
 
 
 @dataclass(frozen=True)
 class Events:
     """All that the measured calls did, in order, for one trial after another.
 
-    `log` has the fields pc, address, cycles, kind, size, cache and miss. `miss` says that the
-    line was absent, even for a store that then does not fill it. Trial `i` is
-    `log[offsets[i]:offsets[i + 1]]`.
+    `log` has the fields pc, address, cycles, kind, size, cache and miss. `pc` has bit 0 set in
+    Thumb code. `miss` says that the line was absent, even for a store that then does not fill it.
+    Trial `i` is `log[offsets[i]:offsets[i + 1]]`.
     """
 
     log: NDArray[np.void]
@@ -115,3 +116,8 @@ class Measurements:
 
 def starts_instruction(log: Log) -> NDArray[np.bool_]:
     return np.asarray(log["kind"] <= EventKind.SKIP.value)
+
+
+def is_arithmetic(log: Log) -> NDArray[np.bool_]:
+    """Such an event is no access."""
+    return np.asarray(log["kind"] >= EventKind.MULTIPLY.value)

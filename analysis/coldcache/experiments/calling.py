@@ -22,7 +22,9 @@ Role = Literal["measured", "unmeasured"]
 _REGISTER_ARGUMENTS = 4
 _PROGRAM_HEADER_BYTES = 32
 _RANDOM_BYTES = 16
-_SWP, _HALFWORDS, _FAST_MULTIPLY = 1, 2, 16  # what every core here offers, as AT_HWCAP's bits
+# AT_HWCAP's bits. Every core here offers SWP, halfwords and long multiplies.
+_USUAL_CAPABILITIES = 1 | 2 | 16
+_CAPABILITIES = {"a-profile": 1 << 2 | 1 << 7 | 1 << 15, "double": 1 << 6 | 1 << 13 | 1 << 16}
 
 
 class Variable(IntEnum):
@@ -38,13 +40,14 @@ class Caller:
     def __init__(self, guest: Guest) -> None:
         self._guest = guest
         self._operation = guest.experiment.operation
+        self._core = guest.experiment.machine.core
         self._results: dict[str, int] = {LENGTH: Variable.LENGTH} if self._operation.message else {}
         self.variables = max(Variable) + 1
 
     def entry(self, place: str) -> int:
         image = self._guest.image
-        address = image.symbols.code_address(place)
-        if not any(s.executable and s.address <= address < s.end for s in image.segments):
+        address = image.symbols.code_address(place) | self._core.is_m_profile
+        if not any(s.executable and s.address <= address < s.end for s in self._guest.segments):
             raise InputError(
                 f"'{place}' is not code of {self._guest.experiment.workload.reference}."
             )
@@ -109,7 +112,8 @@ class Caller:
             5: image.headers[1],  # AT_PHNUM
             6: PAGE_BYTES,  # AT_PAGESZ
             9: image.entry,  # AT_ENTRY
-            16: _SWP | _HALFWORDS | _FAST_MULTIPLY,  # AT_HWCAP
+            16: _USUAL_CAPABILITIES
+            + sum(_CAPABILITIES.get(f, 0) for f in self._core.features),  # AT_HWCAP
             17: 100,  # AT_CLKTCK
             23: 0,  # AT_SECURE
             25: random,  # AT_RANDOM
@@ -118,7 +122,7 @@ class Caller:
         words += [0, 0, *(word for pair in auxiliary.items() for word in pair)]
         stack_pointer = (strings - 4 * len(words)) & ~15
         function = self._operation.block.function
-        entry = self.entry(function) if function else image.entry
+        entry = self.entry(function) if function else image.entry | self._core.is_m_profile
         return [
             do.Draw(random, _RANDOM_BYTES),
             do.Store(strings, b"".join(texts)),

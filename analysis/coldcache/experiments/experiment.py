@@ -25,7 +25,7 @@ from coldcache.support.schema import AnyCase, Integer, Schema
 from coldcache.support.units import format_size, parse_size
 from coldcache.workload.block_cipher import DIRECTIONS
 from coldcache.workload.catalog import load_workload
-from coldcache.workload.loading import load_image
+from coldcache.workload.loading import load_image, processor_of
 from coldcache.workload.spec import Operation, Workload
 from coldcache.workload.workload_file import MAX_HEAP_BYTES
 
@@ -128,7 +128,7 @@ Subject = PathLike | Workload | Experiment
 
 def image_of(subject: Experiment) -> Image:
     is_whole = subject.operation.command is not None
-    return load_image(subject.workload, subject.compiler, subject.machine.core.isa, is_whole)
+    return load_image(subject.workload, subject.compiler, processor_of(subject.machine), is_whole)
 
 
 @entry_point
@@ -151,9 +151,9 @@ def experiment(workload: Subject, **options: Unpack[Options]) -> Experiment:
     operation = _choose_operation(loaded, given)
     compiler = Compiler(given.get("cc"), given.get("cflags"))
     is_whole = operation.command is not None
-    limit = {"max_instructions": PROGRAM_MAX_INSTRUCTIONS} if is_whole else {}
+    limit = {"max_instructions": PROGRAM_MAX_INSTRUCTIONS} if is_whole or loaded.image else {}
     length = parse_size(given["length"]) if "length" in given else None
-    image = partial(load_image, loaded, compiler, machine.core.isa, is_whole)
+    image = partial(load_image, loaded, compiler, processor_of(machine), is_whole)
     result = Experiment(
         workload=loaded,
         machine=machine,
@@ -240,7 +240,8 @@ def _check_workload_fits(result: Experiment) -> None:
     for required in workload.requires:
         path = choose("machine field", required, Machine.field_paths())
         if not operator.attrgetter(path)(result.machine):
+            elsewhere = "use another --machine and " * result.machine.core.is_m_profile
             raise InputError(
                 f"{workload.name} needs the machine field {path}, which {result.machine.name} "
-                f"lacks. Add --set {path}=true, on the built-in engine."
+                f"lacks. To give it that, {elsewhere}add --set {path}=true, on the built-in engine."
             )

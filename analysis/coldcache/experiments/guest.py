@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from coldcache.errors import InputError
+from coldcache.experiments.chip import Chip, build_chip
 from coldcache.experiments.experiment import Experiment, image_of
 from coldcache.experiments.harness import Preloader, add_polluter, add_preloader, polluter_notes
-from coldcache.experiments.heap import PROGRAM_HEAP_BYTES, Heap, place_heap
+from coldcache.experiments.heap import CHIP_HEAP_BYTES, PROGRAM_HEAP_BYTES, Heap, place_heap
 from coldcache.experiments.layout import Layout
 from coldcache.experiments.placement import Placement, place
 from coldcache.experiments.steps import Call
@@ -39,6 +40,7 @@ class Guest:
     placement: Placement
     preloader: Preloader | None
     polluter: Call | None
+    chip: Chip
     notes: tuple[str, ...]  # assumptions and warnings that belong beside any result
 
     def resolve(self, name: str) -> Symbol:
@@ -54,15 +56,17 @@ class Guest:
         symbol = self.resolve(given.name)
         span = given.within(symbol.size)
         start, stop = symbol.address + span.start, symbol.address + span.stop
-        mapped = sum(max(0, min(stop, s.end) - max(start, s.address)) for s in self.segments)
-        if mapped < len(span):
+        mapped = start
+        for segment in sorted(self.segments, key=lambda each: each.address):
+            mapped = max(mapped, segment.end) if segment.address <= mapped else mapped
+        if mapped < stop:
             raise InputError(f"Not all of {text} is in the guest's memory. Choose another range.")
         return Symbol(text, start, len(span), is_function=False)
 
 
 def exhaustion(guest: Guest, address: int) -> str | None:
     """A sentence, if this unmapped address is just past the stack or the heap."""
-    if 0 < guest.stack.address - address <= 2 * PAGE_BYTES:
+    if not guest.chip.stack and 0 < guest.stack.address - address <= 2 * PAGE_BYTES:
         return f"The stack has passed its limit of {format_size(guest.stack.size)}."
     if guest.heap and guest.heap.grown.end <= address < guest.heap.mapped.address:
         return f"So {guest.heap.exhausted}"
@@ -83,10 +87,13 @@ def build_guest(experiment: Experiment) -> Guest:
     workload, machine = experiment.workload, experiment.machine
     image = image_of(experiment)
     operation, is_whole = experiment.operation, experiment.operation.command is not None
-    heap_bytes = workload.heap or PROGRAM_HEAP_BYTES * is_whole
-    heap = place_heap(image, heap_bytes) if heap_bytes else None
-    layout = Layout([*image.segments, *(heap.segments if heap else ())], machine.longest_line)
-    stack = layout.add("stack", PROGRAM_STACK_BYTES if is_whole else STACK_BYTES)
+    chip = build_chip(experiment, image)
+    usual_heap = 0 if chip.stack else CHIP_HEAP_BYTES if machine.flash.size else PROGRAM_HEAP_BYTES
+    heap_bytes = workload.heap or usual_heap * is_whole
+    heap = place_heap(image, heap_bytes, machine) if heap_bytes else None
+    own = [*image.segments, *chip.segments, *(heap.segments if heap else ())]
+    layout = Layout(own, machine.longest_line)
+    stack = chip.stack or layout.add("stack", PROGRAM_STACK_BYTES if is_whole else STACK_BYTES)
     buffers = {
         name: layout.add(name, size, room=MAX_BUFFER_BYTES * (name in operation.message))
         for name, size in experiment.contents.buffers
@@ -100,18 +107,19 @@ def build_guest(experiment: Experiment) -> Guest:
         return symbol
 
     placement = place(experiment, resolve_sized, image.symbols)
-    preloader = add_preloader(layout, machine, placement.preloaded)
+    preloader = add_preloader(layout, machine, image, placement.preloaded)
     polluter = add_polluter(layout, machine, experiment.scenario)
     streams = _add_streams(experiment, layout, buffers, placement)
     notes = (
         *experiment.contents.notes,
         *start_up_notes(workload, image),
+        *chip.notes,
         *placement.notes,
         *polluter_notes(machine, experiment.scenario),
         *_machine_notes(experiment, placement),
     )
     symbols = image.symbols.with_symbols([*layout.symbols, *(heap[:2] if heap else ())])
-    added = (stack, buffers, streams, heap, placement, preloader, polluter)
+    added = (stack, buffers, streams, heap, placement, preloader, polluter, chip)
     return Guest(experiment, image, tuple(layout.segments), symbols, nameable, *added, notes)
 
 
@@ -148,7 +156,7 @@ def _add_streams(
 
 def _machine_notes(experiment: Experiment, placement: Placement) -> list[str]:
     machine = experiment.machine
-    notes = []
+    notes = [machine.caveat] if machine.caveat else []
     if machine.icache.write_allocate:
         notes.append("icache.write_allocate does nothing: no store goes through that cache.")
     if placement.routed and machine.minicache.locked:

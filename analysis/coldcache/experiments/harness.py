@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from coldcache.errors import InputError
 from coldcache.experiments.layout import Layout
 from coldcache.experiments.scenario import DEFAULT_SLICE, MAX_POLLUTER_CODE, Scenario
 from coldcache.experiments.steps import Call
 from coldcache.machine.model import Machine
 from coldcache.program.build import build_image
+from coldcache.program.image import Image
 from coldcache.program.symbols import Symbol
 from coldcache.support.files import BUILTIN_FOLDER
 from coldcache.support.units import format_size
 
 _BRANCH = 0xEA00_0000  # b, plus a distance in words from two instructions on
 _RETURN = 0xE1A0_F00E  # mov pc, lr
+_THUMB_BRANCH, _THUMB_RETURN = 0xE000, 0x4770
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,19 @@ class Preloader:
         return replace(call, entry=self.entry, registers=registers)
 
 
-def add_preloader(layout: Layout, machine: Machine, tables: Sequence[Symbol]) -> Preloader | None:
+def add_preloader(
+    layout: Layout, machine: Machine, image: Image, tables: Sequence[Symbol]
+) -> Preloader | None:
     if not tables:
         return None
     finest = min(machine.dcache, machine.minicache, key=machine.line_size)
     spans = [machine.lines(table.address, table.size, finest) for table in tables]
     pairs = b"".join(struct.pack("<II", span.start, len(span)) for span in spans) + bytes(8)
     line_list = layout.add("preload_list", len(pairs), pairs)
-    return Preloader(_add_routine(layout, "preload"), line_list.address, machine.line_size(finest))
+    # The ARM one cannot enter Thumb code before ARMv7.
+    must_exchange = image.has_thumb and machine.core.isa in ("armv4t", "armv5te")
+    entry = _add_routine(layout, "preload", is_thumb=machine.core.is_m_profile or must_exchange)
+    return Preloader(entry, line_list.address, machine.line_size(finest))
 
 
 def polluter_footprint(machine: Machine, scenario: Scenario) -> tuple[int, int]:
@@ -88,31 +96,43 @@ def add_polluter(layout: Layout, machine: Machine, scenario: Scenario) -> Call |
     code_lines, data_lines = -(-code_bytes // code_line), -(-data_bytes // line)
     if not code_lines and not data_lines:
         return None
-    footprint = _code_footprint(code_lines, code_line)
-    code = layout.add("polluter_code", len(footprint), footprint, is_code=True)
+    is_thumb, is_in_flash = machine.core.is_m_profile, bool(machine.flash.size)
+    if is_in_flash and scenario.pollute_writes:
+        raise InputError(f"--pollute-writes would do nothing: {machine.name} caches only flash.")
+    footprint = _code_footprint(code_lines, code_line, is_thumb=is_thumb)
+    code = layout.add("polluter_code", len(footprint), footprint, is_code=True).address | is_thumb
     if not data_lines:
-        return Call(code.address, (), 0, "polluter")
-    data = layout.add("polluter_data", data_lines * line)
+        return Call(code, (), 0, "polluter")
+    data = layout.add("polluter_data", data_lines * line, is_constant=is_in_flash)
     write_share = min(round(scenario.pollute_writes * 2**32), 2**32 - 1)
-    registers = (0, data.address, data_lines, line, write_share, line - 4, code.address, 1 << 31)
-    entry = _add_routine(layout, f"pollute_{scenario.pollute_pattern}")
+    registers = (0, data.address, data_lines, line, write_share, line - 4, code, 1 << 31)
+    entry = _add_routine(layout, f"pollute_{scenario.pollute_pattern}", is_thumb=is_thumb)
     return Call(entry, registers, 0, "polluter")
 
 
-def _code_footprint(lines: int, line_bytes: int) -> bytes:
+def _code_footprint(lines: int, line_bytes: int, *, is_thumb: bool) -> bytes:
     """Code that executes one instruction in each line: a branch to the next, or the return."""
-    to_next_line = _BRANCH | (line_bytes - 8) // 4 & 0xFF_FFFF
-    hop = struct.pack("<I", to_next_line).ljust(line_bytes, b"\0")
-    return hop * (lines - 1) + struct.pack("<I", _RETURN)
+    if is_thumb:
+        hop, end = (
+            struct.pack("<H", _THUMB_BRANCH | (line_bytes - 4) // 2),
+            struct.pack("<H", _THUMB_RETURN),
+        )
+    else:
+        hop, end = (
+            struct.pack("<I", _BRANCH | (line_bytes - 8) // 4 & 0xFF_FFFF),
+            struct.pack("<I", _RETURN),
+        )
+    return hop.ljust(line_bytes, b"\0") * (lines - 1) + end
 
 
-def _add_routine(layout: Layout, name: str) -> int:
-    code = _routine(name)
-    return layout.add(name, len(code), code, is_code=True).address
+def _add_routine(layout: Layout, name: str, *, is_thumb: bool) -> int:
+    code = _routine(name, is_thumb)
+    return layout.add(name, len(code), code, is_code=True).address | is_thumb
 
 
 @cache
-def _routine(name: str) -> bytes:
-    image = build_image([BUILTIN_FOLDER / "harness" / "harness.S"])
+def _routine(name: str, is_thumb: bool) -> bytes:
+    source, isa = ("harness_thumb.S", "armv6-m") if is_thumb else ("harness.S", "armv4")
+    image = build_image([BUILTIN_FOLDER / "harness" / source], isa=isa)
     symbol = image.symbols.resolve(name)
     return image.read(symbol.address, symbol.size)

@@ -29,7 +29,14 @@ class Layout:
         self._page_offset = 0
 
     def add(
-        self, name: str, size: int, data: bytes = b"", *, is_code: bool = False, room: int = 0
+        self,
+        name: str,
+        size: int,
+        data: bytes = b"",
+        *,
+        is_code: bool = False,
+        is_constant: bool = False,
+        room: int = 0,
     ) -> Symbol:
         """What follows lies where it would if this had `room` bytes."""
         address = self._next_page + self._page_offset
@@ -38,7 +45,7 @@ class Layout:
             raise InputError(f"'{name}' passes the limit of {_AREA_BYTES >> 20} MiB of buffers.")
         self._page_offset = end % PAGE_BYTES
         self._next_page = round_up(end, PAGE_BYTES) + PAGE_BYTES
-        self.segments.append(Segment(address, size, data, not is_code, is_code))
+        self.segments.append(Segment(address, size, data, not (is_code or is_constant), is_code))
         self.symbols.append(Symbol(name, address, size, is_code))
         return self.symbols[-1]
 

@@ -39,6 +39,8 @@ class Options(TypedDict, total=False):
     no_route: bool | None
     lock: str | Sequence[str] | None
     preload: str | Sequence[str] | None
+    ram: str | Sequence[str] | None
+    map: str | Sequence[str] | None
     switch_every: int | None
     quantum: int | None
     pollute_code: int | str | None

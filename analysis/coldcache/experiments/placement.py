@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from coldcache.errors import InputError
-from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.chip import flash_spans
+from coldcache.experiments.experiment import Experiment, image_of
 from coldcache.machine.caches import MAX_CACHE_LINES, Cache, MainCache
 from coldcache.machine.model import Machine
 from coldcache.program.segment import PAGE_BYTES
 from coldcache.program.symbols import Symbol
+
+ALL_TABLES = "const"  # for --ram. No symbol of C has this name
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Placement:
     icache_lock: Lock
     dcache_lock: Lock
     preloaded: tuple[Symbol, ...]
+    in_ram: tuple[Symbol, ...]  # moved there from flash
     notes: tuple[str, ...]
 
 
@@ -71,7 +75,33 @@ def place(
         routed = tuple(dict.fromkeys([*defaults, *routed]))
     routed_lines = _routed_lines(machine, routed, machine.minicache)
     notes = (*_overflow_notes(machine, routed, routed_lines), *_page_notes(routed, neighbours))
-    return Placement(routed, routed_lines, locked, icache_lock, dcache_lock, preloaded, notes)
+    in_ram = _moved_to_ram(experiment, resolve, neighbours)
+    return Placement(
+        routed, routed_lines, locked, icache_lock, dcache_lock, preloaded, in_ram, notes
+    )
+
+
+def _moved_to_ram(
+    experiment: Experiment, resolve: Callable[[str], Symbol], neighbours: Iterable[Symbol]
+) -> tuple[Symbol, ...]:
+    machine, names = experiment.machine, experiment.scenario.ram
+    if not names:
+        return ()
+    if not machine.flash.size:
+        raise InputError(f"--ram moves a symbol out of flash, and {machine.name} has none.")
+    segments = image_of(experiment).segments
+    flash = flash_spans(machine, segments)
+
+    def is_in_flash(symbol: Symbol) -> bool:
+        is_variable = any(s.writable and s.address <= symbol.address < s.end for s in segments)
+        return not is_variable and any(span.holds(symbol.address) for span in flash)
+
+    moved = [resolve(name) for name in names if name.strip().lower() != ALL_TABLES]
+    if already := [symbol for symbol in moved if not is_in_flash(symbol)]:
+        raise InputError(f"--ram would do nothing: {_names(already)} is not in flash.")
+    if len(moved) < len(names):
+        moved += [s for s in neighbours if s.size and not s.is_function and is_in_flash(s)]
+    return tuple(dict.fromkeys(moved))
 
 
 def _names(symbols: Iterable[Symbol]) -> str:

@@ -25,6 +25,8 @@ class Scenario(Schema):
     no_route: bool = False
     lock: Symbols = ()
     preload: Symbols = ()
+    ram: Symbols = ()
+    map: Symbols = ()
     switch_every: Annotated[Integer, Field(ge=1, le=1 << 40)] | None = None
     quantum: Annotated[Integer, Field(ge=1, le=1 << 40)] | None = None
     pollute_code: Annotated[Size, Field(le=MAX_POLLUTER_CODE)] | None = None

@@ -128,6 +128,8 @@ def _refuse_idle_changes(machine: Machine, changes: Mapping[str, object]) -> Non
         part, _, field = dotted.partition(".")
         if part in switches and field and switches[part] not in changes:
             cause = f"{machine.name} has no {part}. Set {switches[part]} too"
+        elif dotted.startswith("core.float_") and machine.core.fpu == "none":
+            cause = f"{machine.name} has no floating-point unit. Set core.fpu too"
         elif dotted == "memory.fill_buffers" and value and not machine.memory.overlaps:
             cause = "fills block the core. Set memory.fill too"
         elif dotted == "memory.fill" and machine.memory.overlaps and not machine.caches:

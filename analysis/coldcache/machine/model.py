@@ -1,6 +1,7 @@
 """What a machine file holds. docs/machines.md describes each field."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -16,10 +17,13 @@ from coldcache.machine.caches import (
     SecondLevel,
     Tlb,
 )
+from coldcache.machine.chip import AddressMap, Flash
 from coldcache.machine.core import Core
 from coldcache.support.schema import AnyCase, Integer, Schema, Size
 
 Fill = Literal["blocking", "early-restart", "critical-word-first"]
+
+MAX_WAIT_STATES = 255
 
 _FEWEST_PROBED_LINES = 1024
 
@@ -57,6 +61,7 @@ class Linux(Schema):
 class Machine(Schema):
     name: str
     description: str = ""
+    caveat: str = ""  # goes beside every result
     line_bytes: LineBytes
     core: Core
     memory: Memory
@@ -68,6 +73,8 @@ class Machine(Schema):
     dtlb: Tlb = Field(default_factory=Tlb)
     write_buffer: WriteBuffer = Field(default_factory=WriteBuffer)
     linux: Linux = Field(default_factory=Linux)
+    flash: Flash = Field(default_factory=Flash)
+    map: AddressMap = Field(default_factory=AddressMap)
 
     @property
     def caches(self) -> dict[str, Cache]:
@@ -101,6 +108,10 @@ class Machine(Schema):
     def longest_line(self) -> int:
         return max(self.line_size(cache) for cache in (self.dcache, *self.caches.values()))
 
+    @property
+    def flash_line(self) -> int:
+        return self.flash.line_bytes or self.line_bytes
+
     def sets(self, cache: Cache) -> int:
         return cache.size // (cache.ways * self.line_size(cache))
 
@@ -121,12 +132,64 @@ class Machine(Schema):
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
+        for flaw in (*self.core.flaws(), *self._flaws_of_a_chip()):
+            raise ValueError(flaw)
         for name, cache in self.caches.items():
             for flaw in (*self._flaws(name, cache), *self._flaws_in_front_of_l2(name, cache)):
                 raise ValueError(flaw)
         if self.l2.size and not (self.icache.size and self.dcache.size):
             raise ValueError("l2.size needs icache.size and dcache.size: l2 lies behind both")
         return self
+
+    def _flaws_of_a_chip(self) -> Iterator[str]:
+        flash, core = self.flash, self.core
+        if not flash.size:
+            wanting = [
+                f"{n}.{f}" for n in ("flash", "map") for f in getattr(self, n).changed_fields()
+            ]
+            wanting += [f"core.pipeline {core.pipeline}"] * (not core.has_scoreboard)
+            yield from (f"{what} needs a flash.size" for what in wanting)
+            return
+        unknown = ["minicache.size", "l2.size", "itlb.entries", "dtlb.entries"]
+        unknown += ["write_buffer.entries", "memory.fill_buffers"]
+        for path in filter(lambda path: attrgetter(path)(self), unknown):
+            yield f"{path} is not modelled on a machine with a flash.size"
+        if self.memory.transfer_cycles != 0:
+            yield "memory.transfer_cycles must be 0 with a flash.size, as RAM has no wait states"
+        if not self.map.ram or any(ram.meets(*flash.span) for ram in self.map.all_ram):
+            yield "a machine with a flash.size needs a map.ram that lies apart from its flash"
+        if flash.shared_cache and (self.icache.size or not self.dcache.size):
+            yield "flash.shared_cache sends fetches to dcache, so it needs that and no icache.size"
+        if flash.starts_cached is not None and flash.mode_register is None:
+            yield "flash.starts_cached needs a flash.mode_register"
+        yield from self._flaws_of_xip() if core.has_scoreboard else self._flaws_of_cortex_m3()
+
+    def _flaws_of_xip(self) -> Iterator[str]:
+        for name in set(self.flash.changed_fields()) - {
+            "address",
+            "size",
+            "shared_cache",
+            "boot_alias",
+        }:
+            yield f"flash.{name} needs core.pipeline = cortex-m3"
+        if not (self.dcache.size and (self.icache.size or self.flash.shared_cache)):
+            yield "the scoreboard pipeline reads flash through caches, so give it one for each side"
+
+    def _flaws_of_cortex_m3(self) -> Iterator[str]:
+        if self.memory.overlaps:
+            yield "memory.fill means nothing to the cortex-m3 pipeline: flash gives a line at once"
+        if self.memory.line_fill_cycles > MAX_WAIT_STATES:
+            yield f"memory.line_fill_cycles is over the limit of {MAX_WAIT_STATES} wait states"
+        for name, cache in self.caches.items():
+            if cache.prefetch != "none" or cache.rekey_accesses:
+                yield f"the cortex-m3 pipeline has no {name}.prefetch or {name}.rekey_accesses"
+            if self.line_size(cache) > self.flash_line or (
+                self.flash.prefetch and self.line_size(cache) != self.flash_line
+            ):
+                yield (
+                    f"{self._line_field(name)} must be flash.line_bytes ({self.flash_line}), or "
+                    "without flash.prefetch may be less"
+                )
 
     def _line_field(self, name: str) -> str:
         return f"{name}.line_bytes" if getattr(self, name).line_bytes else "line_bytes"

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.engines.measurements import EventKind, Events, Log, Measurements
+from coldcache.engines.measurements import Events, Log, Measurements, is_arithmetic
 from coldcache.experiments.experiment import Experiment
 from coldcache.machine.model import Machine
 
@@ -133,7 +133,7 @@ class SequenceObserver(Observer):
         return self.spell_values(view[:_MOST_SPELT].tolist()) + rest * (len(view) > _MOST_SPELT)
 
     def share(self, log: Log, machine: Machine) -> View:
-        return self.values(log, machine).compress(log["kind"] != EventKind.MULTIPLY.value)
+        return self.values(log, machine).compress(~is_arithmetic(log))
 
     def add_share(self, so_far: int, log: Log, machine: Machine) -> int:
         return zlib.crc32(self.share(log, machine).data, so_far)
@@ -144,7 +144,7 @@ class SequenceObserver(Observer):
 
     def views_of(self, events: Events, machine: Machine) -> Views:
         values = self.values(events.log, machine)
-        unseen = np.flatnonzero(events.log["kind"] == EventKind.MULTIPLY.value)
+        unseen = np.flatnonzero(is_arithmetic(events.log))
         if not len(unseen):
             return Views(values, events.offsets)
         offsets = events.offsets - np.searchsorted(unseen, events.offsets)

@@ -15,11 +15,10 @@ from coldcache.program.elf import parse_elf
 from coldcache.program.flags import read_flags
 from coldcache.program.image import Image
 from coldcache.program.link import link
+from coldcache.program.processor import DEFAULT_BASE, Processor
 from coldcache.program.runtime import STAND_INS
 from coldcache.support.files import BUILTIN_FOLDER, note_input
 from coldcache.support.scope import once
-
-DEFAULT_BASE = 0x1_0000
 
 # Each leads the compiler to files that are not ours.
 _VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS")
@@ -31,12 +30,15 @@ def build_image(
     cflags: Sequence[str] = (),
     *,
     base: int = DEFAULT_BASE,
+    isa: str = "armv4",
 ) -> Image:
     """Sources that belong to no workload, linked at `base`."""
 
     folder, origin = sources[0].parent, ", ".join(source.name for source in sources)
-    build = partial(build_elf, sources, compiler, cflags, folder, "armv4", base, origin)
-    return once((*sources, compiler, *cflags, base), build)
+    build = partial(
+        build_elf, sources, compiler, cflags, folder, Processor(isa, code_address=base), origin
+    )
+    return once((*sources, compiler, *cflags, base, isa), build)
 
 
 def build_elf(
@@ -44,8 +46,7 @@ def build_elf(
     compiler: Compiler,
     cflags: Sequence[str],
     folder: Path,
-    isa: str,
-    base: int,
+    processor: Processor,
     origin: str,
     has_heap: bool = False,
 ) -> Image:
@@ -57,18 +58,19 @@ def build_elf(
     flags = (*read_flags(cflags, folder), *compiler.extra_flags())
 
     def build() -> bytes:
-        toolchain = Toolchain(compiler, compiler.version(), flags, folder)
+        toolchain = Toolchain(compiler, compiler.version(), flags, folder, processor)
         with tempfile.TemporaryDirectory(prefix="coldcache-build-") as scratch:
-            objects = compile_all(sources, toolchain, isa, Path(scratch))
-            return f"{toolchain.version}\n".encode() + link(objects, toolchain, isa, base, has_heap)
+            objects = compile_all(sources, toolchain, Path(scratch))
+            return f"{toolchain.version}\n".encode() + link(objects, toolchain, has_heap)
 
     is_altered = compiler.cc or flags or has_heap or any(map(os.getenv, _VARIABLES))
     if is_altered or not all(map(is_builtin, sources)):
         made = build()
     else:
-        folders = {BUILTIN_FOLDER, BUILTIN_FOLDER / "common", STAND_INS}
+        folders = {BUILTIN_FOLDER, BUILTIN_FOLDER / "common", STAND_INS, STAND_INS / "thumb"}
         folders |= {source.parent for source in sources}
-        made = cached([*map(str, sources), hex(base)], sorted(folders), build)
+        built_for = processor._replace(isa="armv4") if processor.is_old else processor
+        made = cached([*map(str, sources), repr(built_for)], sorted(folders), build)
     version, _, content = made.partition(b"\n")
     return replace(
         parse_elf(content, origin), compiler_version=version.decode(), is_from_sources=True

@@ -14,7 +14,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from coldcache.errors import BuildError
-from coldcache.program.compiler import DEFAULT_CPU, Toolchain, library_header_flags, run_tool
+from coldcache.program.compiler import Toolchain, library_header_flags, run_tool
 from coldcache.program.flags import include_folders
 from coldcache.support.files import BUILTIN_FOLDER, note_input
 from coldcache.support.progress import core_count
@@ -22,12 +22,14 @@ from coldcache.support.progress import core_count
 SOURCE_SUFFIXES = (".c", ".S", ".s")
 
 _LOOP_IDIOMS = ("memcpy", "memmove", "memset", "strlen")
-_CPUS = {"armv4": DEFAULT_CPU, "armv4t": "-mcpu=arm7tdmi", "armv5te": "-mcpu=xscale"}
 # As Clang and the GNU assembler say that an instruction needs a later architecture.
-_TOO_NEW = re.compile(r"requires:? (armv|v\d|dsp)|selected processor does not support")
+_TOO_NEW = re.compile(
+    r"requires:? (armv|v\d|dsp|thumb2|arm-mode|divide|fp registers|VFP|NEON)|"
+    r"selected processor does not support"
+)
 _NEEDS_A_CORE = (
     "If it uses an instruction that the machine lacks, choose one that has it, such as --machine "
-    'xscale, or name a core with --cflags "-mcpu=cortex-a7" and run it on gem5.'
+    "xscale, cortex-a5 or stm32f407."
 )
 _IN_ASSEMBLY = re.compile(
     r"(\.([sS]|inc)|<inline asm>|<instantiation>):\d+:\d+: (error|note: inst)"
@@ -42,14 +44,12 @@ def is_builtin(source: Path) -> bool:
     return source.resolve().is_relative_to(BUILTIN_FOLDER)
 
 
-def compile_all(
-    sources: Sequence[Path], toolchain: Toolchain, isa: str, scratch: Path
-) -> list[Path]:
-    """An object in `scratch` for each source. `isa` is that of the machine that will run them."""
+def compile_all(sources: Sequence[Path], toolchain: Toolchain, scratch: Path) -> list[Path]:
+    """An object in `scratch` for each source."""
     _write_tables(sources, scratch)
     objects = [scratch / f"own{index}.o" for index in range(len(sources))]
     with ThreadPoolExecutor(core_count(None)) as pool:
-        list(pool.map(partial(_compile, toolchain=toolchain, isa=isa), sources, objects))
+        list(pool.map(partial(_compile, toolchain=toolchain), sources, objects))
     folders = [toolchain.folder, *include_folders(toolchain.flags)]
     for source, made in zip(sources, objects, strict=True):
         read = [source, *(toolchain.folder / name for name in _prerequisites(made))]
@@ -58,8 +58,7 @@ def compile_all(
     return objects
 
 
-def _compile(source: Path, made: Path, toolchain: Toolchain, isa: str) -> None:
-    """For ARMv4, so that all machines run one binary, unless its assembly needs more."""
+def _compile(source: Path, made: Path, toolchain: Toolchain) -> None:
     scratch, builtin = made.parent, is_builtin(source)
     own = [*library_header_flags(), f"-fmacro-prefix-map={source.parent}/="]
     if "," not in str(source.parent):  # -Wa splits at commas.
@@ -68,9 +67,9 @@ def _compile(source: Path, made: Path, toolchain: Toolchain, isa: str) -> None:
         own += [f"-I{scratch}", f"-fdebug-prefix-map={BUILTIN_FOLDER}=workloads"]
         own.append(f"-fdebug-prefix-map={scratch}=.")
     own += ["-MD", "-MF", str(made.with_suffix(".d")), "-c", str(source), "-o", str(made)]
-    cpus = list(dict.fromkeys([DEFAULT_CPU, _CPUS[isa]]))
+    cpus = toolchain.choices
     for cpu in cpus:
-        command = [*toolchain.command(cpu=cpu, is_builtin=builtin), *own]
+        command = [*toolchain.command(cpu, is_builtin=builtin), *own]
         try:
             run_tool(command, f"{source} did not compile", scratch if builtin else toolchain.folder)
             break

@@ -3,20 +3,20 @@
 import shutil
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from coldcache.errors import BuildError, InputError
 from coldcache.program.flags import read_flags, split_words
+from coldcache.program.processor import DEFAULT_FLAGS, CoreFlags, Processor
 from coldcache.support.files import note_input
 
 # docs/your-own-code.md states each of these, and a test holds it to that.
-DEFAULT_CPU = "-mcpu=strongarm1110"
-COMMON_FLAGS = ("-O2", "-g", "-marm", "-mfloat-abi=soft", "-U_FORTIFY_SOURCE")
+COMMON_FLAGS = ("-O2", "-g", "-U_FORTIFY_SOURCE")
 CLANG_TARGET = "--target=arm-none-eabi"
-# Clang has no scheduling model for this core. Its generic scheduler hides most load-use stalls.
+# Clang has no scheduling model for the old cores. Its generic scheduler hides most load-use stalls.
 CLANG_SCHEDULER = ("-mllvm", "-enable-misched")
 # For coldcache's own sources alone, so that every compiler builds them as bare code.
 BUILTIN_FLAGS = (
@@ -65,6 +65,7 @@ class Toolchain:
     version: str
     flags: tuple[str, ...]  # the user's, which follow ours and so override them
     folder: Path  # where it runs, so that a path in any flag is relative to the workload file
+    processor: Processor = field(default_factory=Processor)
 
     @property
     def is_clang(self) -> bool:
@@ -75,14 +76,29 @@ class Toolchain:
         words = (*self.compiler.command(), *self.flags)
         return any(word.startswith(("-mcpu=", "-march=")) for word in words)
 
-    def command(self, *, cpu: str = DEFAULT_CPU, is_builtin: bool = False) -> list[str]:
+    @property
+    def wants_thumb(self) -> bool:
+        states = [w for w in self.flags if w in ("-marm", "-mthumb")]
+        return states[-1:] == ["-mthumb"]
+
+    @property
+    def choices(self) -> list[CoreFlags]:
+        return self.processor.choices(wants_thumb=self.wants_thumb)
+
+    @property
+    def is_for_armv4(self) -> bool:
+        return self.choices[0] == DEFAULT_FLAGS and not self.names_a_core
+
+    def command(self, cpu: CoreFlags | None = None, *, is_builtin: bool = False) -> list[str]:
         """For one of coldcache's own sources, or one of the user's."""
-        is_scheduled = self.is_clang and (is_builtin or self.compiler.cc is None)
+        cpu = cpu or self.choices[0]
+        is_scheduled = self.is_clang and cpu.is_old and (is_builtin or self.compiler.cc is None)
         return [
             *self.compiler.command(),
             *([CLANG_TARGET] if self.is_clang else []),
             *(CLANG_SCHEDULER if is_scheduled else ()),
-            *([] if self.names_a_core else [cpu]),
+            *cpu.state,
+            *(() if self.names_a_core else cpu.core),
             *COMMON_FLAGS,
             *(BUILTIN_FLAGS if is_builtin else ()),
             *self.flags,

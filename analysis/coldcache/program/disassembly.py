@@ -13,7 +13,7 @@ def disassemble(image: Image, address: int) -> str:
     if not code:
         return "(outside the image)"
     mode = capstone.CS_MODE_THUMB if is_thumb else capstone.CS_MODE_ARM
-    for version in (0, capstone.CS_MODE_V8):
+    for version in (0, capstone.CS_MODE_MCLASS, capstone.CS_MODE_V8):
         decoder = capstone.Cs(capstone.CS_ARCH_ARM, mode | version)
         for _, _, mnemonic, operands in decoder.disasm_lite(code, address & ~1, count=1):
             return f"{mnemonic} {operands}".strip()

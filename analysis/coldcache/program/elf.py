@@ -16,7 +16,7 @@ from elftools.elf.relocation import RelocationSection, RelrRelocationSection
 from elftools.elf.sections import SymbolTableSection
 
 from coldcache.errors import InputError
-from coldcache.program.elf_memory import check_memory, file_slice, read_segments
+from coldcache.program.elf_memory import check_memory, file_slice, read_segments, stored_copies
 from coldcache.program.elf_symbols import Section, read_symbols
 from coldcache.program.image import MAX_ELF_BYTES, Image, digest_of
 from coldcache.program.kernel_helpers import kernel_helpers
@@ -66,18 +66,21 @@ def reading(origin: str) -> Iterator[None]:
         raise InputError(f"{origin} is damaged ({error}). Link it again.") from None
 
 
-def read_image(path: Path, *, starts_itself: bool = False) -> Image:
-    """A linked ELF. Unless it `starts_itself`, the loader stands in for its start-up code."""
+def read_file(path: Path, limit: int) -> bytes:
     note_input(path)
     try:
-        if path.stat().st_size > MAX_ELF_BYTES:
-            raise InputError(f"{path} is over the limit of {format_size(MAX_ELF_BYTES)} for ELFs.")
+        if path.stat().st_size > limit:
+            raise InputError(f"{path} is over the limit of {format_size(limit)}.")
         if not path.is_file():
             raise InputError(f"{path} is not a regular file. Name an ELF file.")
-        content = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    return parse_elf(content, str(path), starts_itself)
+
+
+def read_image(path: Path, *, starts_itself: bool = False) -> Image:
+    """A linked ELF. Unless it `starts_itself`, the loader stands in for its start-up code."""
+    return parse_elf(read_file(path, MAX_ELF_BYTES), str(path), starts_itself)
 
 
 @lru_cache(maxsize=64)
@@ -101,7 +104,10 @@ def parse_elf(content: bytes, origin: str, starts_itself: bool = False) -> Image
             constructors = _constructors(elf, segments, bias)
             if thread := _thread_storage(elf, segments, bias):
                 segments, symbols = (*segments, thread.segment), (*symbols, thread.symbol)
-        helpers, helper_symbols = kernel_helpers(thread.pointer if thread else 0)
+        has_thumb = bool(elf["e_entry"] & 1) or any(symbol.is_thumb for symbol in symbols)
+        helpers, helper_symbols = kernel_helpers(
+            thread.pointer if thread else 0, exchanges=has_thumb
+        )
         if segments[-1].end <= helpers.address - helpers.address % PAGE_BYTES:
             segments, symbols = (*segments, helpers), symbols + helper_symbols
         table = SymbolTable(symbols, origin)
@@ -118,6 +124,7 @@ def parse_elf(content: bytes, origin: str, starts_itself: bool = False) -> Image
             unset_data=next((why for name, why in _UNSET_DATA.items() if name in names), None),
             entry=elf["e_entry"] + bias,
             headers=_program_headers(elf, bias),
+            stored=stored_copies(elf, content),
         )
 
 
@@ -134,7 +141,9 @@ def _check_identity(content: bytes) -> None:
     if not content:
         raise InputError("is empty. Link it again.")
     if not content.startswith(b"\x7fELF"):
-        raise InputError("is not an ELF file. Give the linker's output, not a raw or hex image.")
+        raise InputError(
+            "is not an ELF file. Give the linker's output, or name a raw image under `image`."
+        )
     file_slice(content, 0, _HEADER_BYTES)
     is_big_endian = content[5] == 2
     machine = int.from_bytes(content[18:20], "big" if is_big_endian else "little")

@@ -67,6 +67,18 @@ def read_segments(
     return tuple(segments)
 
 
+def stored_copies(elf: ELFFile, content: bytes) -> tuple[Segment, ...]:
+    """The first values of what runs at another address than it is stored at."""
+    return tuple(
+        Segment(
+            header["p_paddr"], size, file_slice(content, header["p_offset"], size), False, False
+        )
+        for header in elf.iter_segments("PT_LOAD")
+        for size in [header["p_filesz"]]
+        if size and header["p_paddr"] != header["p_vaddr"] and header["p_paddr"] + size <= 1 << 32
+    )
+
+
 def _segment(header: Any, content: bytes, bias: int) -> Segment:
     address, size, flags = header["p_vaddr"] + bias, header["p_memsz"], header["p_flags"]
     if header["p_filesz"] > size:

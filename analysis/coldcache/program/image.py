@@ -25,6 +25,12 @@ class Image:
     is_from_sources: bool = False
     entry: int = 0  # Of its start-up code.
     headers: tuple[int, int] = (0, 0)  # Where its program headers are loaded, and how many.
+    stored: tuple[Segment, ...] = ()  # What start-up code copies to its place, where it is stored.
+    is_raw: bool = False
+
+    @property
+    def has_thumb(self) -> bool:
+        return bool(self.entry & 1) or any(symbol.is_thumb for symbol in self.symbols)
 
     def read(self, address: int, size: int) -> bytes:
         return read_memory(self.segments, address, size)

@@ -13,7 +13,7 @@ _START, _END = 0xFFFF_0F60, 0xFFFF_1000
 THREAD_POINTER_SLOT, _VERSION_SLOT = 0xFFFF_0FF0, 0xFFFF_0FFC
 _SLOT_BYTES = 32
 
-_RETURN = 0xE1A0_F00E  # mov pc, lr
+_RETURN, _EXCHANGE = 0xE1A0_F00E, 0xE12F_FF1E  # mov pc, lr, and bx lr
 _SUCCESS_IF_ZERO = 0xE273_0000  # rsbs r0, r3, #0, which also sets the carry as callers expect
 _HELPERS = {
     ("__kuser_cmpxchg64", 0xFFFF_0F60): (
@@ -40,10 +40,12 @@ _HELPERS = {
 }
 
 
-def kernel_helpers(thread_pointer: int) -> tuple[Segment, tuple[Symbol, ...]]:
+def kernel_helpers(thread_pointer: int, *, exchanges: bool) -> tuple[Segment, tuple[Symbol, ...]]:
+    """With `exchanges` they can return to Thumb code, and need ARMv4T."""
     code, symbols = bytearray(_END - _START), []
+    last = _EXCHANGE if exchanges else _RETURN
     for (name, address), words in _HELPERS.items():
-        struct.pack_into(f"<{len(words)}I", code, address - _START, *words)
+        struct.pack_into(f"<{len(words)}I", code, address - _START, *words[:-1], last)
         symbols.append(Symbol(name, address, 4 * len(words), is_function=True))
     struct.pack_into("<I", code, THREAD_POINTER_SLOT - _START, thread_pointer)
     struct.pack_into("<I", code, _VERSION_SLOT - _START, len(code) // _SLOT_BYTES)

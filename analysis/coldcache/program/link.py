@@ -33,17 +33,16 @@ _MOV_PC = 0x01A0_F000
 _CONDITION_AND_REGISTER = 0xF000_000F
 
 
-def link(
-    objects: Sequence[Path], toolchain: Toolchain, isa: str, base: int, has_heap: bool
-) -> bytes:
-    scratch = objects[0].parent
+def link(objects: Sequence[Path], toolchain: Toolchain, has_heap: bool) -> bytes:
+    scratch, processor = objects[0].parent, toolchain.processor
     names = _optimise_together(objects, toolchain)
     target = target_of(toolchain)
-    command = [*zig_tool("ld.lld"), f"--defsym=__image_base={base:#x}", "--entry=0"]
+    command = [*zig_tool("ld.lld"), f"--defsym=__image_base={processor.code_address:#x}"]
+    command += [f"--defsym=__data_base={processor.data_address or 0:#x}", "--entry=0"]
     command += ["-z", "max-page-size=4096", "--gc-sections", "-T", str(_SCRIPT), "-o", "image.elf"]
-    lacks_bx = isa == "armv4" and not target.has_bx and not toolchain.is_clang
+    lacks_bx = processor.isa == "armv4" and not target.has_bx and not toolchain.is_clang
     command += ["--emit-relocs"] * lacks_bx
-    libraries = _libraries(toolchain, target, isa, has_heap)
+    libraries = _libraries(toolchain, target, has_heap)
     # Most code needs no library, and compiler-rt takes some seconds to build for the first time.
     while True:
         try:
@@ -59,18 +58,16 @@ def link(
     return _without_bx(image) if lacks_bx else image
 
 
-def _libraries(
-    toolchain: Toolchain, target: Target, isa: str, has_heap: bool
-) -> Iterator[tuple[str, bytes]]:
+def _libraries(toolchain: Toolchain, target: Target, has_heap: bool) -> Iterator[tuple[str, bytes]]:
     """In the order of search. By its name, link.ld tells the compiler's own from what we supply."""
     if has_heap:
-        yield "supplied-heap.a", stand_ins(ALLOCATOR)
-    yield "supplied-libc.a", stand_ins(STAND_INS)
+        yield "supplied-heap.a", stand_ins(ALLOCATOR, toolchain, target)
+    yield "supplied-libc.a", stand_ins(STAND_INS, toolchain, target)
     if toolchain.compiler.cc is None:
         yield "runtime.a", compiler_rt(target)
         return
     own = own_runtime(toolchain)
-    is_first = own is not None and runs_on(toolchain, target, isa)
+    is_first = own is not None and runs_on(toolchain, target)
     if own and is_first:
         yield "runtime.a", own.read_bytes()
     yield "supplied-rt.a", compiler_rt(target)

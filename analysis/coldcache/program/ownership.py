@@ -35,6 +35,7 @@ def own_place(stack: Sequence[Place]) -> Place:
 
 def places(image: Image, pc: int) -> list[Place]:
     """The frame of an instruction, and of each call that was inlined there, innermost first."""
+    pc &= ~1
     symbol = image.symbols.at(pc)
     name = symbol.name if symbol else f"{pc:#x}"
     is_library = symbol is None or symbol.is_supplied or symbol.section == RUNTIME

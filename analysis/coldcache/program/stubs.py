@@ -8,6 +8,7 @@ from coldcache.program.segment import Segment, write_memory
 from coldcache.program.symbols import RUNTIME, SymbolTable
 
 _ARM_STUB = struct.pack("<II", 0xE3A0_0000, 0xE1A0_F00E)  # mov r0, #0; mov pc, lr
+_EXCHANGING_STUB = struct.pack("<II", 0xE3A0_0000, 0xE12F_FF1E)  # the same, with bx lr
 _THUMB_STUB = struct.pack("<HH", 0x2000, 0x4770)  # movs r0, #0; bx lr
 # What a compiler calls in place of each, where the format allows.
 _SIMPLER = {
@@ -22,9 +23,10 @@ def with_stubs(
 ) -> tuple[Segment, ...]:
     linked = {symbol.name for symbol in symbols if symbol.section == RUNTIME}
     simpler = [other for name in names for other in _SIMPLER.get(name, ()) if other in linked]
+    arm_stub = _EXCHANGING_STUB if any(symbol.is_thumb for symbol in symbols) else _ARM_STUB
     for name in (*names, *simpler):
         function = symbols.resolve(name)
-        code = _THUMB_STUB if function.is_thumb else _ARM_STUB
+        code = _THUMB_STUB if function.is_thumb else arm_stub
         if not function.is_function or function.size < len(code):
             raise InputError(
                 f"'{name}' in {symbols.origin} is not a function of {len(code)} bytes or more. "

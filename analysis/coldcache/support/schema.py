@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from coldcache.errors import InputError
 from coldcache.support.names import suggestion
@@ -44,6 +44,7 @@ def without_format(table: Mapping[str, Any]) -> dict[str, Any]:
 
 Size = Annotated[int, BeforeValidator(parse_size)]
 Integer = Annotated[int, BeforeValidator(_not_boolean)]
+Address = Annotated[Size, Field(lt=1 << 32)]
 # Annotates a Literal of lower-case, hyphenated words, so that it takes any letter case.
 AnyCase = BeforeValidator(
     lambda word: field_name(word).replace("_", "-") if isinstance(word, str) else word
@@ -65,6 +66,15 @@ class Schema(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'. {suggestion(key, cls.field_paths())}")
         return folded
+
+    def changed_fields(self) -> list[str]:
+        """Those that differ from their defaults."""
+        fields = type(self).model_fields.items()
+        return [
+            name
+            for name, field in fields
+            if getattr(self, name) != field.get_default(call_default_factory=True)
+        ]
 
     @classmethod
     def field_paths(cls) -> list[str]:

@@ -13,16 +13,20 @@ from coldcache.engines.simulate import engine_of
 from coldcache.experiments.experiment import EngineChoice
 from coldcache.machine.load import DEFAULT_MACHINE, load_machine
 from coldcache.program.compiler import Compiler
-from coldcache.program.image import Image
+from coldcache.program.image import Image, digest_of
+from coldcache.program.processor import Processor
 from coldcache.support.files import BUILTIN_FOLDER, CONFIGS_FOLDER, readable_path
 from coldcache.support.scope import once
 from coldcache.sweep.grid import Point
 from coldcache.workload.catalog import load_polluter
-from coldcache.workload.loading import load_image
+from coldcache.workload.loading import load_image, processor_of
 from coldcache.workload.spec import Workload
 
 # No result depends on the first, and only a wheel has the others within the package.
 _APART = ("cli", "configs", "workloads")
+
+
+_BUILT_FOR = ("core.isa", "core.fpu", "core.divide_instructions")
 
 
 class Fingerprints(NamedTuple):
@@ -33,7 +37,7 @@ class Fingerprints(NamedTuple):
 def file_settings(analysis: Analysis) -> tuple[str, ...]:
     """Those that name something whose content can change."""
     tools = ("cc", "cflags", "engine", "gem5", "gem5_script", "arguments")
-    return (*analysis.workloads, *tools, "machine", "core.isa", "polluter", "read", "heap")
+    return (*analysis.workloads, *tools, "machine", *_BUILT_FOR, "polluter", "read", "heap")
 
 
 def digest(*parts: object) -> str:
@@ -57,15 +61,17 @@ def inputs_digest(analysis: Analysis, point: Point) -> str:
         filter(None, (w.machine for w in workloads)), DEFAULT_MACHINE
     )
     machine = load_machine(name)
-    isa = load_machine(name, set={k: v for k, v in point.items() if k == "core.isa"}).core.isa
+    processor = processor_of(
+        load_machine(name, set={k: v for k, v in point.items() if k in _BUILT_FOR})
+    )
     programs = [
-        _program_digest(replace(each, heap=point.get("heap", each.heap)), compiler, isa)
+        _program_digest(replace(each, heap=point.get("heap", each.heap)), compiler, processor)
         for each in workloads
     ]
     files = [each for each in (*loaded, point.get("gem5_script")) if isinstance(each, Path | str)]
     programs += [_readable_digest(str(each)) for each in files]
     if "polluter" in point:
-        programs.append(_program_digest(load_polluter(point["polluter"]), Compiler(), isa))
+        programs.append(_program_digest(load_polluter(point["polluter"]), Compiler(), processor))
     read = once(("read", point.get("read")), lambda: _readable_digest(point.get("read", ())))
     return digest(analysis.name, programs, read, machine.model_dump(mode="json"), _source())
 
@@ -84,16 +90,24 @@ def engine_digest(point: Point) -> str:
     return digest([_file_digest(path, path.stat().st_ctime_ns) for path in paths])
 
 
-def _program_digest(workload: Workload, compiler: Compiler, isa: str) -> str:
+def _program_digest(workload: Workload, compiler: Compiler, processor: Processor) -> str:
     is_whole = all(each.command for each in workload.operations)
-    image = load_image(workload, Compiler() if workload.elf else compiler, isa, is_whole)
+    image = load_image(workload, compiler if workload.sources else Compiler(), processor, is_whole)
     return _image_digest(workload, image)
 
 
 @lru_cache(maxsize=16)
 def _image_digest(workload: Workload, image: Image) -> str:
-    anywhere = replace(workload, path=Path(), machine=None, elf=None, sources=(), cflags=())
-    return digest(anywhere, image.digest, image.compiler_version, image.symbols.symbols)
+    anywhere = replace(
+        workload, path=Path(), machine=None, elf=None, image=None, sources=(), cflags=()
+    )
+    return digest(
+        anywhere,
+        image.digest,
+        digest_of(image.stored),
+        image.compiler_version,
+        image.symbols.symbols,
+    )
 
 
 @cache

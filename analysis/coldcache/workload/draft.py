@@ -24,7 +24,9 @@ _MAYBE_AES = '# cipher = "aes"  # checks the result, if it is AES'
 _MODES = re.compile(r"cbc|ctr|cfb|ofb|xts|gcm|ccm|mac|internal", re.I)
 
 
-def draft_workload(image: Image, functions: Sequence[Symbol], elf_path: str) -> str:
+def draft_workload(
+    image: Image, functions: Sequence[Symbol], elf_path: str, machine: str | None
+) -> str:
     """A workload file that calls the likeliest of `functions`."""
     usable = own_functions(image, [symbol for symbol in functions if is_name(symbol.name)])
     ciphers = [each for each in usable if _AES.search(each.name) or not NO_CIPHER.search(each.name)]
@@ -47,6 +49,7 @@ def draft_workload(image: Image, functions: Sequence[Symbol], elf_path: str) -> 
     lines = [
         "# A guess. Check the sizes, and each call against its function's prototype.",
         f"elf = {_quoted(elf_path)}",
+        *([f"machine = {_quoted(machine)}"] if machine else []),
         *settings,
         f"buffers = {{ {buffers} }}",
     ]

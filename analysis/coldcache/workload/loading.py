@@ -4,37 +4,55 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from coldcache.errors import InputError
-from coldcache.program.build import DEFAULT_BASE, build_elf
+from coldcache.machine.model import Machine
+from coldcache.program.build import build_elf
 from coldcache.program.compiler import DEFAULT_COMPILER, Compiler
 from coldcache.program.elf import read_image
 from coldcache.program.image import Image, digest_of
+from coldcache.program.processor import Processor
+from coldcache.program.raw import read_raw_image
 from coldcache.program.stubs import with_stubs
 from coldcache.support.scope import once
 from coldcache.workload.spec import Workload
+
+_ROOM_FOR_VECTORS = 0x1000  # so that no function lies at address zero
+
+
+def processor_of(machine: Machine) -> Processor:
+    core, flash = machine.core, machine.flash
+    own = Processor(core.isa, core.fpu, core.divide_instructions)
+    if not flash.size:
+        return own
+    code, data = flash.address + _ROOM_FOR_VECTORS, machine.map.all_ram[0].address
+    return own._replace(code_address=code, data_address=data)
 
 
 def load_image(
     workload: Workload,
     compiler: Compiler = DEFAULT_COMPILER,
-    isa: str = "armv4",
+    processor: Processor | None = None,
     starts_itself: bool = False,
 ) -> Image:
-    """The workload's image, for a machine with that ISA, as its files were when the scope began."""
-    recipe = (workload, compiler, isa, starts_itself)
+    """The workload's image, as its files were when the scope began."""
+    recipe = (workload, compiler, processor or Processor(), starts_itself)
     return once(recipe, lambda: _load(*recipe))
 
 
-def _load(workload: Workload, compiler: Compiler, isa: str, starts_itself: bool) -> Image:
-    if workload.elf is None:
-        given = (workload.sources, compiler, workload.cflags, workload.path.parent, isa)
-        image = build_elf(*given, DEFAULT_BASE, workload.reference, bool(workload.heap))
-    elif compiler == DEFAULT_COMPILER:
-        image = read_image(workload.elf, starts_itself=starts_itself)
-    else:
+def _load(
+    workload: Workload, compiler: Compiler, processor: Processor, starts_itself: bool
+) -> Image:
+    if not workload.sources and compiler != DEFAULT_COMPILER:
         raise InputError(
-            f"{workload.reference} names an ELF that is already linked, so --cc and --cflags "
+            f"{workload.reference} names a program that is already linked, so --cc and --cflags "
             "cannot change it. Leave them out."
         )
+    if workload.elf:
+        image = read_image(workload.elf, starts_itself=starts_itself)
+    elif workload.image:
+        image = read_raw_image(*workload.image, is_writable=processor.data_address is None)
+    else:
+        given = (workload.sources, compiler, workload.cflags, workload.path.parent, processor)
+        image = build_elf(*given, workload.reference, bool(workload.heap))
     if not workload.stubs:
         return image
     segments = with_stubs(image.segments, image.symbols, workload.stubs)

@@ -64,6 +64,8 @@ class Workload:
     requires: tuple[str, ...] = ()
     machine: str | None = None  # The default for --machine.
     heap: int | None = None
+    image: tuple[Path, int] | None = None  # A raw one, and its address.
+    map: tuple[str, ...] = ()  # Peripherals that are plain memory.
 
     @property
     def names(self) -> list[str]:

@@ -15,7 +15,7 @@ from coldcache.machine.load import locate_machine
 from coldcache.program.flags import anchor_paths
 from coldcache.support.files import CONFIGS_FOLDER, read_toml
 from coldcache.support.names import choose
-from coldcache.support.schema import Schema, Size, without_format
+from coldcache.support.schema import Address, Schema, Size, without_format
 from coldcache.workload.block_cipher import (
     DIRECTIONS,
     SIZE_ARGUMENTS,
@@ -43,9 +43,15 @@ DEFAULT_MESSAGE_BYTES = 64
 _KeySize = Annotated[Size, Field(gt=0, le=MAX_KEY_BYTES)]
 
 
+class _RawImage(Schema):
+    file: str
+    address: Address
+
+
 class _WorkloadFile(Schema):
     description: str = ""
     elf: str | None = None
+    image: _RawImage | None = None
     sources: Names = ()
     cflags: Words = ()
     cipher: Annotated[str, AfterValidator(partial(choose, "cipher", known=CIPHERS))] | None = None
@@ -60,6 +66,7 @@ class _WorkloadFile(Schema):
     requires: Names = ()
     calls: dict[str, CallTable] = Field(default_factory=dict)
     machine: str | None = None
+    map: Names = ()
     heap: Annotated[Size, Field(gt=0, le=MAX_HEAP_BYTES)] | None = None
 
     @property
@@ -99,10 +106,13 @@ class _WorkloadFile(Schema):
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
-        if (self.elf is None) == (not self.sources):
-            raise ValueError('give either elf = "app.elf" or sources = ["cipher.c"]')
-        if self.elf is not None and self.cflags:
-            raise ValueError("cflags cannot change an ELF that is already linked. Remove them")
+        if [self.elf, self.image, self.sources or None].count(None) != 2:
+            raise ValueError(
+                'give either elf = "app.elf" or sources = ["cipher.c"] or '
+                'image = { file = "fw.bin", address = 0x08000000 }'
+            )
+        if not self.sources and self.cflags:
+            raise ValueError("cflags cannot change a program that is already linked. Remove them")
         if not self.is_cipher and not self.calls:
             raise ValueError("add a [calls.NAME] table, or for a cipher [encrypt] or [decrypt]")
         for key in {"cipher", "key_bytes", "block_bytes"} & self.model_fields_set:
@@ -139,6 +149,10 @@ def read_workload(path: Path, *, name: str, reference: str) -> Workload:
             requires=file.requires,
             machine=file.machine and _machine(file.machine, folder),
             heap=file.heap,
+            image=(_existing_file(folder, file.image.file), file.image.address)
+            if file.image
+            else None,
+            map=file.map,
         )
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

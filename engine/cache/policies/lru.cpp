@@ -10,7 +10,15 @@ class LeastRecentlyUsed : public Policy {
     [[nodiscard]] Tracks tracks() const override { return Tracks::LastUse; }
 
     uint32_t victim(const FullSet& set) override {
-        return std::min_element(set.lines, set.lines + set.ways, is_older) - set.lines;
+        // Which way is oldest is as good as random, so the host must not branch on it.
+        uint32_t oldest = 0;
+        uint64_t earliest = set.lines[0]->last_used;
+        for (uint32_t way = 1; way < set.ways; ++way) {
+            const uint64_t used = set.lines[way]->last_used;
+            oldest ^= (oldest ^ way) & -static_cast<uint32_t>(used < earliest);
+            earliest = std::min(used, earliest);
+        }
+        return oldest;
     }
 };
 

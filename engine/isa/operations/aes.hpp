@@ -4,7 +4,7 @@
 //   opc1 = 1   rd = rn ^ xtime(rn ^ rm), on four bytes
 #pragma once
 
-#include "isa/arm_encoding.hpp"
+#include "isa/encoding.hpp"
 
 namespace coldcache {
 
@@ -44,19 +44,15 @@ struct AesStep {
         cpu.set(in.rd, rotate_right(word, uint32_t{in.amount}));
     }
 
-    static arm::Fields decode(uint32_t word) {
-        Instruction in = arm::three_registers(word, TimingClass::Aes);
-        if (!bit(word, 20)) {
-            in.rm = kNoRegister;
-            in.amount = 8 * bits(word, 6, 5);
-        }
-        return arm::without_pc(in);
+    static Fields decode(const Word& word) {
+        Instruction in = word.instruction(TimingClass::Aes);
+        in.amount = 8 * word['r'];
+        return without_pc(in);
     }
 
-    static constexpr auto kNeeds = Needs::AesInstructions;
-    static constexpr std::array kArm = {
-        arm::Encoding(".... 1110 0000 .... .... 0111 0..0 ....", decode, kNeeds),
-        arm::Encoding(".... 1110 0001 .... .... 0111 0000 ....", decode, kNeeds),
+    static constexpr std::array kEncodings = {
+        arm("cccc 1110 0000 nnnn dddd 0111 0rr0 ....", decode, Needs::AesInstructions),
+        arm("cccc 1110 0001 nnnn dddd 0111 0000 mmmm", decode, Needs::AesInstructions),
     };
 };
 AesStep numbered(Number<11>);

@@ -1,20 +1,40 @@
-// rd, or rd_high:rd, = rm * rs + the accumulator, which is rn or rd_high:rd. ARMv5TE's forms take
+// rd, or rd_high:rd, = rm * rs + the accumulator, which is rn or rd_high:rd. The DSP forms take
 // signed parts of rm and rs.
 #pragma once
 
-#include "isa/arm_encoding.hpp"
+#include "isa/encoding.hpp"
 
 namespace coldcache {
 
+template <typename Value>
+Value part_of(const Value& value, Part part) {
+    if (part == Part::Whole) {
+        return value;
+    }
+    return part == Part::Top ? shift_right_signed(value, 16U) : sign_extend(value, 16);
+}
+
+// Without a to say so, it accumulates unless it names the pc for that.
+inline Instruction product(const Word& word, TimingClass timing) {
+    Instruction in = word.instruction(timing);
+    const bool is_long = in.rd_high != kNoRegister;
+    in.accumulates = word.has('a') ? word.is('a') : is_long || unless_pc(in.rn) != kNoRegister;
+    in.rn = in.accumulates ? in.rn : kNoRegister;
+    in.is_signed = true;
+    in.subtracts = word.is('u');
+    return in;
+}
+
 struct Multiply {
     static constexpr auto kName = "multiply";
+    enum Form : uint8_t { kPlain, kAddsBoth }; // UMAAL adds rd and rd_high as two words
 
     // ARMv4 leaves C and V meaningless. They stay unchanged, as in ARMv5.
     template <typename Cpu, typename Bus>
     COLDCACHE_INLINE static void execute(const Instruction& in, Cpu& cpu, Bus& /*bus*/) {
         using Value = typename Cpu::Value;
-        const Value a = part(cpu.get(in.rm), in.rm_part);
-        const Value b = part(cpu.get(in.rs), in.rs_part);
+        const Value a = part_of(cpu.get(in.rm), in.rm_part);
+        const Value b = part_of(cpu.get(in.rs), in.rs_part);
         const bool is_long = in.rd_high != kNoRegister;
         const bool takes_half = in.rs_part != Part::Whole;
         Value low = a * b;
@@ -22,12 +42,21 @@ struct Multiply {
         if (takes_half && in.rm_part == Part::Whole) { // the top 32 of 48 bits
             low = shift_left(high, 16U) | shift_right(low, 16U);
         }
-        if (in.accumulates) {
+        if (in.subtracts) {
+            low = cpu.get(in.rn) - low;
+        } else if (in.accumulates) {
             const auto sum = add_with_carry<Value>(low, cpu.get(is_long ? in.rd : in.rn), 0U);
             low = sum.value;
-            high = high + cpu.get(in.rd_high) + sum.carry;
+            high = high + sum.carry;
             if (takes_half && !is_long) {
                 cpu.set(kSaturated, cpu.get(kSaturated) | sum.overflow);
+            }
+            if (in.form == kAddsBoth) {
+                const auto second = add_with_carry<Value>(low, cpu.get(in.rd_high), 0U);
+                low = second.value;
+                high = high + second.carry;
+            } else {
+                high = high + cpu.get(in.rd_high);
             }
         }
         cpu.set(in.rd, low);
@@ -40,53 +69,60 @@ struct Multiply {
         }
     }
 
-    template <typename Value>
-    static Value part(const Value& value, Part part) {
-        if (part == Part::Whole) {
-            return value;
-        }
-        return part == Part::Top ? shift_right_signed(value, 16U) : sign_extend(value, 16);
+    // g is set in ARM's signed long forms, and z in Thumb's unsigned ones.
+    static Fields words(const Word& word) {
+        Instruction in = product(word, TimingClass::Multiply);
+        in.is_signed = word.has('g') ? word.is('g') : !word.is('z');
+        in.sets_flags = word.is('f');
+        return without_pc(in);
     }
 
-    static Instruction product(uint32_t word, TimingClass timing, bool is_long, bool accumulates) {
-        Instruction in;
-        in.timing = timing;
-        in.rm = arm::register_at(word, 0);
-        in.rs = arm::register_at(word, 8);
-        in.accumulates = accumulates;
-        in.is_signed = true;
-        if (is_long) {
-            in.rd = arm::register_at(word, 12);
-            in.rd_high = arm::register_at(word, 16);
-        } else {
-            in.rd = arm::register_at(word, 16);
-            in.rn = accumulates ? arm::register_at(word, 12) : kNoRegister;
-        }
+    static Fields narrow(const Word& word) {
+        Instruction in = product(word, TimingClass::Multiply);
+        in.rs = in.rd;
+        in.sets_flags = true;
         return in;
     }
 
-    static arm::Fields words(uint32_t word) {
-        const bool is_long = bit(word, 23);
-        Instruction in = product(word, TimingClass::Multiply, is_long, bit(word, 21));
-        in.is_signed = !is_long || bit(word, 22);
-        in.sets_flags = bit(word, 20);
-        return arm::without_pc(in);
+    static Fields subtracting(const Word& word) {
+        Instruction in = product(word, TimingClass::Multiply);
+        in.subtracts = true;
+        return in.accumulates ? without_pc(in) : Fields();
     }
 
-    static arm::Fields halves(uint32_t word) {
-        enum Form : uint8_t { Smla, SmlawOrSmulw, Smlal, Smul };
-        const uint32_t form = bits(word, 22, 21);
-        const bool accumulates = form == SmlawOrSmulw ? !bit(word, 5) : form != Smul;
-        Instruction in = product(word, TimingClass::MultiplyHalves, form == Smlal, accumulates);
-        in.rm_part = form == SmlawOrSmulw ? Part::Whole : static_cast<Part>(bits(word, 5, 5));
-        in.rs_part = static_cast<Part>(bits(word, 6, 6));
-        return arm::without_pc(in);
+    static Fields adding_both(const Word& word) {
+        Instruction in = product(word, TimingClass::Multiply);
+        in.is_signed = false;
+        in.form = kAddsBoth;
+        return without_pc(in);
     }
 
-    static constexpr std::array kArm = {
-        arm::Encoding(".... 0000 00.. .... .... .... 1001 ....", words),
-        arm::Encoding(".... 0000 1... .... .... .... 1001 ....", words),
-        arm::Encoding(".... 0001 0..0 .... .... .... 1..0 ....", halves, Needs::Armv5te),
+    // x and y choose the halves of rm and rs.
+    static Fields halves(const Word& word) {
+        Instruction in = product(word, TimingClass::MultiplyHalves);
+        in.rm_part = word.has('x') ? static_cast<Part>(word['x']) : Part::Whole;
+        in.rs_part = static_cast<Part>(word['y']);
+        return word.is_thumb || word['n'] != kPc ? without_pc(in) : Fields();
+    }
+
+    static constexpr std::array kEncodings = {
+        arm("cccc 0000 00af dddd nnnn ssss 1001 mmmm", words),
+        arm("cccc 0000 1gaf hhhh dddd ssss 1001 mmmm", words),
+        arm("cccc 0000 0110 dddd nnnn ssss 1001 mmmm", subtracting, Needs::Thumb2),
+        arm("cccc 0000 0100 hhhh dddd ssss 1001 mmmm", adding_both, Needs::Dsp),
+        arm("cccc 0001 0000 dddd nnnn ssss 1yx0 mmmm", halves, Needs::Armv5te),
+        arm("cccc 0001 0010 dddd nnnn ssss 1y00 mmmm", halves, Needs::Armv5te),
+        arm("cccc 0001 0010 dddd .... ssss 1y10 mmmm", halves, Needs::Armv5te),
+        arm("cccc 0001 0100 hhhh dddd ssss 1yx0 mmmm", halves, Needs::Armv5te),
+        arm("cccc 0001 0110 dddd .... ssss 1yx0 mmmm", halves, Needs::Armv5te),
+        thumb("0100 0011 01mm mddd", narrow),
+        thumb2("1111 1011 0000 mmmm nnnn dddd 0000 ssss", words),
+        thumb2("1111 1011 0000 mmmm nnnn dddd 0001 ssss", subtracting),
+        thumb2("1111 1011 1az0 mmmm dddd hhhh 0000 ssss", words),
+        thumb2("1111 1011 1110 mmmm dddd hhhh 0110 ssss", adding_both, Needs::Dsp),
+        thumb2("1111 1011 0001 mmmm nnnn dddd 00xy ssss", halves, Needs::Dsp),
+        thumb2("1111 1011 0011 mmmm nnnn dddd 000y ssss", halves, Needs::Dsp),
+        thumb2("1111 1011 1100 mmmm dddd hhhh 10xy ssss", halves, Needs::Dsp),
     };
 };
 Multiply numbered(Number<5>);

@@ -1,7 +1,7 @@
 // A jump to the kernel, which is no guest code: the run pauses there, and the runner serves it.
 #pragma once
 
-#include "isa/arm_encoding.hpp"
+#include "isa/encoding.hpp"
 
 namespace coldcache {
 
@@ -14,10 +14,16 @@ struct SystemCall {
         cpu.set(kPc, kKernelEntry);
     }
 
-    static arm::Fields decode(uint32_t /*word*/) { return Instruction(); }
+    static Fields decode(const Word& word) {
+        Instruction in;
+        in.immediate = word['i'];
+        return in;
+    }
 
-    static constexpr std::array kArm = {
-        arm::Encoding(".... 1111 .... .... .... .... .... ....", decode),
+    static constexpr std::array kEncodings = {
+        arm("cccc 1111 iiii iiii iiii iiii iiii iiii", decode),
+        thumb("1101 1111 iiii iiii", decode),
+        thumb("1011 1110 iiii iiii", decode, Needs::MProfile), // BKPT, for semihosting
     };
 };
 SystemCall numbered(Number<12>);

@@ -1,6 +1,7 @@
 """The dataflow graph of the instructions in an event log."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from coldcache.analyses.dataflow.operations import UnitOperation, operations
 from coldcache.analyses.dataflow.schedule import Node
 from coldcache.analyses.dataflow.units import Kind
-from coldcache.engines.decoded import PC, instruction_at
+from coldcache.engines.decoded import PC, Instruction, instruction_at
 from coldcache.engines.measurements import EventKind
 from coldcache.errors import InputError
 from coldcache.experiments.guest import Guest
@@ -23,33 +24,33 @@ Origin = frozenset[int]
 def build_graph(log: NDArray[np.void], guest: Guest) -> list[Node]:
     """One node for each operation of one call, which needs only the values that it reads."""
     graph = _Graph()
-    decoded: dict[int, tuple[UnitOperation, ...]] = {}
-    for pc, accesses in _executed(log):
-        if pc not in decoded:
-            decoded[pc] = _decode(guest, pc)
-        graph.add_instruction(decoded[pc], accesses)
+    decode, it = cache(partial(instruction_at, guest.segments)), 0
+    lower = cache(partial(_lower, guest))
+    for pc, is_executed, accesses in _instructions(log):
+        instruction = decode(pc, it)
+        it = instruction.next_it
+        if is_executed:
+            graph.add_instruction(lower(pc, instruction), accesses)
     return graph.nodes
 
 
-def _executed(log: NDArray[np.void]) -> Iterator[tuple[int, list[range]]]:
-    """Each instruction whose condition held, with the bytes of each of its loads and stores."""
-    starts = np.flatnonzero(log["kind"] == EventKind.EXECUTE).tolist()
+def _instructions(log: NDArray[np.void]) -> Iterator[tuple[int, bool, list[range]]]:
+    """Each one's pc, whether its condition held, and the bytes of each of its loads and stores."""
+    starts = np.flatnonzero(log["kind"] <= EventKind.SKIP).tolist()
     events = log[["kind", "address", "size"]].tolist()
+    pcs = log["pc"].tolist()
     for start, end in zip(starts, [*starts[1:], len(events)], strict=True):
         accesses = [
             range(address, address + size)
             for kind, address, size in events[start:end]
             if kind in (EventKind.LOAD, EventKind.STORE)
         ]
-        yield events[start][1], accesses
+        yield pcs[start], events[start][0] == EventKind.EXECUTE, accesses
 
 
-def _decode(guest: Guest, pc: int) -> tuple[UnitOperation, ...]:
-    function = guest.symbols.at(pc)
-    where = guest.symbols.describe(pc)
-    if function is not None and function.is_thumb:
-        raise InputError(f"The dataflow bound needs ARM code, and {where} is Thumb. Use -marm.")
-    found = operations(instruction_at(guest.segments, pc))
+def _lower(guest: Guest, pc: int, instruction: Instruction) -> tuple[UnitOperation, ...]:
+    where = guest.symbols.describe(pc & ~1)
+    found = operations(instruction)
     if found is None:
         raise InputError(
             f"The ideal machine has no unit for `{disassemble(guest.image, pc)}` at {where}, so "

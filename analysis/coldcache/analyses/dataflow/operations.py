@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from coldcache.analyses.dataflow.units import Kind
 from coldcache.engines.decoded import CARRY, FLAGS, LR, NO_REGISTER, PC, SP, Instruction
 
-_LOGIC = {"and", "eor", "orr", "bic", "mov", "mvn"}
+_LOGIC = {"and", "eor", "orr", "orn", "bic", "mov", "mvn"}
 _WHOLE = {
-    "multiply": Kind.MULTIPLY,
-    "saturate": Kind.ADD,
+    **dict.fromkeys(("multiply", "multiply-dual", "multiply-top"), Kind.MULTIPLY),
+    **dict.fromkeys(("saturate", "clamp"), Kind.ADD),
+    **dict.fromkeys(("extract", "insert", "reverse"), Kind.SHIFT_OR_BRANCH),
     "count-leading-zeros": Kind.COMPARE,
     "move-status": Kind.LOGIC,
 }
@@ -48,7 +49,7 @@ def _unconditional(instruction: Instruction) -> tuple[UnitOperation, ...] | None
         case "swap":
             load = UnitOperation(Kind.LOAD, (instruction.rn,), writes)
             return load, UnitOperation(Kind.STORE, (instruction.rm, instruction.rn), ())
-        case "preload":
+        case "preload" | "hint":
             return ()
         case name:
             return (UnitOperation(_WHOLE[name], reads, writes),) if name in _WHOLE else None

@@ -8,10 +8,17 @@ from coldcache.ciphers import CIPHERS
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.guest import build_guest
+from coldcache.experiments.placement import ALL_TABLES
 from coldcache.workload.catalog import load_workload
 
-_PLACEMENTS = ("preload", "route", "lock")
-_OWN_OPTIONS = ("no_route", "call", "buffer", "heap")  # which mean nothing to another workload
+_PLACEMENTS = ("preload", "route", "lock", "ram")
+_OWN_OPTIONS = (
+    "no_route",
+    "call",
+    "buffer",
+    "heap",
+    "map",
+)  # which mean nothing to another workload
 
 Variant = tuple[str, Experiment | str]  # a name, and its experiment or why there is none
 
@@ -24,7 +31,7 @@ def tables_to_protect(blamed: Sequence[Table]) -> tuple[Table, ...]:
 
 def variants(subject: Experiment, tables: Sequence[Table]) -> Iterator[Variant]:
     if references := [table.reference for table in tables]:
-        for placement in _PLACEMENTS:
+        for placement in ("preload", "ram") if subject.machine.flash.size else _PLACEMENTS[:-1]:
             yield f"{placement} {', '.join(references)}", _place(subject, placement, references)
     yield from _defences(subject, references)
     if subject.cipher:
@@ -36,7 +43,11 @@ def variants(subject: Experiment, tables: Sequence[Table]) -> Iterator[Variant]:
 def _defences(subject: Experiment, references: Sequence[str]) -> Iterator[Variant]:
     """Each in all the caches that offer it: alone, and with the tables preloaded."""
     caches = subject.machine.caches
-    if subject.machine.probed and not any(cache.defences for cache in caches.values()):
+    if (
+        subject.machine.probed
+        and not subject.machine.flash.size
+        and not any(cache.defences for cache in caches.values())
+    ):
         yield (
             "cache defences",
             f"{subject.machine.name} offers none. To see what they would do, add "
@@ -74,6 +85,8 @@ def _alternative(name: str, subject: Experiment) -> Variant:
     machine, sboxes = other.machine, other.workload.route
     if sboxes and machine.minicache.size:
         return f"{name}, routed", other
+    if sboxes and machine.flash.size:
+        return f"{name}, in RAM", _place(other, "ram", [ALL_TABLES])
     if sboxes and machine.dcache.lockable_ways:
         return f"{name}, locked", _place(other, "lock", sboxes)
     return name, other

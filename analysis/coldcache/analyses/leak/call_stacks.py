@@ -35,15 +35,26 @@ class CallChains:
         self.is_call = cache(partial(is_call, image))
         self.is_branch = cache(partial(is_branch, image))
         self.is_tail_call = cache(self._is_tail_call)
-        self.entries = np.unique([symbol.address for symbol in image.symbols if symbol.is_function])
+        self.returns_past = cache(self._returns_past)
+        self.entries = np.unique([symbol.entry for symbol in image.symbols if symbol.is_function])
         self._image = image
         self._places: dict[Calls, int] = {(): 0}
 
     def _is_tail_call(self, source: int, target: int) -> bool:
         caller, callee = map(self._image.symbols.at, (source, target))
-        if caller is None or callee is None or callee.address != target:
+        if caller is None or callee is None or callee.entry != target:
             return False
         return not caller.address <= target < caller.end
+
+    def _returns_past(self, source: int, target: int, expected: int) -> bool:
+        """As the helpers for Thumb's switch statements do, to elsewhere in their caller."""
+        callee, reached, caller = map(self._image.symbols.at, (source, target, expected))
+        return (
+            reached == caller != callee
+            and not self.is_call(source)
+            and caller is not None
+            and target != caller.entry
+        )
 
     def _extend(self, chain: int, call: int) -> int:
         calls = (*self.calls[chain], call)
@@ -64,19 +75,22 @@ class StackWalker:
         self._level = self._chain = 0
         self._returns: list[tuple[int, int]] = []  # an address, and the chain there
 
-    def walk(self, path: Path) -> Stacks:
-        """The first of `path` is the last of the piece before, if there was one."""
+    def walk(self, path: Path, following: Path) -> Stacks:
+        """The first of `path` is the last of the piece before, if there was one.
+
+        `following` has the address just after each instruction but that last.
+        """
         ends = self._call_ends - self._done - 1
         ends = ends[(ends >= 0) & (ends < len(path) - 1)]
-        steps = np.union1d(self._notable_jumps(path), ends)
+        steps = np.union1d(self._notable_jumps(path, following), ends)
         levels, chains = [self._level], [self._chain]
-        facts = (path[steps].tolist(), path[steps + 1].tolist(), np.isin(steps, ends).tolist())
-        for source, target, is_end in zip(*facts, strict=True):
+        facts = (path[steps], path[steps + 1], following[steps], np.isin(steps, ends))
+        for source, target, after, is_end in zip(*(each.tolist() for each in facts), strict=True):
             if is_end:
                 self._level -= len(self._returns) + CALL_LEVELS
                 self._chain, self._returns = 0, []
             else:
-                self._jump(source, target)
+                self._jump(source, target, after)
             levels.append(self._level)
             chains.append(self._chain)
         self._done += len(path) - 1
@@ -86,19 +100,24 @@ class StackWalker:
             np.repeat(np.array(chains, np.int32), lengths),
         )
 
-    def _notable_jumps(self, path: Path) -> NDArray[np.intp]:
+    def _notable_jumps(self, path: Path, following: Path) -> NDArray[np.intp]:
         """Leaves out plain branches, of which a long loop has millions."""
-        jumps = np.flatnonzero(path[1:] != path[:-1] + 4)
+        jumps = np.flatnonzero(path[1:] != following)
         sources, places = np.unique(path[jumps], return_inverse=True)
         is_plain = np.array([*map(self._chains.is_branch, sources.tolist())], bool)[places]
         return jumps.compress(~is_plain | np.isin(path[jumps + 1], self._chains.entries))
 
-    def _jump(self, source: int, target: int) -> None:
+    def _jump(self, source: int, target: int, after: int) -> None:
         chains = self._chains
-        if self._returns and target == self._returns[-1][0] and not chains.is_branch(source):
+        expected = self._returns[-1][0] if self._returns else None
+        if (
+            expected is not None
+            and not chains.is_branch(source)
+            and (target == expected or chains.returns_past(source, target, expected))
+        ):
             self._level, self._chain = self._level - 1, self._returns.pop()[1]
         elif chains.is_call(source) and len(self._returns) < _DEEPEST:
-            self._returns.append((source + 4, self._chain))
+            self._returns.append((after, self._chain))
             self._level, self._chain = self._level + 1, chains.extend(self._chain, source)
         elif chains.is_tail_call(source, target):
             self._chain = chains.extend(self._chain, source)

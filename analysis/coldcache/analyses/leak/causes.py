@@ -1,4 +1,4 @@
-"""What a secret changed between two runs: a branch, an address or a multiplication's length.
+"""What a secret changed between two runs: a branch, an address, or a multiply's or divide's time.
 
 A hit or miss that differs is only an effect. A lookup by public data may miss because a secret
 one did not load its line, and it is the secret one that must be blamed.
@@ -15,11 +15,11 @@ from numpy.typing import ArrayLike, NDArray
 from coldcache.analyses.leak.control_flow import Stretch
 from coldcache.analyses.leak.pieces import Piece
 from coldcache.analyses.leak.tables import Regions
-from coldcache.engines.measurements import EventKind, Log
+from coldcache.engines.measurements import EventKind, Log, is_arithmetic
 from coldcache.machine.model import Machine
 from coldcache.observers.base import Observer
 
-ADDRESS, BRANCH, MULTIPLY = "address", "branch", "multiply"
+ADDRESS, BRANCH, MULTIPLY, DIVIDE = "address", "branch", "multiply", "divide"
 
 _MOST_TIMES = 64  # that one branch is weighed in one pair; a long run may take it a million times
 
@@ -89,7 +89,8 @@ class Causes:
             self._conditions(first, second, here[~same], there[~same])
             here, there = here[same], there[same]
         (ours, chains), (theirs, _) = first.effects(here), second.effects(there)
-        self._multiplications(ours, theirs, chains)
+        if (differs := is_arithmetic(ours) & (ours["cycles"] != theirs["cycles"])).any():
+            self._arithmetic(ours.compress(differs), theirs.compress(differs), chains[differs])
         self._lookups(ours, theirs, chains)
 
     def _cause(self, key: Hashable) -> _Cause:
@@ -128,14 +129,12 @@ class Causes:
                     cause.add(1, second.between(theirs, theirs + 1))
         self._cause("quiet").sites.update(_sites(BRANCH, places[~loud]))
 
-    def _multiplications(self, ours: Log, theirs: Log, chains: NDArray[np.int32]) -> None:
-        differs = (ours["kind"] == EventKind.MULTIPLY.value) & (ours["cycles"] != theirs["cycles"])
-        if not differs.any():
-            return
-        ours, theirs = ours.compress(differs), theirs.compress(differs)
-        places = _places(ours["pc"], chains[differs])
+    def _arithmetic(self, ours: Log, theirs: Log, chains: NDArray[np.int32]) -> None:
+        places = _places(ours["pc"], chains)
         for place in np.unique(places):
-            (site,), own = _sites(MULTIPLY, place), places == place
+            own = places == place
+            divides = ours["kind"][own.argmax()] == EventKind.DIVIDE
+            (site,) = _sites(DIVIDE if divides else MULTIPLY, place)
             self._note(site, [site], ours.compress(own), theirs.compress(own))
 
     def _lookups(self, ours: Log, theirs: Log, chains: NDArray[np.int32]) -> None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from coldcache.analyses.leak.call_stacks import CALL_LEVELS
 from coldcache.analyses.leak.pieces import END, Piece
 
-_RETURN = 1  # stands for leaving a function; no ARM instruction has an odd address
+_RETURN = 2  # stands for leaving a function; no pc is even and unaligned
 _FIRST_LOOK = 256  # instructions; a search widens from here, so its cost follows its length
 
 
@@ -32,7 +32,7 @@ class ControlFlow:
 
     def learn(self, piece: Piece) -> None:
         sources, descents = piece.path[:-1].astype(np.int64), np.diff(piece.levels)
-        targets = np.where(descents > 0, sources + 4, piece.path[1:])
+        targets = np.where(descents > 0, piece.following, piece.path[1:])
         targets[descents < 0] = _RETURN
         known = len(self._edges)
         self._edges.update(np.unique((sources << 32 | targets).view(np.uint64)).tolist())

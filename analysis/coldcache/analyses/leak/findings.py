@@ -85,7 +85,7 @@ def describe(
 def _line_of(site: Site, own: Place) -> Hashable:
     if own.frame.line:
         return own.frame.file, own.frame.line
-    return (own.frame.function, site.kind, site.region) if own.pc == site.pc else own.pc
+    return (own.frame.function, site.kind, site.region) if own.pc == site.pc & ~1 else own.pc
 
 
 def _finding(
@@ -98,10 +98,10 @@ def _finding(
     symbols = tuple(
         dict.fromkeys(tables[site.region].symbol for site in sites if site.region is not None)
     )
-    own = own_place(stack)
+    own, address = own_place(stack), sites[0].pc & ~1
     outer = stack[stack.index(own) + 1 :]
     return Finding(
-        address=sites[0].pc,
+        address=address,
         function=own.frame.function,
         file=own.frame.file if own.frame.line else None,
         line=own.frame.line,
@@ -109,11 +109,11 @@ def _finding(
         observers=observers,
         kind=sites[0].kind,
         instruction=disassemble(guest.image, sites[0].pc),
-        offset=guest.symbols.describe(sites[0].pc),
+        offset=guest.symbols.describe(address),
         inlined_in=tuple(place.frame for place in outer if place.pc == own.pc),
-        addresses=tuple(sorted({site.pc for site in sites})),
+        addresses=tuple(sorted({site.pc & ~1 for site in sites})),
         kinds=tuple(dict.fromkeys(site.kind for site in sites)),
         symbols=symbols,
         stack=tuple(place.frame for place in stack),
-        call=None if own.pc == sites[0].pc else guest.symbols.describe(own.pc),
+        call=None if own.pc == address else guest.symbols.describe(own.pc),
     )

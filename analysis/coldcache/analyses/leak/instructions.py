@@ -3,13 +3,17 @@
 from coldcache.engines.decoded import FLAGS, LR, NO_REGISTER, PC, Instruction, instruction_at
 from coldcache.program.image import Image
 
-_FURTHEST_TEST = 32  # instructions before a conditional one
+_FURTHEST_TEST = 128  # bytes before a conditional one
 
 
 def is_call(image: Image, pc: int) -> bool:
     """Whether the jump at `pc` will return to the next instruction."""
     own, before = (instruction_at(image.segments, at) for at in (pc, pc - 4))
-    copies_pc = before.opcode == "mov" and (before.rd, before.rm, before.amount) == (LR, PC, 0)
+    copies_pc = (
+        not pc & 1
+        and before.opcode == "mov"
+        and (before.rd, before.rm, before.amount) == (LR, PC, 0)
+    )
     return copies_pc or (own.operation == "branch" and LR in own.writes)
 
 
@@ -24,16 +28,26 @@ def decision(image: Image, pc: int) -> int:
     A branch has the line of its `if`. But ARM compilers often make the body conditional instead,
     and then only the test that sets the flags has that line.
     """
-    own, function = instruction_at(image.segments, pc), image.symbols.at(pc)
-    if not own.tests or _is_b(own) or function is None:
+    if (function := image.symbols.at(pc)) is None:
         return pc
-    for address in range(pc - 4, function.address - 1, -4)[:_FURTHEST_TEST]:
-        earlier = instruction_at(image.segments, address)
+    *before, (_, own) = _up_to(image, max(function.address, pc - _FURTHEST_TEST & ~3) | pc & 1, pc)
+    if not own.tests or _is_b(own):
+        return pc
+    for address, earlier in reversed(before):
         if not earlier.tests and (_is_b(earlier) or is_call(image, address)):
             break
         if not earlier.writes.isdisjoint(FLAGS):
             return address
     return pc
+
+
+def _up_to(image: Image, start: int, pc: int) -> list[tuple[int, Instruction]]:
+    """Thumb code can only be read forwards. From a wrong start, it soon falls into step."""
+    found, it = [], 0
+    while start < pc:
+        found.append((start, instruction := instruction_at(image.segments, start, it)))
+        start, it = start + instruction.length, instruction.next_it
+    return [*found, (pc, instruction_at(image.segments, pc, it if start == pc else 0))]
 
 
 def _is_b(instruction: Instruction) -> bool:

@@ -51,7 +51,8 @@ def scope_notes(sampler: Sampler, verdicts: Mapping[str, str], trials: int) -> I
         yield "The verdicts hold for the one --input that was given."
     if sampler.key is not None and sampler.secret == "input":
         yield "The verdicts hold for the one --key that was given."
-    is_flat = machine.caches and not machine.memory.overlaps and sampler.engine.follows_machine
+    is_flat = machine.caches and machine.core.has_scoreboard and not machine.memory.overlaps
+    is_flat = is_flat and sampler.engine.follows_machine
     if "time" in unseen and is_flat and verdicts.get("misses") != LEAK:  # or overlap was tried
         yield (
             "A line fill is one flat stall here. Real fills overlap with execution, so on hardware "

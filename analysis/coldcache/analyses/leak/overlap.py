@@ -18,6 +18,8 @@ def time_under_overlap(
     if (verdicts.get("time"), verdicts.get("misses")) != (NONE_SEEN, LEAK):
         return None
     subject, found = sampler.experiment, {}
+    if not subject.machine.core.has_scoreboard:  # its flash gives a whole line at once
+        return None
     for fill in get_args(Fill):
         if fill not in ("blocking", subject.machine.memory.fill):
             other = replace(sampler, experiment=experiment(subject, set={"memory.fill": fill}))

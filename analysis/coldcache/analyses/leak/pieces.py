@@ -18,7 +18,8 @@ class Piece:
         starts = np.flatnonzero(starts_instruction(log))
         self.log = log
         self.path: Path = np.append(log["pc"][starts], np.uint32(next_pc or 0))
-        self.levels, self.chains = walker.walk(self.path)
+        self.following: Path = self.path[:-1] + log["size"][starts]
+        self.levels, self.chains = walker.walk(self.path, self.following)
         if next_pc is None:
             self.levels[-1] = END
         self.kinds = log["kind"][starts]

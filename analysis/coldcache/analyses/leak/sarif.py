@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from coldcache import __version__
-from coldcache.analyses.leak.causes import ADDRESS, BRANCH, MULTIPLY
+from coldcache.analyses.leak.causes import ADDRESS, BRANCH, DIVIDE, MULTIPLY
 from coldcache.analyses.leak.exact import INCONCLUSIVE, NONE_SEEN
 from coldcache.analyses.leak.figures import Exposure, LeakFigures
 from coldcache.analyses.leak.findings import Finding
@@ -43,6 +43,12 @@ _RULES = {
         "This core's multiplier ends early when an operand is narrow, and the secret decides how "
         "narrow it is here.",
         "Keep the secret out of the operand that ends the multiplication, or force its top bits.",
+    ),
+    DIVIDE: _Rule(
+        "A secret decides how long a division takes.",
+        "This core's divider takes longer for a longer quotient, and the secret decides its length "
+        "here.",
+        "Use a multiplication and a shift instead, and check that the compiler keeps them.",
     ),
     _UNLOCATED: _Rule(
         "An observer can tell two secrets apart, but no source line was blamed.",

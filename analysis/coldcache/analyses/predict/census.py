@@ -7,7 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.curve.series import Floats
-from coldcache.engines.measurements import EventKind, Log, Measurements, starts_instruction
+from coldcache.engines.measurements import (
+    EventKind,
+    Log,
+    Measurements,
+    is_arithmetic,
+    starts_instruction,
+)
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.guest import Guest
@@ -81,7 +87,7 @@ def _accesses(
     caches = subject.machine.caches
     allocating = [CacheId[name.upper()] for name in caches if caches[name].write_allocate]
     fills = (log["kind"] != EventKind.STORE) | np.isin(log["cache"], allocating)
-    fills &= (log["cache"] != CacheId.NONE) & (log["kind"] != EventKind.MULTIPLY)
+    fills &= (log["cache"] != CacheId.NONE) & ~is_arithmetic(log)
     return log[fills], trial[fills], in_block[fills]
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from coldcache.engines import _native
-from coldcache.engines.builtin.hierarchy import AddressMap, level, routing
+from coldcache.engines.builtin.hierarchy import hierarchy, level
 from coldcache.engines.measurements import Events
 from coldcache.errors import InputError
 from coldcache.experiments.guest import Guest
@@ -12,6 +12,8 @@ from coldcache.machine.model import Machine
 
 _SMALLEST, _LARGEST = 256, 1 << 20
 _FOR_AN_ABSENT_CACHE = {"ways": 4, "policy": "lru"}
+_SHARED_NOTE = "One cache serves code and data, so the dcache curve has the misses of both."
+_FETCH_NOTE = "The curves leave out what the core fetches ahead, and take the caches to be on."
 
 
 @dataclass(frozen=True)
@@ -29,23 +31,27 @@ class MissCurves:
                 "--miss-curve starts each cache empty, and gives it to this program alone. Leave "
                 "out --start, --lock and the context switches."
             )
+        names = ("dcache",) if machine.flash.shared_cache else ("icache", "dcache")
         self.notes = [
             f"{machine.name} has no {name}, so its curve is for four ways with LRU replacement."
-            for name in ("icache", "dcache")
+            for name in names
             if name not in machine.caches
         ]
+        self.notes += [_SHARED_NOTE] * machine.flash.shared_cache
+        self.notes += [_FETCH_NOTE] * (not machine.core.has_scoreboard)
+        caches = {name: _caches(machine, getattr(machine, name)) for name in names}
+        maps = hierarchy(
+            machine.model_copy(update={name: caches[name][0] for name in names}), guest
+        )
         self._levels = {
             which: [
-                level(machine.model_copy(update={which.name.lower(): cache}), which)
-                for cache in _caches(machine, getattr(machine, which.name.lower()))
+                level(machine.model_copy(update={name: cache}), which) for cache in caches[name]
             ]
-            for which in (CacheId.ICACHE, CacheId.DCACHE)
+            for name in names
+            for which in [CacheId[name.upper()]]
         }
-        regions = {CacheId.ICACHE: [], CacheId.DCACHE: routing(machine, guest.placement)}
         self._curves = {
-            which: _native.MissCurve(
-                own, AddressMap(regions[which], which), which == CacheId.ICACHE, seed
-            )
+            which: _native.MissCurve(own, maps.code, maps.data, seed)
             for which, own in self._levels.items()
         }
 

@@ -10,6 +10,7 @@ from coldcache.analyses.trace.pieces import read_pieces
 from coldcache.analyses.trace.result import CacheMisses, TraceResult
 from coldcache.engines import _native
 from coldcache.engines.builtin.hierarchy import level
+from coldcache.errors import InputError
 from coldcache.experiments.trials import DEFAULT_SEED, check_seed
 from coldcache.machine.caches import CacheId
 from coldcache.machine.load import DEFAULT_MACHINE, Overrides, load_machine
@@ -35,6 +36,11 @@ def trace(
     """
     check_seed(seed)
     model = load_machine(machine, set=set)
+    if model.flash.size:
+        raise InputError(
+            f"{model.name} caches only its flash, and a trace does not say which accesses go "
+            "there. Use `profile` on the program itself."
+        )
     is_path = isinstance(source, str | os.PathLike)
     name = str(source if is_path else getattr(source, "name", "<stream>"))
     reader = _native.TraceReader()

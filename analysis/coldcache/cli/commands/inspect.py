@@ -28,6 +28,7 @@ def command(
     """List an ELF's functions and tables, and draft a workload file."""
     if out and os.path.lexists(out):
         raise InputError(f"{out} exists, and a draft would replace your edits. Name a new file.")
+    options.setdefault("machine", None)
     result = inspect(file, match=match, draft_folder=out.parent if out else ".", **options)
     if out:
         write_text(out, result.draft)

@@ -31,8 +31,9 @@ _MOST_OUTPUT_IN_A_BATCH = 1 << 16  # bytes
 
 _UNALIGNED_NOTE = (
     "The code loaded or stored a word at an unaligned address. Before ARMv6 that rotates the "
-    "aligned word, as it did here. For code that was built for a later core, use --engine gem5."
+    "aligned word, as it did here. For code that was built for a later core, use its --machine."
 )
+_COUNTER_NOTE = "The code read a counter of the DWT other than CYCCNT. Those do not count here."
 
 
 def abilities(options: EngineChoice) -> Abilities:
@@ -75,7 +76,8 @@ class _Work:
         self.job = job
         self.is_probed = Probe() in job.plan.trial
         sets = sum(machine.probed.values()) if self.is_probed else 0
-        self.native = _native.Job(job, hierarchy(machine, job.guest.placement), METHOD)
+        polluters = job.polluter and hierarchy(machine, job.polluter.guest)
+        self.native = _native.Job(job, hierarchy(machine, job.guest), polluters, METHOD)
         self.runners: dict[int, _native.Runner] = {}
         self.kernels: list[Kernel] = []
         self.outputs = np.zeros((trials, job.plan.output_bytes), np.uint8)
@@ -137,6 +139,7 @@ class _Work:
                 *job.guest.notes,
                 *supplied_notes(supplied),
                 *([_UNALIGNED_NOTE] if is_unaligned else []),
+                *[_COUNTER_NOTE] * any(runner.read_a_dead_counter() for runner in runners),
                 *sorted({note for kernel in self.kernels for note in kernel.notes}),
             ),
             events=Events(*self.collector.whole()) if self.collector else None,

@@ -3,12 +3,27 @@
 from coldcache.engines._native import Fault
 from coldcache.engines.job import Job
 from coldcache.errors import ColdcacheError, GuestError
+from coldcache.experiments.chip import peripheral_at
 from coldcache.experiments.guest import Guest, exhaustion
 from coldcache.program.disassembly import disassemble
 
 _CHECK_THE_CALL = "Check the call's arguments, the buffer sizes, and `init` in the workload file."
 _LARGEST_FRAME = 1 << 30
-_USE_ARMV5 = "Use --machine xscale, or --set core.isa=armv5te"
+# For each feature that a core may lack: its name, and machines that have it.
+_FEATURES = {
+    "armv4t": ("ARMv4T or later", "xscale"),
+    "armv5": ("ARMv5TE or later", "xscale"),
+    "armv5te": ("ARMv5TE", "xscale"),
+    "armv6": ("ARMv6 or later", "cortex-a5"),
+    "thumb2": ("ARMv7, with Thumb-2", "cortex-a5 or stm32f407"),
+    "dsp": ("the DSP instructions of ARMv7", "cortex-a5 or stm32f407"),
+    "divide": ("a divider", "stm32f407, or cortex-a5 with --set core.divide_instructions=true"),
+    "a-profile": ("ARMv7-A", "cortex-a5"),
+    "m-profile": ("a Cortex-M", "stm32f407"),
+    "float": ("a floating-point unit", "cortex-a5 or stm32f407"),
+    "fused-float": ("a floating-point unit", "cortex-a5 or stm32f407"),
+    "double": ("double-precision floating point", "cortex-a5"),
+}
 
 
 def explain(fault: Fault, job: Job) -> ColdcacheError:
@@ -22,19 +37,59 @@ def _describe(fault: Fault, guest: Guest, job: Job) -> str:
     use_gem5 = "run it on gem5 with configs/gem5/strongarm.py" if is_whole else "use --engine gem5"
     culprit = describe_instruction(fault.pc, guest)
     target = _place(fault.address, guest)
-    lacks = f"but {machine.name} is {machine.core.isa}"
+    core = machine.core
+    if fault.cause in ("wild-load", "wild-store", "wild-fetch") and (
+        peripheral := peripheral_at(machine, fault.address)
+    ):
+        what, name = peripheral
+        if fault.cause == "wild-fetch":
+            origin = describe_instruction(fault.last_branch, guest)
+            return f"{origin} enters {what}, whose code is not here. List its caller under `stubs`."
+        return (
+            f"{culprit} {'reads' if fault.cause == 'wild-load' else 'writes'} {target}, in {what}, "
+            f"which is not modelled. To make it plain memory, add --map {name}, or "
+            f'map = ["{name}"] to the workload file.'
+        )
     match fault.cause:
-        case "armv4t":
-            return f"{culprit} needs ARMv4T or later, {lacks}. {_USE_ARMV5}."
-        case "armv5te":
-            return f"{culprit} needs ARMv5TE, {lacks}. {_USE_ARMV5}."
+        case cause if cause in _FEATURES:
+            needed, having = _FEATURES[cause]
+            has = core.isa + f" with core.fpu {core.fpu}" * ("float" in cause or cause == "double")
+            if having == "xscale" and not core.is_m_profile:
+                having += ", or --set core.isa=armv5te"
+            return f"{culprit} needs {needed}, but {machine.name} is {has}. Use --machine {having}."
         case "aes":
             return f"{culprit} is a custom AES instruction. Add --set core.aes_instructions=true."
+        case "neon":
+            return (
+                f"{culprit} is a NEON instruction, which the built-in engine does not run. Build "
+                f"without NEON (-mfpu=vfpv4-d16), or on --machine cortex-a5 {use_gem5}."
+            )
+        case "coprocessor":
+            return (
+                f"{culprit} is for a coprocessor that the built-in engine lacks. If a user-mode "
+                f"program may run it, {use_gem5}."
+            )
+        case "interrupts":
+            return (
+                f"{culprit} waits for an interrupt, and none is modelled. Call the code that "
+                "computes, or end the run here with `until`."
+            )
         case "thumb":
             caller = "" if fault.pc == fault.address else f", reached from {culprit},"
             return (
-                f"{describe_instruction(fault.address, guest)}{caller} is Thumb code, which the "
-                f"built-in engine does not run. Build with -marm, or {use_gem5}."
+                f"{describe_instruction(fault.address, guest)}{caller} is Thumb code, and "
+                f"{machine.name} is {core.isa}, which has none. `coldcache inspect` suggests a "
+                f"--machine, such as cortex-a5 or stm32f407. Or build with -marm, or {use_gem5}."
+            )
+        case "not-thumb" if core.is_m_profile:
+            return (
+                f"{culprit} branches to {target} in ARM state, which {machine.name} lacks: a Thumb "
+                f"address has bit 0 set. {check}"
+            )
+        case "not-thumb":
+            return (
+                f"{culprit} branches to the unaligned address {target}. If that is Thumb code, "
+                f"this instruction cannot change state on {core.isa}: use BX. {check}"
             )
         case "wild-fetch":
             branch = fault.last_branch
@@ -48,10 +103,12 @@ def _describe(fault: Fault, guest: Guest, job: Job) -> str:
             return f"{culprit} {verb} {target}, where nothing is mapped. {advice}"
         case "read-only-store":
             return f"{culprit} stores to {target}, which is read-only. {check}"
+        case "unaligned" if "armv6" in core.features:
+            return f"{culprit} faults on {core.isa} at the unaligned address {target}. {check}"
         case "unaligned":
             return (
                 f"{culprit} uses the unaligned address {target}, which has no defined result "
-                f"before ARMv6. Align the data, or {use_gem5}."
+                "before ARMv6. Align the data, or use --machine cortex-a5."
             )
         case "runaway":
             what, ending = ("it", "ending") if is_whole else ("a call", "returning")
@@ -63,15 +120,15 @@ def _describe(fault: Fault, guest: Guest, job: Job) -> str:
             return "the run was cancelled."
         case _:
             return (
-                f"{culprit} is undefined in user-mode ARMv4 to ARMv5TE. If it is floating-point "
-                f"or newer code, {use_gem5}. Otherwise the program has trapped or run into data."
+                f"{culprit} is undefined or unpredictable in {core.isa} programs. If it is newer "
+                f"code, {use_gem5}. Otherwise the program has trapped or run into data."
             )
 
 
 def _exhaustion(fault: Fault, guest: Guest) -> str | None:
     """A large frame, or a large block, may reach far past the end of what it lies in."""
     function = guest.symbols.at(fault.pc)
-    if 0 < guest.stack.address - fault.stack_pointer < _LARGEST_FRAME:
+    if not guest.chip.stack and 0 < guest.stack.address - fault.stack_pointer < _LARGEST_FRAME:
         return exhaustion(guest, guest.stack.address - 1)
     if guest.heap and fault.address > guest.heap.start and function and "alloc" in function.name:
         return exhaustion(guest, guest.heap.grown.end)

@@ -1,11 +1,15 @@
 """A machine's caches as the C++ takes them: levels, behind address maps for code and data."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 from coldcache.engines.measurements import ACCESSES
+from coldcache.experiments.chip import PRIVATE_BUS, Device, flash_spans
+from coldcache.experiments.guest import Guest
 from coldcache.experiments.placement import Lock, Placement
 from coldcache.machine.caches import Cache, CacheId
-from coldcache.machine.model import Machine
+from coldcache.machine.chip import Span, parse_span
+from coldcache.machine.model import Machine, Memory
 
 
 class Level(NamedTuple):
@@ -19,21 +23,42 @@ class Level(NamedTuple):
     buffers_stores: bool
     lock: Lock
     next: CacheId  # an earlier level, or else memory
+    holds_code_too: bool
 
     @property
     def counts_accesses(self) -> bool:
         return f"{self.name}_accesses" in ACCESSES
 
 
+class Place(IntEnum):
+    """What the Cortex-M3 pipeline tells apart."""
+
+    RAM = 0
+    FLASH = 1
+    CODE_RAM = 2
+    PRIVATE = 3
+
+
 class Region(NamedTuple):
     start: int
     size: int
-    level: CacheId
+    level: int  # a CacheId, or a Place
 
 
 class AddressMap(NamedTuple):
-    regions: list[Region]
-    elsewhere: CacheId
+    regions: list[Region]  # the first that holds an address has it
+    elsewhere: int
+
+
+class Flash(NamedTuple):
+    wait_states: int
+    line_bytes: int
+    lookup_cycles: int
+    prefetches: bool
+    has_data_port: bool
+    mode_register: int
+    code_cache: CacheId
+    data_cache: CacheId
 
 
 class Hierarchy(NamedTuple):
@@ -41,6 +66,10 @@ class Hierarchy(NamedTuple):
     code: AddressMap
     data: AddressMap
     probed: list[CacheId]
+    memory: Memory
+    places: AddressMap
+    flash: Flash
+    devices: tuple[Device, ...]
 
 
 def level(machine: Machine, which: CacheId, lock: Lock | None = None) -> Level:
@@ -57,6 +86,7 @@ def level(machine: Machine, which: CacheId, lock: Lock | None = None) -> Level:
         buffers_stores=getattr(cache, "buffers_stores", True),
         lock=lock or Lock(),
         next=CacheId.L2 if machine.l2.size and which != CacheId.L2 else CacheId.NONE,
+        holds_code_too=machine.flash.shared_cache,
     )
 
 
@@ -66,13 +96,52 @@ def routing(machine: Machine, placement: Placement) -> list[Region]:
     return regions if machine.minicache.size else []
 
 
-def hierarchy(machine: Machine, placement: Placement) -> Hierarchy:
+def hierarchy(machine: Machine, guest: Guest) -> Hierarchy:
+    placement, flash = guest.placement, machine.flash
     locks = {CacheId.ICACHE: placement.icache_lock, CacheId.DCACHE: placement.dcache_lock}
     present = [CacheId[name.upper()] for name in machine.caches]
     code, data = (which if which in present else CacheId.NONE for which in locks)
+    code = data if flash.shared_cache else code
+    places = _places(machine, guest)
+
+    def leading_to(cache: CacheId, first: list[Region]) -> AddressMap:
+        if not flash.size:
+            return AddressMap(first, cache)
+        own = [each._replace(level=cache * (each.level == Place.FLASH)) for each in places]
+        return AddressMap(own, CacheId.NONE)
+
+    uncached = [Region(*span, CacheId.NONE) for span in guest.chip.plain]
+    # The Cortex-M3 pipeline times flash itself.
+    untimed = {} if machine.core.has_scoreboard else {"line_fill_cycles": 0}
     return Hierarchy(
         [level(machine, which, locks.get(which)) for which in reversed(present)],
-        AddressMap([], code),
-        AddressMap(routing(machine, placement), data),
+        leading_to(code, []),
+        leading_to(data, [*routing(machine, placement), *uncached]),
         [CacheId[name.upper()] for name in machine.probed],
+        machine.memory.model_copy(update=untimed),
+        AddressMap(places, Place.RAM),
+        Flash(
+            wait_states=machine.memory.line_fill_cycles,
+            line_bytes=machine.flash_line,
+            lookup_cycles=flash.lookup_cycles,
+            prefetches=flash.prefetch,
+            has_data_port=flash.data_port,
+            mode_register=flash.mode_register or 0,
+            code_cache=code,
+            data_cache=data,
+        ),
+        guest.chip.devices,
     )
+
+
+def _places(machine: Machine, guest: Guest) -> list[Region]:
+    if not (flash := flash_spans(machine, guest.segments)):
+        return []
+    variables = [Span(each.address, each.size) for each in guest.segments if each.writable]
+    return [
+        *(Region(each.address, each.size, Place.RAM) for each in guest.placement.in_ram),
+        *(Region(*span, Place.RAM) for span in variables if flash[0].meets(*span)),
+        *(Region(*span, Place.FLASH) for span in flash),
+        *(Region(*parse_span(text), Place.CODE_RAM) for text in machine.map.code_ram),
+        Region(*PRIVATE_BUS, Place.PRIVATE),
+    ]

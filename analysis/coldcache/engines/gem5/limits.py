@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from coldcache.configs.gem5.machine_file import without_counterpart
 from coldcache.engines.decoded import decode
 from coldcache.engines.gem5.process import CONFIGS
@@ -41,6 +39,7 @@ def refuse_impossible(job: Job) -> None:
         "give counts for each function and line (profile)": job.profiles,
         "run a second address space (--polluter)": job.polluter,
         "serve a call's standard input (`stdin`)": job.guest.experiment.operation.stdin,
+        "leave a peripheral uncached (--map)": job.guest.chip.plain,
         "serve a guest's files (--read)": job.guest.experiment.readable,
         "stop at an `until` in Thumb code": (job.plan.until or 0) & 1,
         "run the custom AES instructions (core.aes_instructions)": machine.core.aes_instructions,
@@ -118,7 +117,7 @@ def _functions_with_swp(image: Image) -> list[str]:
     for symbol in image.symbols:
         if symbol.is_function and not symbol.is_thumb:
             code = image.read(symbol.address, symbol.size)
-            words = np.unique(np.frombuffer(code, "<u4", len(code) // 4)).tolist()
+            words = {code[at : at + 4] for at in range(0, len(code) - 3, 4)}
             if any(decode(word).operation == "swap" for word in words):
                 names.append(symbol.name)
     return names

@@ -15,9 +15,11 @@ from coldcache.engines.builtin.kernel.files import Host
 from coldcache.engines.builtin.kernel.process import Process, Request
 from coldcache.engines.job import Job
 from coldcache.errors import GuestError
+from coldcache.experiments.chip import vectors_of
 from coldcache.experiments.guest import Guest
 from coldcache.program.symbols import RUNTIME
 
+_BREAKPOINT = 0xBE  # the upper byte of Thumb's BKPT
 _NO_KERNEL = (
     "is a system call, and there is no kernel. Call code that only computes, or list the function "
     "that leads here, such as fopen or printf, under `stubs` in the workload file. malloc needs a "
@@ -64,17 +66,26 @@ class Kernel:
         request = Request(trap, registers, guest, process, host, seed, cycles)
         if call != process.call:
             request.begin_call(call, variables)
-        number = int.from_bytes(trap.read(pc, 3), "little")
         try:
-            if number == semihosting.NUMBER:
-                semihosting.serve(request)
-            else:
-                linux.serve(request, number)
+            _serve(request, pc)
         except StopError as error:
             chain = ", called from ".join(callers(trap, registers, pc, guest))
             what, _, advice = str(error).partition(". ")
             name = guest.experiment.workload.reference
             raise GuestError(f"{name}: {what}, in {chain}. {advice}".rstrip()) from None
+
+
+def _serve(request: Request, pc: int) -> None:
+    guest, code = request.guest, request.trap.read(pc & ~1, 2 if pc & 1 else 3)
+    number = int.from_bytes(code[:1] if pc & 1 else code, "little")
+    if number == (semihosting.THUMB_NUMBER if pc & 1 else semihosting.NUMBER):
+        semihosting.serve(request)
+    elif pc & 1 and code[1] == _BREAKPOINT:
+        raise StopError("it reached a breakpoint. That is often a failed assertion")
+    elif vectors_of(guest.image, guest.experiment.machine):
+        raise StopError("it asks for an exception with SVC, and none is modelled")
+    else:
+        linux.serve(request, number)
 
 
 def _has_kernel(guest: Guest, pc: int) -> bool:

@@ -33,10 +33,11 @@ def callers(trap: Trap, registers: Sequence[int], pc: int, guest: Guest) -> Iter
 def _call_before(address: int, guest: Guest) -> tuple[Symbol, Symbol | None] | None:
     """The caller and, for a direct call, the callee, if a call returns to `address`."""
     symbols = guest.image.symbols
-    if address % 4 or (caller := symbols.at(address - 4)) is None or not caller.is_function:
+    if address % 4 == 2 or (caller := symbols.at(address - 2)) is None or not caller.is_function:
         return None
-    call = instruction_at(guest.image.segments, address - 4)
-    if call.operation != "branch" or LR not in call.writes:
-        return None
-    target = (address + 4 + call.immediate) % 2**32
-    return caller, symbols.at(target) if call.rm == NO_REGISTER else None
+    for length in (4, 2):
+        call = instruction_at(guest.image.segments, address - length)
+        if call.length == length and call.operation == "branch" and LR in call.writes:
+            target = ((address - length & ~1) + call.pc_offset + call.immediate) % 2**32
+            return caller, symbols.at(target) if call.rm == NO_REGISTER else None
+    return None

@@ -132,11 +132,13 @@ def _futex(request: Request, _: int, operation: int) -> None:
 @_serves("set_tls")
 def _set_tls(request: Request, pointer: int) -> None:
     request.trap.force(THREAD_POINTER_SLOT, pointer)
+    request.trap.set_thread(pointer)
 
 
 @_serves("uname")
 def _uname(request: Request, address: int) -> None:
-    names = (b"Linux", b"coldcache", b"6.1.0", b"#1", b"armv5tel", b"")
+    is_armv7 = request.guest.experiment.machine.core.isa.startswith("armv7")
+    names = (b"Linux", b"coldcache", b"6.1.0", b"#1", b"armv7l" if is_armv7 else b"armv5tel", b"")
     request.pack(address, "65s" * len(names), *names)
 
 

@@ -9,7 +9,7 @@ from coldcache.engines.builtin.kernel.errors import FailedError, StopError
 from coldcache.engines.builtin.kernel.files import MAX_OUTPUT_BYTES, STDERR, STDIN, STDOUT, OpenFile
 from coldcache.engines.builtin.kernel.process import START_SECONDS, Request
 
-NUMBER = 0x12_3456  # of the SVC instruction
+NUMBER, THUMB_NUMBER = 0x12_3456, 0xAB  # of the SVC or BKPT instruction
 
 _NAMES = {
     **dict(enumerate(["OPEN", "CLOSE", "WRITEC", "WRITE0", "WRITE", "READ", "READC"], 1)),

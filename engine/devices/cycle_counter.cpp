@@ -1,0 +1,33 @@
+// The DWT's control register and CYCCNT. While it runs, memory holds the count less the clock.
+#include "devices/device.hpp"
+
+namespace coldcache {
+namespace {
+
+class CycleCounter : public Device {
+    static constexpr uint32_t kCount = 4; // past the control register. The other counters follow
+
+    [[nodiscard]] uint32_t running_clock(const DeviceAccess& it) const {
+        return bit(it.memory.word(start), 0) ? it.clock : 0;
+    }
+
+    uint32_t load(const DeviceAccess& it) const override {
+        it.devices.has_read_a_dead_counter |= it.address >= start + kCount + 4;
+        if (it.address / 4 != (start + kCount) / 4) {
+            return Device::load(it);
+        }
+        const uint32_t count = it.memory.word(start + kCount) + running_clock(it);
+        return bits(count >> 8 * (it.address % 4), 8 * it.bytes - 1, 0);
+    }
+
+    void store(const DeviceAccess& it, uint32_t value) const override {
+        it.memory.store(start + kCount, 4, it.memory.word(start + kCount) + running_clock(it));
+        Device::store(it, value);
+        it.memory.store(start + kCount, 4, it.memory.word(start + kCount) - running_clock(it));
+    }
+};
+
+const bool kIsAdded = add_device<CycleCounter>("cycle-counter");
+
+} // namespace
+} // namespace coldcache

@@ -1,0 +1,96 @@
+// Registers that do more than hold what was written. Each kind is a file here. A device keeps its
+// state in the guest's memory at its own addresses, so it goes back with that when a trial ends.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "memory/memory.hpp"
+
+namespace coldcache {
+
+class Devices;
+
+struct DeviceAccess {
+    uint32_t address;
+    uint32_t bytes;
+    uint64_t clock; // the cycles that the process has run for
+    Memory& memory;
+    Devices& devices;
+};
+
+class Device {
+  public:
+    virtual ~Device() = default;
+
+    virtual uint32_t load(const DeviceAccess& it) const {
+        return read_value(it.memory.data(it.address), it.bytes);
+    }
+    virtual void store(const DeviceAccess& it, uint32_t value) const {
+        it.memory.store(it.address, it.bytes, value);
+    }
+
+    uint32_t start = 0;
+    uint32_t size = 0;
+};
+
+using DeviceMaker = std::unique_ptr<Device> (*)();
+
+// By their names in machine/peripherals.py.
+inline std::map<std::string, DeviceMaker>& device_kinds() {
+    static std::map<std::string, DeviceMaker> makers;
+    return makers;
+}
+
+template <typename Concrete>
+bool add_device(const char* name) noexcept {
+    device_kinds()[name] = []() -> std::unique_ptr<Device> { return std::make_unique<Concrete>(); };
+    return true;
+}
+
+struct DeviceConfig {
+    DeviceMaker make;
+    uint32_t start, size;
+};
+
+class Devices {
+  public:
+    explicit Devices(const std::vector<DeviceConfig>& configs) {
+        for (const DeviceConfig& config : configs) {
+            Device& device = *devices_.emplace_back(config.make());
+            device.start = config.start;
+            device.size = config.size;
+        }
+    }
+
+    // The first that has any of those bytes, or null.
+    [[nodiscard]] const Device* at(uint32_t address, uint32_t bytes = 1) const {
+        for (const std::unique_ptr<Device>& device : devices_) {
+            if (address - device->start < device->size || device->start - address < bytes) {
+                return device.get();
+            }
+        }
+        return nullptr;
+    }
+
+    // Of plain memory too.
+    uint32_t load(const DeviceAccess& it) const { return or_memory(it.address).load(it); }
+    void store(const DeviceAccess& it, uint32_t value) const {
+        or_memory(it.address).store(it, value);
+    }
+
+    bool has_read_a_dead_counter = false;
+
+  private:
+    [[nodiscard]] const Device& or_memory(uint32_t address) const {
+        const Device* const device = at(address);
+        return device != nullptr ? *device : plain_;
+    }
+
+    std::vector<std::unique_ptr<Device>> devices_;
+    Device plain_;
+};
+
+} // namespace coldcache
