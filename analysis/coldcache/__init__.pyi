@@ -1,5 +1,7 @@
 from .analyses.breakeven import breakeven as breakeven
 from .analyses.breakeven.result import BreakEven as BreakEven
+from .analyses.check import check as check
+from .analyses.check.result import Check as Check
 from .analyses.compare import compare as compare
 from .analyses.compare.result import Comparison as Comparison
 from .analyses.crosscheck import crosscheck as crosscheck

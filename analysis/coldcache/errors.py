@@ -19,3 +19,7 @@ class GuestError(ColdcacheError):
 
 class EngineError(ColdcacheError):
     """An engine is missing, crashed or timed out."""
+
+
+class RunawayError(GuestError):
+    """A call met the limit on its instructions."""

@@ -199,6 +199,7 @@ inline steps::Steps read_steps(py::handle sequence) {
         {"Call", [&] { return Call{the("entry"), read_operands(step.attr("registers")),
                                    the("stack_pointer"), roles.at(text(step, "role")),
                                    the("result")}; }},
+        {"Taint", [&] { return Taint{the("address"), the("size"), the("is_secret")}; }},
         {"Pollute", [&] { return Pollute{the("cycles")}; }},
         {"Touch", [&] { return Touch{the("lines")}; }},
         {"KernelFlush", [&] { return KernelFlush{the("spared"), the("cycles"),
@@ -238,6 +239,27 @@ inline Program read_program(py::handle given) {
     return program;
 }
 
+inline Question read_question(py::handle given) {
+    const py::object sight = given.attr("sight");
+    const auto sees = [&sight](const char* name) { return Field{sight, name}; };
+    const auto the = [given](const char* name) { return Field{given, name}; };
+    Question question{{sees("time"), sees("caches"), sees("bytes"), sees("constants")},
+                      the("varies_inputs"),
+                      the("has_timer"),
+                      the("has_switches"),
+                      the("line_bytes"),
+                      the("undisturbed_caches"),
+                      the("seeded_caches"),
+                      the("constants"),
+                      the("functions"),
+                      {}};
+    for (const py::handle rule : given.attr("declassifiers")) {
+        question.declassifiers.push_back({Field{rule, "function"}, Field{rule, "argument"},
+                                          Field{rule, "start"}, Field{rule, "size"}});
+    }
+    return question;
+}
+
 // A polluter has a hierarchy of its own, which differs only in its maps.
 inline std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, py::handle polluters,
                                      Method method) {
@@ -254,6 +276,9 @@ inline std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, py:
     job->max_instructions = Field{given.attr("options"), "max_instructions"};
     job->counts_fills = Field{given, "fills"};
     job->profiles = Field{given, "profiles"};
+    if (!given.attr("question").is_none()) {
+        job->question = read_question(given.attr("question"));
+    }
     return job;
 }
 

@@ -76,6 +76,21 @@ py::tuple profile_of(const Runner& runner) {
     return py::make_tuple(as_array(addresses), as_array(counts));
 }
 
+// The fields of engines/taint.py's classes, for the trials since the last call.
+py::list take_answers(Runner& runner) {
+    py::list answers;
+    for (const Answer& it : std::exchange(runner.answers, {})) {
+        py::list reaches;
+        for (const Reach& each : it.reaches) {
+            reaches.append(py::make_tuple(each.kind, each.pc, each.calls, each.route, each.low,
+                                          each.high, each.address, each.compared, each.history));
+        }
+        answers.append(py::make_tuple(reaches, it.public_branches, it.is_general, it.reads_secret,
+                                      it.lost, it.lost_at, it.declassified, it.declassifiers_run));
+    }
+    return answers;
+}
+
 void bind_runner(py::module_& module) {
     py::class_<Fault>(module, "Fault")
         .def_readonly("cause", &Fault::cause)
@@ -100,6 +115,7 @@ void bind_runner(py::module_& module) {
         .def("run", &run_batch, py::arg("seeds"), py::arg("data"), py::arg("outputs").noconvert(),
              py::arg("counts").noconvert(), py::arg("lost_lines").noconvert())
         .def("visited", &Runner::visited)
+        .def("take_answers", &take_answers)
         .def("profile", &profile_of)
         .def("fills", &Runner::fills)
         .def("read_a_dead_counter", &Runner::read_a_dead_counter)

@@ -9,10 +9,12 @@ inline void bind_trap(py::module_& module) {
     const auto read = [](Trap& trap, uint32_t address, uint32_t size) {
         std::string bytes(size, '\0');
         trap.memory.read(address, bytes.data(), size);
+        trap.read.emplace_back(address, size);
         return py::bytes(bytes);
     };
     const auto write = [](Trap& trap, uint32_t address, std::string_view bytes) {
         trap.memory.write(address, bytes.data(), bytes.size());
+        trap.has_written = true;
     };
     // One call for them all, since each takes about as long as the kernel's own work.
     const auto facts = [](const Trap& trap) {

@@ -162,6 +162,13 @@ class Cache {
     [[nodiscard]] bool knows_too_many() const { return known_.size() > most_known_; }
     void forget_absent_lines();
 
+    // Since the last flush, under a modulo index.
+    [[nodiscard]] uint64_t evictions_from(uint32_t set) const {
+        return std::max<uint64_t>(fills(sets_[set]), sets_[set].ways) - sets_[set].ways;
+    }
+
+    uint64_t evictions = 0; // in all
+
   private:
     // Neighbours are mostly met together, so they share an allocation.
     static constexpr uint64_t kGroupLines = 8;
@@ -197,6 +204,7 @@ class Cache {
 
     COLDCACHE_INLINE const Line* evict(Line& victim) {
         victim.last_used = Line::kAbsent;
+        ++evictions;
         if (!rarely(victim.dirty_since == clock_.epoch)) {
             return nullptr;
         }

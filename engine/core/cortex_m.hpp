@@ -126,6 +126,11 @@ class CortexM {
         return end;
     }
 
+    static uint32_t address_registers(const Instruction& in) {
+        const bool is_indexed = in.timing == TimingClass::Load || in.timing == TimingClass::Store;
+        return in.accesses == 0 ? 0 : 1U << in.rn | (is_indexed ? 1U << in.rm : 0);
+    }
+
     bool has_missed_a_fetch = false;
     uint32_t stalls = 0;
 
@@ -146,11 +151,6 @@ class CortexM {
 
     static State::Time port_of(Place place) {
         return place == Place::Ram ? State::kSystemPort : State::kCodePort;
-    }
-
-    static uint32_t address_registers(const Instruction& in) {
-        const bool is_indexed = in.timing == TimingClass::Load || in.timing == TimingClass::Store;
-        return in.accesses == 0 ? 0 : 1U << in.rn | (is_indexed ? 1U << in.rm : 0);
     }
 
     // Its data follows by itself, from a register that is read while the address goes out.

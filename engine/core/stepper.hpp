@@ -6,6 +6,26 @@
 
 namespace coldcache {
 
+inline void step(const Instruction& in, const Cost& cost, Hardware& hardware, Task& task,
+                 Recorder& recorder) {
+    if (hardware.config.pipeline == PipelineKind::CortexM) {
+        return step_cortex_m(in, cost, hardware, task, recorder);
+    }
+    const uint64_t start = hardware.now;
+    Access fetch = fetch_code(hardware, task.pc, start);
+    if (in.is_thumb() && in.length == 4) {
+        fetch_second_halfword(hardware, task.pc, fetch);
+    }
+    if (hardware.counts.profile != nullptr) {
+        hardware.counts.profile->add_runs(task.pc, 1, cost.cycles);
+    }
+    recorder.begin(in, task, fetch);
+    hardware.now = Pipeline(hardware, task, recorder).run(in, cost, fetch.ready_at);
+    task.it = in.next_it;
+    recorder.end(hardware.now - start);
+    ++hardware.counts[Count::Instructions];
+}
+
 class Stepper final : public Core {
   public:
     Stepper(const MachineConfig& config, const std::vector<Segment>& segments)
@@ -21,31 +41,12 @@ class Stepper final : public Core {
             if (coverage != nullptr) {
                 coverage->visit(task.pc);
             }
-            step(task, recorder != nullptr ? *recorder : unread);
+            const MachineConfig& config = hardware_.config;
+            const Instruction in = decode(hardware_.encoded(task.pc, task.it), config.features);
+            step(in, cost_of(in, config.timing), hardware_, task,
+                 recorder != nullptr ? *recorder : unread);
             unread.events.clear();
         }
-    }
-
-    void step(Task& task, Recorder& recorder) {
-        const MachineConfig& config = hardware_.config;
-        const Instruction in = decode(hardware_.encoded(task.pc, task.it), config.features);
-        const Cost cost = cost_of(in, config.timing);
-        if (config.pipeline == PipelineKind::CortexM) {
-            return step_cortex_m(in, cost, hardware_, task, recorder);
-        }
-        const uint64_t start = hardware_.now;
-        Access fetch = fetch_code(hardware_, task.pc, start);
-        if (in.is_thumb() && in.length == 4) {
-            fetch_second_halfword(hardware_, task.pc, fetch);
-        }
-        if (hardware_.counts.profile != nullptr) {
-            hardware_.counts.profile->add_runs(task.pc, 1, cost.cycles);
-        }
-        recorder.begin(in, task, fetch);
-        hardware_.now = Pipeline(hardware_, task, recorder).run(in, cost, fetch.ready_at);
-        task.it = in.next_it;
-        recorder.end(hardware_.now - start);
-        ++hardware_.counts[Count::Instructions];
     }
 
     Hardware hardware_;

@@ -104,6 +104,12 @@ class CacheLevel final : public Level, public NextLevel {
         }
     }
 
+    [[nodiscard]] bool has_arrived(const Line& line, uint64_t now) const {
+        return std::none_of(pending_.begin(), pending_.end(), [&](const Pending& it) {
+            return it.number == line.number && it.arrival.last_at > now;
+        });
+    }
+
     // Ends the fills that are under way, and forgets what the prefetcher has learnt.
     void settle();
 

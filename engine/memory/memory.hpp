@@ -67,6 +67,11 @@ class Memory {
     }
     bool is_mapped(uint32_t address) { return find_page(address) != nullptr; }
 
+    bool is_writable(uint32_t address) {
+        const Page* const page = find_page(address);
+        return page != nullptr && page->is_writable;
+    }
+
     // For a kernel. The first spares pages that were never used, and the second ignores protection.
     void zero(uint32_t address, size_t size);
     void force(uint32_t address, uint32_t word);

@@ -69,6 +69,8 @@ struct Trap {
     const Process& process;
     uint32_t space;
     uint64_t seed;
+    std::vector<std::pair<uint32_t, uint32_t>> read{}; // addresses and sizes
+    bool has_written = false;
 };
 
 using Kernel = std::function<void(Trap&)>;

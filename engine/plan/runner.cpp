@@ -6,6 +6,7 @@
 #include "core/stepper.hpp"
 #include "fast/fast_core.hpp"
 #include "host/translate.hpp"
+#include "taint/taint_core.hpp"
 
 namespace coldcache {
 namespace {
@@ -23,6 +24,9 @@ template <typename... Cases>
 Match(Cases...) -> Match<Cases...>;
 
 std::unique_ptr<Core> make_core(const Job& job) {
+    if (job.question) {
+        return std::make_unique<TaintCore>(job.machine, job.workload.segments);
+    }
     if (job.method == Method::Stepper) {
         return std::make_unique<Stepper>(job.machine, job.workload.segments);
     }
@@ -36,7 +40,8 @@ std::unique_ptr<Core> make_core(const Job& job) {
 
 Runner::Runner(const Job& job, Listener listener, Kernel kernel)
     : job_(job), core_(make_core(job)), hardware_(core_->hardware()),
-      listener_(std::move(listener)), kernel_(std::move(kernel)), workload_(job.workload) {
+      tainted_(dynamic_cast<TaintCore*>(core_.get())), listener_(std::move(listener)),
+      kernel_(std::move(kernel)), workload_(job.workload) {
     hardware_.until = job.workload.until;
     if (const std::optional<Program>& other = job.polluter) {
         polluter_.reset(new Paused{{Memory(other->segments), job.polluters_code, job.polluters_data,
@@ -80,7 +85,14 @@ void Runner::run(const Trial& trial) {
                               : 1 + mix(trial.seed, kTimerStream) % quantum;
     hardware_.hierarchy.restart(trial.seed);
     hardware_.forget_history();
+    if (tainted_ != nullptr) {
+        tainted_->tracker.emplace(*job_.question, hardware_);
+        variables_taint_.assign(workload_.variables.size(), {});
+    }
     perform(workload_.plan.trial);
+    if (tainted_ != nullptr) {
+        answers.push_back(tainted_->tracker->finish());
+    }
     workload_.restart(hardware_.memory);
     core_->settle();
     if (listener_) {
@@ -130,6 +142,9 @@ bool Runner::goes_on(Task& task) {
         task.pc = task.last_branch + (bit(task.last_branch, 0) ? 2 : 4);
         Trap trap{task, hardware_.memory, *process_, hardware_.space, trial_.seed};
         kernel_(trap);
+        if (Tracker* const own = tracker()) {
+            own->system_call(task, trap.has_written ? trap.read : decltype(trap.read)());
+        }
         ++process_->system_calls;
         process_->is_at_mark = false;
     }
@@ -167,6 +182,8 @@ void Runner::call(const steps::Call& call) {
     process_->variables[call.result] = task.cpu.r[0];
     if (is_polluter) {
         core_->run_as_foreign(false);
+    } else if (const Tracker* const own = tracker()) {
+        variables_taint_[call.result] = own->result();
     }
 }
 
@@ -238,12 +255,61 @@ void Runner::switch_context() {
     ++row()[Count::Switches];
 }
 
+Tracker* Runner::tracker() {
+    const bool tracks = tainted_ != nullptr && tainted_->tracker && process_ == &workload_;
+    return tracks ? &*tainted_->tracker : nullptr;
+}
+
+Tracker::Held Runner::taint_of(const steps::Operand& operand) {
+    const Tracker::Held own = variables_taint_[operand.variable];
+    const uint32_t address = operand.constant + process_->variables[operand.variable];
+    if (own.varies != 0 && (operand.is_loaded || operand.constant != 0)) {
+        const bool is_secret =
+            own.secret != 0 || (operand.is_loaded && tracker()->load(address).secret != 0);
+        return {~0U, is_secret ? ~0U : 0, own.source};
+    }
+    return operand.is_loaded ? tracker()->load(address) : own;
+}
+
+// Before the step itself.
+void Runner::track(const steps::Step& step) {
+    using namespace steps;
+    Tracker& own = *tracker();
+    const Match cases{
+        [&](const Taint& it) {
+            own.label(it.address, it.size, it.is_secret ? Label::Secret : Label::Input);
+        },
+        [&](const Store& it) { own.label(it.address, it.data.size(), Label::Fixed); },
+        [&](const Draw& it) { own.label(it.address, it.size, Label::Input); },
+        [&](const Copy& it) { own.copy(value_of(it.target), value_of(it.source), it.size); },
+        [&](const Put& it) { own.store(it.address, taint_of(it.value)); },
+        [&](const Assign& it) { variables_taint_[it.variable] = taint_of(it.value); },
+        [&](const Call& it) {
+            std::vector<Tracker::Held> arguments;
+            for (const Operand& each : it.registers) {
+                arguments.push_back(taint_of(each));
+            }
+            if (it.role != Role::Polluter) {
+                own.begin_call(arguments, it.role == Role::Measured);
+            }
+        },
+        [&](const Reset&) { own.reset_caches(); },
+        [&](const Mark&) { own.mark(); },
+        [&](const Rewind&) { own.rewind(); },
+        [](const auto& /*changes_no_taint*/) {}};
+    std::visit(cases, step.action);
+}
+
 void Runner::perform(const steps::Step& step) {
     using namespace steps;
     Memory& memory = hardware_.memory;
     Hierarchy& hierarchy = hardware_.hierarchy;
     std::vector<uint32_t>& variables = process_->variables;
+    if (rarely(tracker() != nullptr)) {
+        track(step);
+    }
     const Match cases{
+        [&](const Taint&) {},
         [&](const Store& it) { memory.write(it.address, it.data.data(), it.data.size()); },
         [&](const Feed& it) {
             const uint8_t* const bytes = trial_.data.take(it.size);

@@ -12,6 +12,7 @@
 
 #include "core/core.hpp"
 #include "plan/process.hpp"
+#include "taint/tracker.hpp"
 
 namespace coldcache {
 
@@ -28,6 +29,7 @@ struct Job {
     uint64_t max_instructions = 0; // in one call
     bool counts_fills = false;
     bool profiles = false;
+    std::optional<Question> question; // for a tainted run
     mutable std::atomic<uint64_t> profiled_instructions = 0;
     std::atomic<bool> is_cancelled = false;
 };
@@ -61,6 +63,8 @@ struct Trial {
     Cursor<uint32_t> lost_lines;
 };
 
+class TaintCore;
+
 class Runner {
   public:
     // Is given the events so far whenever they are many, so that no log grows with the run.
@@ -84,6 +88,8 @@ class Runner {
     }
     [[nodiscard]] bool saw_unaligned_word() const { return hardware_.saw_unaligned_word; }
 
+    std::vector<Answer> answers; // one for each trial, if the job has a question
+
   private:
     // Where a polluter stopped.
     struct Paused {
@@ -98,6 +104,9 @@ class Runner {
     void perform(const steps::Steps& steps);
     void perform(const steps::Step& step);
     uint32_t value_of(const steps::Operand& operand);
+    Tracker* tracker();
+    Tracker::Held taint_of(const steps::Operand& operand);
+    void track(const steps::Step& step);
     Task start(const steps::Call& call);
     void call(const steps::Call& call);
     Counts run(Task& task, uint64_t cycles, const Watchers& watchers = {});
@@ -112,6 +121,8 @@ class Runner {
     const Job& job_;
     std::unique_ptr<Core> core_;
     Hardware& hardware_;
+    TaintCore* tainted_; // the same core, or null
+    std::vector<Tracker::Held> variables_taint_;
     Listener listener_;
     Kernel kernel_;
     Recorder recorder_;

@@ -22,6 +22,7 @@ struct CollectVariable { uint32_t variable; };
 enum class Role : uint8_t { Measured, Unmeasured, Polluter };
 struct Call { uint32_t entry; std::vector<Operand> registers; uint32_t stack_pointer; Role role;
               uint32_t result; };
+struct Taint { uint32_t address; uint32_t size; bool is_secret; };
 struct Pollute { uint64_t cycles; };
 struct NextRow {};
 struct Reset {};
@@ -45,7 +46,7 @@ struct Repeat {
 struct Step {
     std::variant<Store, Feed, Draw, Collect, Copy, Put, Assign, FeedVariable, CollectVariable, Call,
                  Pollute, NextRow, Reset, Touch, Mark, Rewind, Switch, KernelFlush, Prime, Probe,
-                 Repeat>
+                 Repeat, Taint>
         action;
 };
 

@@ -21,7 +21,7 @@ WORKLOAD = "aes-ttable"
 def measure() -> Iterator[Row]:
     valgrind, blocks = require("valgrind"), size(500_000)
     with tempfile.TemporaryDirectory() as scratch:
-        program = _build_for_host(Path(scratch))
+        program = build_for_host(WORKLOAD, Path(scratch))
         _check_answer(program, blocks)
         options = ("--tool=cachegrind", "--cache-sim=yes", f"--cachegrind-out-file={scratch}/out")
         ours, theirs = seconds_each(
@@ -38,8 +38,8 @@ def measure() -> Iterator[Row]:
     )
 
 
-def _build_for_host(folder: Path) -> Path:
-    workload = load_workload(WORKLOAD)
+def build_for_host(name: str, folder: Path) -> Path:
+    workload = load_workload(name)
     tables = runpy.run_path(str(workload.path.with_name("tables.py")))["TABLES"]
     for name, generate in tables.items():
         (folder / f"{name}.inc").write_text(",".join(map(hex, generate())))

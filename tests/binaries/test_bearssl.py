@@ -112,6 +112,12 @@ def test_nothing_is_seen_in_ct(folder):
     assert (outcome.code, outcome.json["findings"]) == (0, [])
 
 
+def test_ct_is_proved_and_small_is_not(folder):
+    result = cli("check", folder / "ct.toml", folder / "small.toml", *ARMV5, "--json").json
+    verdicts = {(Path(each["workload"]).stem, each["verdict"]) for each in result["calls"]}
+    assert verdicts == {("ct", "proved"), ("small", "leak")}
+
+
 def test_on_the_default_machine_the_error_gives_the_way_on(folder):
     message = refusal("run", folder / "big.toml")
     assert "--machine xscale" in message and "--set core.isa=armv5te" in message

@@ -22,7 +22,7 @@ LAYERS = (
         "fast",
         "host",
     ),
-    *("plan", "trace", "bindings"),
+    *("taint", "plan", "trace", "bindings"),
 )
 
 

@@ -7,8 +7,8 @@ from helpers import c_workload
 import coldcache
 from coldcache.analyses.leak.victim import SimulatedVictim
 from coldcache.ciphers.aes.collisions import Collisions
-from coldcache.ciphers.aes.first_round import Elimination, every_value, profile
-from coldcache.ciphers.aes.round_keys import outer_round_keys
+from coldcache.ciphers.aes.lookups import Elimination, every_value, profile
+from coldcache.ciphers.aes.round_keys import key_from_last, outer_round_keys
 
 
 def curves(workload, observer, **options):
@@ -60,18 +60,40 @@ def test_a_layout_is_learnt_and_not_assumed(tmp_path, index, bits):
     }}"""
     path, key = c_workload(tmp_path, source), bytes(range(16))
     victim = SimulatedVictim(coldcache.leak(path, key=key, trials=1, verdicts_only=True).sampler)
-    inputs, lookups = every_value(victim, np.random.default_rng(0)), profile(victim)
+    inputs = every_value(victim, np.random.default_rng(0))
+    lookups = profile(victim, np.bitwise_xor, 32)
     analysis = Elimination(lookups)
     wanted = np.array([lookup.access for lookup in lookups], np.int64)
-    analysis.add(inputs, victim.loads(inputs, wanted, profiling=False)[1])
+    analysis.add(inputs, victim.loads(inputs, wanted, 32, profiling=False)[1])
     assert analysis.kept().sum(axis=1).tolist() == [256 >> bits] * 16
     assert analysis.kept()[range(16), range(16)].all()
 
 
 def test_prime_and_probe_gives_the_bits_that_choose_a_set():
     # Eight sets give three bits of each byte. The 32 lines of the table would give five.
-    (curve,) = curves("aes-ttable4", "state", trials=1 << 13)
+    curve, _ = curves("aes-ttable4", "state", trials=1 << 13)
     assert curve.remaining_bits[0] == 128 and curve.recovered_bits == 48
+
+
+def test_the_key_of_fips_197_comes_back_from_its_last_round_key():
+    last = np.frombuffer(bytes.fromhex("13111d7fe3944a17f307a78b4d2b30c5"), np.uint8)
+    assert bytes(key_from_last(last[None], "encrypt")[0]) == bytes(range(16))
+
+
+@pytest.mark.parametrize(
+    ("workload", "options", "observer", "most"),
+    [
+        ("aes-ttable4", {"machine": "xscale"}, "state", 300),
+        ("aes-compact", {"op": "decrypt"}, "address", 10),
+        ("aes-compact", {}, "exact", 1),
+        ("aes-ttable", {}, "reload", 128),
+        ("aes-ttable", {}, "time", None),
+    ],
+)
+def test_traces_to_the_whole_key(workload, options, observer, most):
+    result = coldcache.leak(workload, observers=observer, trials=300, **options).to_dict()
+    traces = result["observers"][observer]["traces_to_key"]
+    assert traces is None if most is None else 1 <= traces <= most
 
 
 @pytest.mark.slow

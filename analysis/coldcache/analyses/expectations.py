@@ -20,13 +20,13 @@ def wrong_return(measured: Measurements, trials: slice = slice(None)) -> list[st
     ]
 
 
-def unmet(measured: Measurements) -> list[str]:
+def unmet(measured: Measurements, trials: slice = slice(None)) -> list[str]:
     """Sentences on `returns` and `must_reach`."""
     operation, symbols = measured.guest.experiment.operation, measured.guest.image.symbols
     missed = [
         n for n in operation.must_reach if symbols.code_address(n) & ~1 not in measured.reached
     ]
-    return wrong_return(measured) + [
+    return wrong_return(measured, trials) + [
         f"{operation.block.function} never entered {name}, which `must_reach` names, so this may "
         "have measured only an error path. If the compiler inlined it, mark it noinline."
         for name in missed

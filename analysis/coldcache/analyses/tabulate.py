@@ -15,7 +15,7 @@ from coldcache.analyses.run import Run, run
 from coldcache.analyses.trace import trace
 from coldcache.engines.measurements import APART, CAUSES, COUNT_TITLES
 from coldcache.engines.simulate import simulate
-from coldcache.observers import OBSERVERS
+from coldcache.observers import USUAL
 from coldcache.workload.catalog import load_runnable
 from coldcache.workload.spec import Workload
 
@@ -66,11 +66,14 @@ def _observer_columns(name: str) -> dict[str, Column]:
 
     return {
         name: column("string", lambda each: each.verdict, name),
-        f"{name}_differing": column("Float64", lambda each: each.differing / each.trials),
+        f"{name}_differing": column(
+            "Float64", lambda each: each.differing / each.trials if each.trials else None
+        ),
         f"{name}_bits": column("Float64", lambda each: each.information and each.information.bits),
         f"{name}_key_bits": column(
             "Float64", lambda each: max((c.recovered_bits for c in each.key_curves), default=None)
         ),
+        f"{name}_traces_to_key": column("Int64", lambda each: each.traces_to_key),
     }
 
 
@@ -106,7 +109,7 @@ ANALYSES = (
         columns={
             "cycles": Column("Float64", _mean_cycles, "Cycles"),
             "verdict": Column("string", lambda r: r.verdict),
-            **{key: each for name in OBSERVERS for key, each in _observer_columns(name).items()},
+            **{key: each for name in USUAL for key, each in _observer_columns(name).items()},
         },
     ),
     Analysis(

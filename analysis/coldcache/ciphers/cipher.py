@@ -26,14 +26,23 @@ class Victim(Protocol):
     op: str
     key: Bytes  # one row. An analysis is told it only to be scored.
     input_bytes: int
+    line_bytes: int
     data_sets: range  # where in a `state` view the main data cache's sets are
 
     def rng(self, *, profiling: bool) -> "np.random.Generator": ...
 
     def profiling_keys(self, count: int) -> Bytes: ...
 
-    def loads(self, inputs: Bytes, wanted: Lines | None, *, profiling: bool) -> tuple[Lines, Lines]:
-        """Names for the `wanted` loads, by default the first run's, and their lines in each run."""
+    def loads(
+        self, inputs: Bytes, wanted: Lines | None, unit: int, *, profiling: bool
+    ) -> tuple[Lines, Lines]:
+        """Names for the `wanted` loads, by default the first run's, and their lines in each run.
+
+        A line has `unit` bytes.
+        """
+
+    def reloaded(self, inputs: Bytes) -> list[Lines]:
+        """The lines that `reload` sees in each run."""
 
     def traces(self, observer: str, stops: Sequence[int]) -> Iterator[tuple[Traces, bool]]:
         """Runs on random inputs, a stretch at a time, and whether it ends at one of `stops`."""

@@ -9,6 +9,8 @@ Bytes = NDArray[np.uint8]
 
 ROUND_KEY_BITS = 128
 VALUES = np.arange(256)
+KEYS_TRIED = 1 << 12
+_VALUES_TRIED = 16  # of each byte
 
 # Chance alone gives a score of 6 about once in 10^9, and an analysis makes under 10^6 guesses.
 _SIGNIFICANT_SCORE = 6.0
@@ -23,6 +25,8 @@ class KeyCurve:
     analysis: str
     traces: tuple[int, ...]
     remaining_bits: tuple[float, ...]
+    # The fewest after which the whole key was among its KEYS_TRIED best guesses.
+    traces_to_key: int | None = None
 
     @property
     def recovered_bits(self) -> float:
@@ -37,8 +41,9 @@ class KeyCurve:
         return f"{self.recovered_bits:g} of {ROUND_KEY_BITS} key bits from {effort}"
 
 
-def checkpoints(traces: int) -> list[int]:
-    return sorted({traces, *(1 << power for power in range(traces.bit_length()))})
+def checkpoints(traces: int, per_doubling: int = 1) -> list[int]:
+    steps = range(per_doubling * traces.bit_length())
+    return sorted({min(traces, round(2 ** (step / per_doubling))) for step in steps} | {traces})
 
 
 def plausible(scores: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -48,6 +53,18 @@ def plausible(scores: NDArray[np.float64]) -> NDArray[np.bool_]:
     return np.asarray(
         undecided | (likelihood >= likelihood.max(axis=1, keepdims=True) - np.log(_ODDS))
     )
+
+
+def likeliest(likelihoods: NDArray[np.float64]) -> Bytes:
+    """The keys to try, a row each, from the log-likelihood of each value of each byte."""
+    keys, totals = np.zeros((1, 0), np.uint8), np.zeros(1)
+    for row in likelihoods:
+        values = np.argsort(-row, kind="stable")[:_VALUES_TRIED]
+        sums = (totals[:, None] + row[values]).ravel()
+        best = np.argsort(-sums, kind="stable")[:KEYS_TRIED]
+        earlier, own = np.divmod(best, len(values))
+        keys, totals = np.column_stack([keys[earlier], values[own].astype(np.uint8)]), sums[best]
+    return keys
 
 
 def bits_left(kept: NDArray[np.bool_], truth: Bytes) -> float:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 
 from coldcache.engines.measurements import Events, Measurements
+from coldcache.engines.taint import Question
 from coldcache.experiments.experiment import EngineChoice
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.steps import Plan
@@ -37,6 +38,7 @@ class Job:
     listener: Listener | None = None  # gets the events instead, as they come
     polluter: Polluter | None = None
     profiles: bool = False  # fill in Measurements.profile; `advance` then counts instructions
+    question: Question | None = None  # follow the plan's `Taint`, and fill in Measurements.answers
     stdin: BinaryIO | None = None  # for a single trial whose call names no `stdin` buffer
 
 
@@ -49,6 +51,7 @@ class Abilities:
     primes: bool  # it runs `Prime` and `Probe`
     follows_machine: bool  # its timing is the machine file's, and no approximation of it
     is_slow: bool  # so that defaults must ask for few trials
+    tracks_taint: bool = False
     untimed_multiplies: str | None = None  # why a multiply's operands cannot show in the time
 
 

@@ -6,6 +6,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from coldcache.engines.taint import Answer
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.trials import Bytes
 from coldcache.machine.caches import CacheId
@@ -105,6 +106,7 @@ class Measurements:
     printed: tuple[bytes, bytes] = (b"", b"")  # a single trial's standard output and error
     # If they were asked for: the last return value, and some ranges of memory, as a trial ends.
     returned: NDArray[np.uint32] | None = None
+    answers: tuple[Answer, ...] = ()  # one for each trial of a tainted run
     memory: dict[str, Bytes] | None = None
 
     def total(self, field: str = "cycles") -> NDArray[np.int64]:

@@ -85,7 +85,14 @@ def measure(
     """`asked` are fields of the `Job`, and the others are described at `make_plan`."""
     experiment = guest.experiment
     check_shapes(experiment, trials)
-    plan, data = make_plan(guest, trials, per_block=per_block, prime=prime, read_back=read_back)
+    plan, data = make_plan(
+        guest,
+        trials,
+        per_block=per_block,
+        prime=prime,
+        read_back=read_back,
+        taints="question" in asked,
+    )
     job = replace(_job(guest, plan, data, trials), polluter=_polluter(experiment), **asked)
     total = experiment.engine.max_instructions if job.profiles else len(trials)
     label = experiment.workload.name + ": instructions, of the limit" * job.profiles

@@ -1,7 +1,7 @@
 """Lowering an experiment to steps. What each start state and phase means is written here only."""
 
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ def make_plan(
     per_block: bool = False,
     prime: bool = False,
     read_back: Sequence[Symbol] | None = None,
+    taints: bool = False,
 ) -> tuple[Plan, Bytes]:
     """The plan, and the data that it feeds to each trial, one trial a row.
 
@@ -43,7 +44,7 @@ def make_plan(
             f"{experiment.workload.name} is a whole program, which runs once. To vary its work, "
             "give it a `message` as its `stdin`."
         )
-    writer = _Writer(guest)
+    writer = _Writer(guest, taints)
     writer.prepare(trials)
     writer.data.append(_columns(trials.inputs, writer.fresh).reshape(len(trials), -1))
     steps = [*writer.steps, *writer.start_state(blocks)]
@@ -113,7 +114,8 @@ def _switch_notes(period: int | None, blocks: int) -> Iterator[str]:
 
 
 class _Writer:
-    def __init__(self, guest: Guest) -> None:
+    def __init__(self, guest: Guest, taints: bool = False) -> None:
+        self._taints = taints
         self._guest, self._experiment = guest, guest.experiment
         self._operation, self._scenario = guest.experiment.operation, guest.experiment.scenario
         contents = self._experiment.contents
@@ -154,11 +156,11 @@ class _Writer:
         """Fills the buffers, and makes the calls that are never measured."""
         operation, contents = self._operation, self._experiment.contents
         is_block_only = self._scenario.phase == "block"
-        calls = (*operation.prepare, operation.setup if is_block_only else None)
-        made = [step for call in filter(None, calls) for step in self.caller.call(call)]
-        if operation.is_cipher and (trials.keys == trials.keys[0]).all():
+        made = [step for call in operation.prepare for step in self.caller.call(call)]
+        setup = self.caller.call(operation.setup) if operation.setup and is_block_only else []
+        if operation.is_cipher and not self._taints and (trials.keys == trials.keys[0]).all():
             key = do.Store(self.place(contents.secret[0]), trials.keys[0].tobytes())
-            self.prologue += [key, *made]
+            self.prologue += [key, *setup]
             return
         if trials.lengths is not None:
             self.steps.append(do.FeedVariable(Variable.LENGTH))
@@ -172,6 +174,7 @@ class _Writer:
             self.steps.append(do.FeedVariable(Variable.IS_SWAPPED))
             self.steps += self._feed(contents.secret, Variable.IS_SWAPPED)
             self.data.append(trials.swapped)
+        self.steps += [*self._taint(contents.secret, is_secret=True), *setup]
 
     def start_state(self, blocks: int) -> list[Step]:
         start = self._scenario.start
@@ -234,8 +237,12 @@ class _Writer:
             self._guest.resolve(self._operation.result).address, result_bytes(self._guest)
         )
 
-    def _feed(self, parts: Iterable[Part], unless_zero: int = ZERO) -> list[Step]:
-        return [do.Feed(self.place(part), part.size, unless_zero) for part in parts]
+    def _feed(self, parts: Sequence[Part], unless_zero: int = ZERO) -> list[Step]:
+        fed = [do.Feed(self.place(part), part.size, unless_zero) for part in parts]
+        return [*fed, *self._taint(parts, is_secret=False)]
+
+    def _taint(self, parts: Sequence[Part], *, is_secret: bool) -> list[Step]:
+        return [do.Taint(self.place(p), p.size, is_secret) for p in parts if self._taints]
 
     def _setup(self, role: Role) -> list[Step]:
         setup = self._operation.setup

@@ -106,6 +106,14 @@ class Call(Step):
     result: int = DISCARDED  # the variable that gets r0
 
 
+class Taint(Step):
+    """For a job with a question: these bytes are now a secret, or else a public input."""
+
+    address: int
+    size: int
+    is_secret: bool
+
+
 class Pollute(Step):
     """Lets the job's polluter go on for this long, and adds to `polluter_cycles`."""
 

@@ -14,7 +14,8 @@ from coldcache.observers.watching import Outline, watch
 from coldcache.support.entry import entry_point
 from coldcache.support.names import choose
 
-_NAMES = ("time", "misses", "state", "address")
+USUAL = ("time", "misses", "state", "address")  # the others are tested only on request
+_NAMES = (*USUAL, "exact", "reload")
 
 OBSERVERS: dict[str, Observer] = {
     name: getattr(import_module(f"{__name__}.{name}"), name.title())() for name in _NAMES
@@ -65,7 +66,7 @@ def is_available(observer: Observer, subject: Experiment) -> bool:
 
 
 def can_run_all(subject: Experiment) -> bool:
-    return all(is_available(observer, subject) for observer in OBSERVERS.values())
+    return all(is_available(OBSERVERS[name], subject) for name in USUAL)
 
 
 def find_observer(name: str, subject: Experiment) -> Observer:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from coldcache.engines.measurements import Log
+from coldcache.engines.taint import Sight
 from coldcache.machine.caches import CACHE_NAMES
 from coldcache.machine.model import Machine
 from coldcache.observers.base import SequenceObserver, View
@@ -12,6 +13,7 @@ from coldcache.observers.base import SequenceObserver, View
 
 class Address(SequenceObserver):
     name = "address"
+    sight = Sight()
     sees = "every line address fetched, loaded or stored, in order"
 
     def values(self, log: Log, machine: Machine) -> View:

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.engines.measurements import Events, Log, Measurements, is_arithmetic
+from coldcache.engines.taint import Sight
 from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.guest import Guest
 from coldcache.machine.model import Machine
 
 View = NDArray[Any]
@@ -80,6 +82,7 @@ class Observer(ABC):
     sees: str
     # What the sum of a view counts. None if the sum means nothing, and noise cannot blur the view.
     unit: str | None = None
+    sight: Sight  # the same, for a proof
     needs_events = False
     primes = False  # it changes the caches, so it needs a run of its own
 
@@ -112,10 +115,15 @@ class SequenceObserver(Observer):
     """Sees one value for each fetch, load and store."""
 
     needs_events = True
+    is_set = False  # then it sees only which `members` there were, and not their order or number
+    sees_arithmetic = False  # then it has one for each multiply and divide too
 
     @abstractmethod
     def values(self, log: Log, machine: Machine) -> View:
         """One value for each event, of any kind."""
+
+    def members(self, values: View, guest: Guest) -> View:
+        return values
 
     @abstractmethod
     def summarise(self, counts: Mapping[int, int]) -> str:
@@ -133,9 +141,9 @@ class SequenceObserver(Observer):
         return self.spell_values(view[:_MOST_SPELT].tolist()) + rest * (len(view) > _MOST_SPELT)
 
     def share(self, log: Log, machine: Machine) -> View:
-        return self.values(log, machine).compress(~is_arithmetic(log))
+        return self.values(log, machine).compress(~is_arithmetic(log) | self.sees_arithmetic)
 
-    def add_share(self, so_far: int, log: Log, machine: Machine) -> int:
+    def add_share(self, so_far: Any, log: Log, machine: Machine) -> Any:
         return zlib.crc32(self.share(log, machine).data, so_far)
 
     def views(self, measured: Measurements, experiment: Experiment) -> Views:
@@ -145,7 +153,7 @@ class SequenceObserver(Observer):
     def views_of(self, events: Events, machine: Machine) -> Views:
         values = self.values(events.log, machine)
         unseen = np.flatnonzero(is_arithmetic(events.log))
-        if not len(unseen):
+        if self.sees_arithmetic or not len(unseen):
             return Views(values, events.offsets)
         offsets = events.offsets - np.searchsorted(unseen, events.offsets)
         return Views(np.delete(values, unseen), offsets)

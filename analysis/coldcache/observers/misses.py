@@ -5,12 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from coldcache.engines.measurements import Log
+from coldcache.engines.taint import Sight
 from coldcache.machine.model import Machine
 from coldcache.observers.base import SequenceObserver, View
 
 
 class Misses(SequenceObserver):
     name = "misses"
+    sight = Sight(caches=True)
     sees = "the sequence of hits and misses"
     unit = "misses"
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from coldcache.engines.measurements import Log, Measurements
+from coldcache.engines.taint import Sight
 from coldcache.experiments.experiment import Experiment
 from coldcache.machine.caches import CacheId
 from coldcache.machine.model import Machine
@@ -21,6 +22,7 @@ def places(machine: Machine, name: str) -> range:
 
 class State(Observer):
     name = "state"
+    sight = Sight(caches=True)
     sees = "how many of its own lines it lost in each cache set"
     unit = "lines lost"
     primes = True

@@ -3,6 +3,7 @@
 import numpy as np
 
 from coldcache.engines.measurements import Log, Measurements, starts_instruction
+from coldcache.engines.taint import Sight
 from coldcache.experiments.experiment import Experiment
 from coldcache.machine.model import Machine
 from coldcache.observers.base import Observer, View, Views
@@ -10,6 +11,7 @@ from coldcache.observers.base import Observer, View, Views
 
 class Time(Observer):
     name = "time"
+    sight = Sight(time=True)
     sees = "the total cycles of each call"
     unit = "cycles"
 

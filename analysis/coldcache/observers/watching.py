@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from coldcache.engines.event_logs import Collector
 from coldcache.engines.measurements import Events, Measurements
 from coldcache.engines.simulate import simulate, stream_events
@@ -97,10 +99,23 @@ def _watch(
 def _simulate(
     subject: Experiment, listeners: _Listeners, trials: Trials, prime: bool, jobs: int | None
 ) -> Measurements:
+    sets = {each: [np.zeros(0, np.uint32)] * len(trials) for each in listeners if each.is_set}
+
     def hear(first: int, events: Events) -> None:
         for observer, listener in listeners.items():
-            listener(first, observer.views_of(events, subject.machine))
+            views = observer.views_of(events, subject.machine)
+            if observer not in sets:
+                listener(first, views)
+                continue
+            for index in range(len(views)):
+                sets[observer][first + index] = np.union1d(
+                    sets[observer][first + index], views[index]
+                )
 
-    if listeners:
-        return stream_events(subject, trials, hear, prime=prime, jobs=jobs)
-    return simulate(subject, trials, per_block=True, prime=prime, jobs=jobs)
+    if not listeners:
+        return simulate(subject, trials, per_block=True, prime=prime, jobs=jobs)
+    measured = stream_events(subject, trials, hear, prime=prime, jobs=jobs)
+    for observer, found in sets.items():
+        whole = [Views.of_rows(observer.members(each, measured.guest)[None]) for each in found]
+        listeners[observer](0, Views.join(whole))
+    return measured

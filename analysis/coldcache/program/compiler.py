@@ -11,7 +11,7 @@ from pathlib import Path
 from coldcache.errors import BuildError, InputError
 from coldcache.program.flags import read_flags, split_words
 from coldcache.program.processor import DEFAULT_FLAGS, CoreFlags, Processor
-from coldcache.support.files import note_input
+from coldcache.support.files import BUILTIN_FOLDER, note_input
 
 # docs/your-own-code.md states each of these, and a test holds it to that.
 COMMON_FLAGS = ("-O2", "-g", "-U_FORTIFY_SOURCE")
@@ -108,7 +108,8 @@ class Toolchain:
 def library_header_flags() -> list[str]:
     """Searched last, so that sources which include <string.h> or <stdio.h> compile as they are."""
     folder = zig_folder() / "lib/libc/include"
-    return [f"-idirafter{folder / name}" for name in ("arm-linux-musl", "generic-musl")]
+    own = BUILTIN_FOLDER / "runtime/include"  # Valgrind's client requests
+    return [f"-idirafter{at}" for at in (folder / "arm-linux-musl", folder / "generic-musl", own)]
 
 
 def zig_tool(name: str) -> list[str]:

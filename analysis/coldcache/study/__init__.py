@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from coldcache.analyses.breakeven import breakeven
 from coldcache.analyses.breakeven.pairing import share_options
+from coldcache.analyses.check.proof import proved_observers
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
 from coldcache.analyses.harden import harden
 from coldcache.analyses.leak import checked_trials, leak
@@ -85,6 +86,7 @@ def study(
             found,
             tuple(cycles_by_cause(curve, **run) for curve in (found.a, found.b)),
             tuple(each[name] for each in verdicts),
+            tuple(proved_observers(each[name].sampler, each[name].verdicts) for each in verdicts),
         )
         for name, found in break_evens.items()
     }

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from coldcache.analyses.breakeven.result import BreakEven
+from coldcache.analyses.check.proof import PROVED
 from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH, Countermeasure
 from coldcache.analyses.harden.result import Hardening
 from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN
@@ -40,12 +41,19 @@ def _leakage_of(study: StudyFigures, side: int) -> str:
 
 
 def _limits(study: StudyFigures) -> Iterator[str]:
-    verdicts = [each.verdicts for each in study.leakage]
-    verdicts += [dict(row.verdicts) for each in study.hardening for row in each.rows]
+    verdicts = [each.labels(side) for each in study.starts.values() for side in (0, 1)]
+    verdicts += [
+        {**row.verdicts} | dict.fromkeys(row.proved, PROVED)
+        for h in study.hardening
+        for row in h.rows
+    ]
     if any(NONE_SEEN in each.values() for each in verdicts):
         model = ", with each line fill one flat stall" if study.pollution else ""
         trials = study.leakage[0].trials
         yield f"To show no leak is not a proof: it rests on {trials:,} pairs of runs{model}."
+    for side, name in enumerate(study.names):
+        if proved := study.starts[study.start].proved[side]:
+            yield f"For {name}, the model proves that no leak reaches {_observers(proved)}."
 
 
 def speed(break_evens: Mapping[str, BreakEven]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from coldcache.analyses.breakeven.result import BreakEven
+from coldcache.analyses.check.proof import PROVED
 from coldcache.analyses.harden.result import Hardening
 from coldcache.analyses.leak.result import Leakage
 from coldcache.study.pollution import PollutionMap
@@ -17,11 +18,16 @@ class FromStart:
     breakeven: BreakEven
     cycles_by_cause: tuple[Mapping[str, float], ...]
     leakage: tuple[Leakage, ...]  # in full for the chosen start, and else the verdicts only
+    proved: tuple[tuple[str, ...], ...] = ((), ())  # the observers for which that holds
+
+    def labels(self, side: int) -> dict[str, str]:
+        return self.leakage[side].verdicts | dict.fromkeys(self.proved[side], PROVED)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "breakeven": self.breakeven.to_dict(),
             "cycles_by_cause": by_side(self.cycles_by_cause),
+            "proved": by_side(self.proved),
             "verdicts": by_side([each.verdicts for each in self.leakage]),
         }
 

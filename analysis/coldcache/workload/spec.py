@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coldcache.workload.calls import ByteRange, FunctionCall
+from coldcache.workload.declassify import Declassification
 
 Sizes = tuple[tuple[str, int], ...]  # names, each with a number of bytes
 
@@ -28,6 +29,7 @@ class Operation:
     prepare: tuple[FunctionCall, ...] = ()
     returns: int | None = None
     must_reach: tuple[str, ...] = ()
+    declassify: tuple[Declassification, ...] = ()
     until: str | None = None
     stdin: str | None = None
     message: tuple[str, ...] = ()  # the first is drawn, and the others have its size

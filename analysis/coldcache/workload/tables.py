@@ -19,6 +19,7 @@ from coldcache.workload.calls import (
     parse_word,
     split_name,
 )
+from coldcache.workload.declassify import Declassification, parse_declassification
 from coldcache.workload.spec import LENGTH, START_UP, Operation
 
 MAX_MESSAGE_BUFFERS = 4
@@ -48,6 +49,7 @@ Words = Annotated[
 Call = Annotated[FunctionCall, _quoted(parse_call, "encrypt(ctx, input, output)")]
 _Place = Annotated[str, BeforeValidator(_address)]
 _Range = Annotated[ByteRange, _quoted(parse_range, "sk[0:32]")]
+_Declassification = Annotated[Declassification, _quoted(parse_declassification, "f:return")]
 _Hex = Annotated[bytes, _quoted(lambda text: parse_bytes("value", text), "00ff")]
 
 
@@ -71,6 +73,7 @@ class CallTable(Schema):
     prepare: Annotated[tuple[Call, ...], OneOrMore] = ()
     returns: Annotated[int, PlainValidator(_word)] | None = None
     must_reach: Annotated[tuple[_Place, ...], OneOrMore] = ()
+    declassify: Annotated[tuple[_Declassification, ...], OneOrMore] = ()
     until: _Place | None = None
     stdin: str | None = None
     message: Annotated[Names, Field(max_length=MAX_MESSAGE_BUFFERS)] = ()
@@ -111,6 +114,7 @@ class CallTable(Schema):
             prepare=tuple(calls[:-1]),
             returns=self.returns,
             must_reach=self.must_reach,
+            declassify=self.declassify,
             until=self.until,
             stdin=stdin,
             message=message,

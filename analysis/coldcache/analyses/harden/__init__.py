@@ -17,14 +17,14 @@ from coldcache.analyses.leak import checked_trials
 from coldcache.analyses.leak.blame import lay_blame
 from coldcache.analyses.leak.exact import VERDICTS
 from coldcache.analyses.leak.notes import blame_notes, scope_notes
-from coldcache.analyses.leak.sampler import SECRETS, Sampler
+from coldcache.analyses.leak.sampler import SECRETS, Sampler, require_secret
 from coldcache.analyses.leak.tables import Table
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.scenario import SWITCH_FIELDS
 from coldcache.experiments.trials import DEFAULT_SEED
-from coldcache.observers import OBSERVERS, can_run_all
+from coldcache.observers import USUAL, can_run_all
 from coldcache.support.entry import entry_point
 from coldcache.support.names import choose
 from coldcache.support.progress import Progress
@@ -52,6 +52,7 @@ def harden(
     subject, at_switch = _split_switch_options(workload, options)
     _check(subject, blocks)
     secret = choose("secret", secret, SECRETS)
+    require_secret(subject)
     sampler = Sampler(subject, secret, seed, jobs, progress)
     judge = Judge(sampler, at_switch, blocks, None if trials is None else checked_trials(trials))
 
@@ -102,7 +103,7 @@ def _notes(
     for row in rows:
         yield from row.notes
     mildest = {
-        name: max((row.verdicts[name] for row in rows), key=VERDICTS.index) for name in OBSERVERS
+        name: max((row.verdicts[name] for row in rows), key=VERDICTS.index) for name in USUAL
     }
     yield from scope_notes(calm.sampler, mildest, min(row.trials for row in rows))
     yield from blame_notes(calm.sampler, calm.verdicts, tables)

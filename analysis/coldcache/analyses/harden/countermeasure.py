@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from coldcache.analyses.check.proof import PROVED
 from coldcache.analyses.leak.exact import LEAK, NONE_SEEN, worst
 
 AS_GIVEN = "as given"
@@ -23,6 +24,8 @@ class Countermeasure:
     trials: int  # the fewest behind any of the verdicts
     notes: tuple[str, ...]
     best: bool = False
+    proved: tuple[str, ...] = ()  # observers whose none-seen is also proved, for all public inputs
+    proved_with_switch: tuple[str, ...] = ()
 
     @property
     def outcomes(self) -> dict[str, str]:
@@ -32,6 +35,11 @@ class Countermeasure:
             for name, verdict in self.verdicts.items()
             for switched in [self.verdicts_with_switch[name]]
         }
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The outcomes, with "proved" where that holds with a switch and without."""
+        return self.outcomes | {n: PROVED for n in self.proved if n in self.proved_with_switch}
 
     @property
     def exposure(self) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from coldcache.analyses.check.proof import proved_observers
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve, trial_count
 from coldcache.analyses.footprint import footprint
 from coldcache.analyses.harden.countermeasure import Countermeasure
@@ -16,7 +17,7 @@ from coldcache.engines.simulate import simulate
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.scenario import SWITCH_FIELDS
 from coldcache.experiments.trials import draw_trials
-from coldcache.observers import OBSERVERS
+from coldcache.observers import OBSERVERS, USUAL
 
 _FEWER_THAN_LEAK = 4  # times the trials, since there are a dozen tests to run
 
@@ -69,6 +70,8 @@ class Judge:
             verdicts_with_switch=switched.verdicts,
             trials=trials,
             notes=tuple(dict.fromkeys(filter(None, notes))),
+            proved=proved_observers(calm.sampler, calm.verdicts),
+            proved_with_switch=proved_observers(switched.sampler, switched.verdicts),
         )
 
     def _test(self, subject: Experiment) -> Test:
@@ -76,7 +79,7 @@ class Judge:
         trials = self.trials or max(
             sampler.default_trials() // _FEWER_THAN_LEAK, FEWEST_DEFAULT_TRIALS
         )
-        return Test(sampler, exact_test(sampler, list(OBSERVERS.values()), trials))
+        return Test(sampler, exact_test(sampler, [OBSERVERS[name] for name in USUAL], trials))
 
     def _cycles(self, subject: Experiment) -> tuple[float, Sequence[str]]:
         sampler = self.sampler

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from coldcache.analyses.check.proof import PROVED
 from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH, Countermeasure
 from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN
 from coldcache.experiments.experiment import Experiment
@@ -17,6 +18,7 @@ _CELLS = {  # text, its colour, and the ground
     LEAK_ON_SWITCH: ("leak on\nswitch", style.INK, style.ORANGE),
     INCONCLUSIVE: ("no\nverdict", style.INK, style.PALE),
     NONE_SEEN: ("none\nseen", style.INK, style.SKY),
+    PROVED: ("proved", "white", style.BLUE),
 }
 
 
@@ -48,7 +50,7 @@ def _draw_cycles(axes: Axes, rows: list[Countermeasure]) -> None:
 
 def _draw_verdicts(axes: Axes, rows: list[Countermeasure]) -> None:
     for y, row in enumerate(rows):
-        for x, outcome in enumerate(row.outcomes.values()):
+        for x, outcome in enumerate(row.labels.values()):
             text, ink, ground = _CELLS[outcome]
             axes.barh(y, 0.94, 0.9, left=x - 0.47, color=ground)
             axes.text(

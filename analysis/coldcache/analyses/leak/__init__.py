@@ -18,7 +18,7 @@ from coldcache.analyses.leak.noisy import noisy_tests
 from coldcache.analyses.leak.notes import blame_notes, measure_notes, scope_notes
 from coldcache.analyses.leak.overlap import overlap_caveat, time_under_overlap
 from coldcache.analyses.leak.result import Leakage
-from coldcache.analyses.leak.sampler import MAX_TRIALS, SECRETS, Sampler
+from coldcache.analyses.leak.sampler import MAX_TRIALS, SECRETS, Sampler, require_secret
 from coldcache.analyses.leak.victim import SimulatedVictim
 from coldcache.analyses.leak.witness import witness
 from coldcache.ciphers import CIPHERS
@@ -26,7 +26,7 @@ from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
-from coldcache.observers import OBSERVERS, find_observer, is_available
+from coldcache.observers import OBSERVERS, USUAL, find_observer, is_available
 from coldcache.observers.base import Observer
 from coldcache.support.entry import entry_point
 from coldcache.support.names import choose
@@ -64,6 +64,7 @@ def leak(
     chosen = _choose_observers(observers, subject)
     _check_noise(noise, chosen, verdicts_only)
     secret = choose("secret", secret, SECRETS)
+    require_secret(subject)
     sampler = Sampler(subject, secret, seed, jobs, progress, blocks, float(noise), key, input)
     if trials is None:
         trials = sampler.default_trials()
@@ -105,7 +106,7 @@ def checked_trials(trials: int) -> int:
 
 def _choose_observers(names: str | Sequence[str] | None, subject: Experiment) -> list[Observer]:
     if not names:
-        return [observer for observer in OBSERVERS.values() if is_available(observer, subject)]
+        return [OBSERVERS[name] for name in USUAL if is_available(OBSERVERS[name], subject)]
     named = {
         find_observer(name, subject) for name in ([names] if isinstance(names, str) else names)
     }

@@ -1,15 +1,19 @@
 """The exact test: two runs that differ only in the secret, and look different, prove a leak."""
 
+import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
-from coldcache.analyses.leak.pairs import edge_pairs, random_pairs, select
+from coldcache.analyses.leak.pairs import edge_pairs, random_pairs, select, steered_pairs
 from coldcache.analyses.leak.sampler import Sampler
+from coldcache.analyses.tracking import may_declassify, track
 from coldcache.errors import GuestError
 from coldcache.experiments.trials import Trials
+from coldcache.observers import OBSERVERS
 from coldcache.observers.base import Observer, needs_events
 from coldcache.observers.digests import Seen
 
@@ -25,6 +29,10 @@ _EXAMPLES = 512  # of each sort of pair, kept for each observer to lay blame wit
 # many instructions, with these few.
 _ENOUGH_PAIRS = 4096
 _ENOUGH_WORK, _FEW_EXAMPLES = 1 << 28, 4
+_DECLASSIFIED = (
+    "Pairs of runs that declassified different values are no evidence, and are left out. "
+    "`coldcache check` needs no pairs."
+)
 
 
 def worst(verdicts: Iterable[str]) -> str:
@@ -33,7 +41,7 @@ def worst(verdicts: Iterable[str]) -> str:
 
 def probability_ruled_out(trials: int) -> float:
     """A leak that shows in a larger share of pairs escapes `trials` under 5% of the time."""
-    return float(-np.expm1(np.log(1 - CONFIDENCE) / trials))
+    return float(-np.expm1(np.log(1 - CONFIDENCE) / trials)) if trials else 1.0
 
 
 @dataclass
@@ -45,15 +53,15 @@ class Tally:
     examples: list[Trials] = field(default_factory=list)
     plainest: Trials | None = None  # a pair whose totals differ too, which reads best as a witness
 
-    def add(self, pairs: Trials, views: Seen) -> None:
-        differing = np.flatnonzero(views.pairs_differ())
+    def add(self, pairs: Trials, views: Seen, comparable: NDArray[np.bool_]) -> None:
+        differing = np.flatnonzero(views.pairs_differ() & comparable)
         if len(kept := differing[: max(0, _EXAMPLES - self.differing)]):
             self.examples.append(select(pairs, kept))
             if self.plainest is None:
                 totals = views.totals()
                 plain = kept[totals[2 * kept] != totals[2 * kept + 1]]
                 self.plainest = select(pairs, plain[:1]) if len(plain) else None
-        self.pairs += len(pairs) // 2
+        self.pairs += int(comparable.sum())
         self.differing += len(differing)
 
     def is_settled(self, instructions: int) -> bool:
@@ -98,6 +106,9 @@ def exact_test(sampler: Sampler, observers: Sequence[Observer], trials: int) -> 
             ) from None
     tallies = {each: evidence[each.name].random for each in observers}
     _tally(sampler, "random pairs", trials, partial(random_pairs, sampler), tallies, _FIRST_RUNS)
+    tallies = {e: evidence[e.name].edge for e in observers if evidence[e.name].verdict != LEAK}
+    if tallies and (steered := steered_pairs(sampler)) is not None:
+        _tally(sampler, "steered pairs", len(steered) // 2, partial(select, steered), tallies)
     unmet = tuple(sampler.unmet())
     sampler.watched.notes.update(dict.fromkeys(unmet))
     return {name: replace(each, unmet=unmet) for name, each in evidence.items()}
@@ -119,5 +130,18 @@ def _tally(
             break
         pairs = draw(span)
         seen = sampler.watch(unsettled, pairs, valid)
+        comparable = _comparable(sampler, pairs)
         for each in unsettled:
-            tallies[each].add(pairs, seen[each.name])
+            tallies[each].add(pairs, seen[each.name], comparable)
+
+
+def _comparable(sampler: Sampler, pairs: Trials) -> NDArray[np.bool_]:
+    """Two runs that declassify different values may rightly look different."""
+    if not may_declassify(sampler.pilot.guest):
+        return np.ones(len(pairs) // 2, bool)
+    answers = track(sampler.experiment, OBSERVERS["exact"], pairs, sampler.jobs).answers
+    values = [each.declassified[-1:] for each in answers]
+    alike = np.array([*map(operator.eq, values[::2], values[1::2])], bool)
+    if not alike.all():
+        sampler.watched.notes[_DECLASSIFIED] = None
+    return alike

@@ -41,13 +41,18 @@ class Exposure:
     @property
     def probability_ruled_out(self) -> float | None:
         """The share of random pairs that a leak, if there is one, stays under."""
-        is_void = self.verdict == INCONCLUSIVE and self.caveat  # the trials may have tested nothing
+        is_void = self.verdict == INCONCLUSIVE and (self.caveat or not self.trials)
         return None if self.verdict == LEAK or is_void else probability_ruled_out(self.trials)
 
     @property
     def first_round_key_bits(self) -> float | None:
         has_curve = self.name == "address" and self.key_curves
         return self.key_curves[0].recovered_bits if has_curve else None
+
+    @property
+    def traces_to_key(self) -> int | None:
+        """The fewest with which any analysis found the whole key."""
+        return min(filter(None, (curve.traces_to_key for curve in self.key_curves)), default=None)
 
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self)
@@ -58,6 +63,7 @@ class Exposure:
             fields["first_round_key_bits"] = self.first_round_key_bits
         return fields | {
             "probability_ruled_out": self.probability_ruled_out,
+            "traces_to_key": self.traces_to_key,
             "confidence": CONFIDENCE,
         }
 

@@ -1,7 +1,7 @@
 """From blamed instructions to findings, one for each source line."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -49,15 +49,23 @@ def describe(
     blamed: Mapping[str, set[Site]], chains: Sequence[Calls], regions: Regions, guest: Guest
 ) -> tuple[tuple[Finding, ...], tuple[Table, ...]]:
     """The findings and the tables for the sites that each observer sees, the most seen first."""
-
-    def seen_by(sites: Iterable[Site]) -> tuple[str, ...]:
-        chosen = set(sites)
-        return tuple(name for name in OBSERVERS if chosen & blamed.get(name, set()))
-
-    sites = sorted(
-        set().union(*blamed.values()),
-        key=lambda site: (-len(seen_by([site])), site.pc, site.region or 0, chains[site.chain]),
+    findings = sorted(
+        (finding for finding, _ in by_line(blamed, chains, regions, guest)),
+        key=lambda item: (-len(item.observers), item.file or "", item.line or 0, item.address),
     )
+    table_at = cache(regions.table)
+    by_table: dict[Table, list[Site]] = defaultdict(list)
+    for site in _in_order(blamed, chains):
+        if site.region is not None:
+            by_table[table_at(site.region)].append(site)
+    tables = [replace(table, observers=_seen_by(uses, blamed)) for table, uses in by_table.items()]
+    return tuple(findings), tuple(tables)
+
+
+def by_line(
+    blamed: Mapping[str, set[Site]], chains: Sequence[Calls], regions: Regions, guest: Guest
+) -> Iterator[tuple[Finding, list[Site]]]:
+    sites = _in_order(blamed, chains)
     indexed = {site.region for site in sites if site.region is not None}
     tables = {region: regions.table(region) for region in indexed}
     places_at = cache(partial(places, guest.image))
@@ -65,21 +73,23 @@ def describe(
         site: [place for pc in (site.pc, *chains[site.chain][::-1]) for place in places_at(pc)]
         for site in sites
     }
-    by_line: dict[object, list[Site]] = defaultdict(list)
-    by_table: dict[Table, list[Site]] = defaultdict(list)
+    groups: dict[Hashable, list[Site]] = defaultdict(list)
     for site in sites:
-        by_line[_line_of(site, own_place(stacks[site]))].append(site)
-        if site.region is not None:
-            by_table[tables[site.region]].append(site)
-    findings = [
-        _finding(group, seen_by(group), stacks[group[0]], tables, guest)
-        for group in by_line.values()
-    ]
-    findings.sort(
-        key=lambda item: (-len(item.observers), item.file or "", item.line or 0, item.address)
+        groups[_line_of(site, own_place(stacks[site]))].append(site)
+    for group in groups.values():
+        yield _finding(group, _seen_by(group, blamed), stacks[group[0]], tables, guest), group
+
+
+def _seen_by(sites: Iterable[Site], blamed: Mapping[str, set[Site]]) -> tuple[str, ...]:
+    chosen = set(sites)
+    return tuple(name for name in OBSERVERS if chosen & blamed.get(name, set()))
+
+
+def _in_order(blamed: Mapping[str, set[Site]], chains: Sequence[Calls]) -> list[Site]:
+    return sorted(
+        set().union(*blamed.values()),
+        key=lambda it: (-len(_seen_by([it], blamed)), it.pc, it.region or 0, chains[it.chain]),
     )
-    seen_tables = [replace(table, observers=seen_by(uses)) for table, uses in by_table.items()]
-    return tuple(findings), tuple(seen_tables)
 
 
 def _line_of(site: Site, own: Place) -> Hashable:

@@ -11,7 +11,7 @@ from coldcache.analyses.leak.sampler import Sampler
 from coldcache.analyses.leak.tables import Table
 from coldcache.engines.simulate import measure
 from coldcache.machine.model import Machine
-from coldcache.observers import OBSERVERS, is_available
+from coldcache.observers import OBSERVERS, USUAL, is_available
 from coldcache.workload.block_cipher import DIRECTIONS
 
 
@@ -19,7 +19,7 @@ def scope_notes(sampler: Sampler, verdicts: Mapping[str, str], trials: int) -> I
     subject = sampler.experiment
     machine, scenario = subject.machine, subject.scenario
     unseen = {name for name, verdict in verdicts.items() if verdict == NONE_SEEN}
-    if absent := [name for name, each in OBSERVERS.items() if not is_available(each, subject)]:
+    if absent := [name for name in USUAL if not is_available(OBSERVERS[name], subject)]:
         yield f"{sampler.engine.name} gives counts only, so {', '.join(absent)} are left out."
     if INCONCLUSIVE in verdicts.values() and trials < FEWEST_TRIALS:
         yield f"Too few trials to say none-seen. Raise --trials to at least {FEWEST_TRIALS}."
@@ -124,6 +124,8 @@ def measure_notes(sampler: Sampler, exposures: Mapping[str, Exposure]) -> Iterat
     subject = sampler.experiment
     if subject.cipher and subject.scenario.phase == "setup":
         yield "The key-bit analyses need a block, so --phase setup has none."
+    elif subject.cipher and subject.key_bytes > 16:
+        yield "One round key does not give a key of over 128 bits, so traces_to_key is not sought."
     for name, exposure in exposures.items():
         if exposure.welch and exposure.welch.detected and exposure.verdict != LEAK:
             yield (

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.leak.sampler import Sampler, Stream
+from coldcache.analyses.leak.steering import steered
 from coldcache.engines.measurements import EventKind, Events
 from coldcache.engines.simulate import stream_events
 from coldcache.experiments.trials import Bytes, Trials, pin
@@ -38,6 +39,14 @@ def edge_pairs(sampler: Sampler, count: int) -> Trials:
     if sampler.key is None and sampler.input is None:
         pin(sampler.experiment, firsts, secrets=True)
     others = sampler.draw(Stream.EDGES, range(count, 2 * count))
+    return _interleave(firsts, sampler.with_secrets(firsts, others))
+
+
+def steered_pairs(sampler: Sampler) -> Trials | None:
+    """Pairs whose first run passes a comparison with a secret."""
+    if (firsts := steered(sampler)) is None:
+        return None
+    others = sampler.draw(Stream.OTHER_SECRETS, range(len(firsts)))
     return _interleave(firsts, sampler.with_secrets(firsts, others))
 
 

@@ -56,6 +56,7 @@ class Leakage(LeakFigures):
                 **attributes(each, "verdict", "trials", "differing", "probability_ruled_out"),
                 "information_bits": each.information and each.information.bits,
                 "key_bits": max((curve.recovered_bits for curve in each.key_curves), default=None),
+                "traces_to_key": each.traces_to_key,
             }
             for name, each in self.observers.items()
         )

@@ -88,7 +88,6 @@ class Sampler:
 
     def __post_init__(self) -> None:
         subject = self.experiment
-        require_secret(subject)
         if self.secret != "key" and not subject.operation.is_cipher:
             raise InputError(f"--secret is a block cipher's. For {subject.op}, `secret` decides.")
 
@@ -140,7 +139,7 @@ class Sampler:
     def _runs_in_memory(self) -> int:
         contents = self.experiment.contents
         drawn = 2 * contents.secret_bytes + self.blocks * contents.public_bytes
-        return max(1, _BATCH_BYTES // drawn)
+        return max(1, _BATCH_BYTES // max(1, drawn))
 
     @property
     def engine(self) -> Abilities:

@@ -1,5 +1,6 @@
 """Findings as SARIF 2.1.0, which code-scanning services read."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -10,6 +11,7 @@ from coldcache.analyses.leak.exact import INCONCLUSIVE, NONE_SEEN
 from coldcache.analyses.leak.figures import Exposure, LeakFigures
 from coldcache.analyses.leak.findings import Finding
 from coldcache.program.source_lines import Frame
+from coldcache.workload.spec import Workload
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -26,15 +28,15 @@ class _Rule(NamedTuple):
 _RULES = {
     ADDRESS: _Rule(
         "A secret decides which memory is read or written.",
-        "Two runs that differ only in the secret load or store at different addresses here, and an "
-        "observer of the cache or of the time can tell them apart.",
+        "The address of this load or store depends on the secret, in a way that an observer of the "
+        "cache or of the time may see.",
         "Compute the value, or read the whole table and select with a mask. `coldcache harden` "
         "shows what preloading, routing or locking the table costs, and what each leaves exposed.",
     ),
     BRANCH: _Rule(
         "A secret decides which instructions run.",
-        "Two runs that differ only in the secret take different paths here, or in a library "
-        "routine that this line calls, and an observer can tell them apart.",
+        "The path that is taken here, or in a library routine that this line calls, depends on the "
+        "secret in a way that an observer may see.",
         "Compute both outcomes and select with a mask. Replace a division by a multiplication, and "
         "a comparison that ends early by one that reads every byte.",
     ),
@@ -56,22 +58,29 @@ _RULES = {
         "Run `coldcache leak` on the built-in engine, which finds the line.",
     ),
     INCONCLUSIVE: _Rule(
-        "There is no verdict: too few trials, or a call that did not do what is expected.",
-        "No two runs looked different, but the sample does not rule a leak out.",
-        "Run `coldcache leak` again with more --trials, or with input that the call accepts.",
+        "There is no verdict: too few trials, a limit, or a call that did not do what is expected.",
+        "What was run does not rule a leak out.",
+        "Run it again with more --trials, or with input that the call accepts.",
     ),
 }
 
 
 def sarif_log(result: LeakFigures) -> dict[str, Any]:
     located = {name for finding in result.findings for name in finding.observers}
-    results = [_finding_result(finding, result) for finding in result.findings]
+    results = [finding_result(each, result.experiment.workload) for each in result.findings]
     # A log with no results reads as a clean bill, so any other verdict must leave one.
     results += [
         _observer_result(exposure, result)
         for name, exposure in result.observers.items()
         if exposure.verdict != NONE_SEEN and name not in located
     ]
+    properties = {"experiment": result.experiment.arguments(), "verdicts": result.verdicts}
+    return log_of(results, result.notes, properties)
+
+
+def log_of(
+    results: list[dict[str, Any]], notes: Iterable[str], properties: dict[str, Any]
+) -> dict[str, Any]:
     rules = [
         {
             "id": name,
@@ -81,25 +90,24 @@ def sarif_log(result: LeakFigures) -> dict[str, Any]:
         }
         for name, rule in _RULES.items()
     ]
-    notes = [{"level": "note", "message": _message(note)} for note in dict.fromkeys(result.notes)]
+    said = [{"level": "note", "message": _message(note)} for note in dict.fromkeys(notes)]
     run = {
         "tool": {"driver": {"name": "coldcache", "version": __version__, "rules": rules}},
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": said}],
         "results": results,
-        "properties": {"experiment": result.experiment.arguments(), "verdicts": result.verdicts},
+        "properties": properties,
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _finding_result(finding: Finding, result: LeakFigures) -> dict[str, Any]:
-    workload = result.experiment.workload
+def finding_result(finding: Finding, workload: Workload, remark: str = "") -> dict[str, Any]:
     place = _location(finding.file or workload.elf or workload.path, finding.line)
     place["physicalLocation"]["address"] = {"absoluteAddress": finding.address}
     place["logicalLocations"] = [{"name": finding.function, "kind": "function"}]
     table = f" It indexes {', '.join(finding.symbols)}." if finding.symbols else ""
     text = (
         f"{_RULES[finding.kind].summary}{table} The instruction is `{finding.instruction}` at "
-        f"{finding.offset}. Seen by: {', '.join(finding.observers)}."
+        f"{finding.offset}. Seen by: {', '.join(finding.observers)}.{remark}"
     )
     callers = [
         {"id": number, "message": _message(f"Inlined in {frame.function}.")}
@@ -112,12 +120,12 @@ def _finding_result(finding: Finding, result: LeakFigures) -> dict[str, Any]:
         "message": _message(text),
         "locations": [place],
         "relatedLocations": callers,
-        "stacks": [{"frames": [{"location": _frame(frame)} for frame in finding.stack]}],
+        "stacks": [{"frames": [{"location": frame_location(frame)} for frame in finding.stack]}],
         "properties": {"observers": list(finding.observers), "symbols": list(finding.symbols)},
     }
 
 
-def _frame(frame: Frame) -> dict[str, Any]:
+def frame_location(frame: Frame) -> dict[str, Any]:
     function = {"logicalLocations": [{"name": frame.function, "kind": "function"}]}
     return function | (_location(frame.file, frame.line) if frame.file else {})
 
@@ -125,13 +133,19 @@ def _frame(frame: Frame) -> dict[str, Any]:
 def _observer_result(exposure: Exposure, result: LeakFigures) -> dict[str, Any]:
     rule = _UNLOCATED if exposure.witness else INCONCLUSIVE
     commands = [run.command for run in exposure.witness or ()] or [exposure.caveat or ""]
+    level = "error" if exposure.witness else "warning"
+    return plain_result(rule, level, exposure.name, commands, result.experiment.workload)
+
+
+def plain_result(
+    rule: str, level: str, title: str, lines: Iterable[str], workload: Workload
+) -> dict[str, Any]:
+    """One that has no source line."""
     return {
         "ruleId": rule,
-        "level": "error" if exposure.witness else "warning",
-        "message": _message(
-            "\n".join([f"{exposure.name}: {_RULES[rule].summary}", *commands]).strip()
-        ),
-        "locations": [_location(result.experiment.workload.path, None)],
+        "level": level,
+        "message": _message("\n".join([f"{title}: {_RULES[rule].summary}", *lines]).strip()),
+        "locations": [_location(workload.path, None)],
     }
 
 

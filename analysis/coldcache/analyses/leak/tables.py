@@ -40,8 +40,11 @@ class Regions:
     def touch(self, *logs: Log) -> None:
         """Remembers these accesses, which give a region with no symbol its extent."""
         for log in logs:
-            self._reached += [log["address"].copy(), log["address"] + log["size"] - 1]
-            self._unsorted += len(log)
+            self.reach(np.concatenate([log["address"], log["address"] + log["size"] - 1]))
+
+    def reach(self, addresses: NDArray[np.uint32]) -> None:
+        self._reached.append(addresses)
+        self._unsorted += len(addresses)
         if self._unsorted > max(_FEWEST_TO_SORT, len(self._reached[0])):
             self._reached, self._unsorted = [np.unique(np.concatenate(self._reached))], 0
 

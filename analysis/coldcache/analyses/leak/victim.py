@@ -24,6 +24,7 @@ class SimulatedVictim:
         self.op = sampler.experiment.op
         self.key = self._sampler.draw_pinned(Stream.PAIRS, range(1)).keys
         self.input_bytes = sampler.experiment.block_bytes
+        self.line_bytes = sampler.experiment.machine.line_size()
         self.data_sets = places(sampler.experiment.machine, "dcache")
 
     def rng(self, *, profiling: bool) -> np.random.Generator:
@@ -32,18 +33,24 @@ class SimulatedVictim:
     def profiling_keys(self, count: int) -> Bytes:
         return self._draw(range(count), profiling=True).keys
 
-    def loads(self, inputs: Bytes, wanted: Lines | None, *, profiling: bool) -> tuple[Lines, Lines]:
-        trials, rows = self._draw(range(len(inputs)), profiling=profiling), []
-        trials.inputs[:, 0] = inputs
-        for span in self._sampler.batches("first-round lookups", len(trials), events=True):
+    def loads(
+        self, inputs: Bytes, wanted: Lines | None, unit: int, *, profiling: bool
+    ) -> tuple[Lines, Lines]:
+        trials, rows = self._given(inputs, profiling=profiling), []
+        for span in self._sampler.batches("table lookups", len(trials), events=True):
             for log in self._first_loads(trials[span.start : span.stop]):
                 accesses, addresses = _accesses(log)
                 wanted = accesses if wanted is None else wanted
                 found = np.searchsorted(accesses, wanted).clip(max=len(accesses) - 1)
-                lines = addresses[found] // self._sampler.experiment.machine.line_size()
+                lines = addresses[found] // unit
                 rows.append(np.where(accesses[found] == wanted, lines, ABSENT).astype(np.int32))
         assert wanted is not None
         return wanted, np.array(rows)
+
+    def reloaded(self, inputs: Bytes) -> list[Lines]:
+        sampler, trials = self._sampler, self._given(inputs, profiling=False)
+        views = watch(sampler.experiment, [OBSERVERS["reload"]], trials, sampler.jobs)[0]["reload"]
+        return [views[row].astype(np.int64) // self.line_bytes for row in range(len(trials))]
 
     def traces(self, observer: str, stops: Sequence[int]) -> Iterator[tuple[Traces, bool]]:
         sampler, chosen, rng = self._sampler, OBSERVERS[observer], self.rng(profiling=False)
@@ -59,13 +66,18 @@ class SimulatedVictim:
                 traces = Traces(trials.inputs[part, 0], measured.outputs[part, 0], rows[part])
                 yield traces, span.start + end in stops
 
+    def _given(self, inputs: Bytes, *, profiling: bool) -> Trials:
+        trials = self._draw(range(len(inputs)), profiling=profiling)
+        trials.inputs[:, 0] = inputs
+        return trials
+
     def _draw(self, span: range, *, profiling: bool) -> Trials:
         if profiling:
             return self._sampler.draw(Stream.PROFILE, span)
         return self._sampler.draw(Stream.TRACES, span, key=bytes(self.key[0]))
 
     def _first_loads(self, trials: Trials) -> list[Log]:
-        """Among them are those of a cipher's first round."""
+        """Among them are those of a cipher's outer rounds."""
         parts: list[list[Log]] = [[] for _ in range(len(trials))]
 
         def hear(first: int, events: Events) -> None:

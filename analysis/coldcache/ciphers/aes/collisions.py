@@ -45,7 +45,21 @@ class Collisions:
         chosen = (tree + tree.T)[_FIRSTS, _SECONDS] > 0
         return 8 + bits_left(kept[chosen], (round_key[_FIRSTS] ^ round_key[_SECONDS])[chosen])
 
-    def _scores(self) -> NDArray[np.float64]:
+    def guesses(self) -> Bytes:
+        """The 256 keys that fit the quickest differences, on the 15 surest links."""
+        from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
+
+        scores = self._scores(widths=1)
+        costs, differences = np.zeros((2, BLOCK_BYTES, BLOCK_BYTES))
+        costs[_FIRSTS, _SECONDS] = 1 / (1 + scores.max(axis=1))
+        differences[_FIRSTS, _SECONDS] = differences[_SECONDS, _FIRSTS] = scores.argmax(axis=1)
+        order, parents = breadth_first_order(minimum_spanning_tree(costs), 0, directed=False)
+        key = np.zeros(BLOCK_BYTES, np.uint8)
+        for byte in order[1:]:
+            key[byte] = key[parents[byte]] ^ int(differences[parents[byte], byte])
+        return key ^ np.arange(256, dtype=np.uint8)[:, None]
+
+    def _scores(self, widths: int = 8) -> NDArray[np.float64]:
         """How much quicker than the mean each difference is, or its best run of neighbours.
 
         Runs of 1 to 128 are tried, since the number of entries in a line is not assumed.
@@ -54,7 +68,7 @@ class Collisions:
         mean = total.real / total.imag
         variance = self._squares / total.imag - mean**2
         scores = np.zeros(self._sums.shape)
-        for width in 1 << np.arange(8) if variance > 0 else ():
+        for width in 1 << np.arange(widths) if variance > 0 else ():
             sums = self._sums.reshape(len(scores), -1, width).sum(axis=2)
             counts = np.maximum(sums.imag, 1)
             saved = (mean * counts - sums.real) / np.sqrt(variance * counts)

@@ -1,6 +1,7 @@
 """The round keys that AES adds to its input and to its output, by FIPS 197's KeyExpansion."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,6 +26,19 @@ def outer_round_keys(keys: Bytes, op: str) -> tuple[Bytes, Bytes]:
         words.append(word ^ words[-key_words])
     first, last = np.hstack(words[:4]), np.hstack(words[-4:])
     return (first, last) if op == "encrypt" else (last, first)
+
+
+def key_from_last(round_keys: Bytes, op: str) -> Bytes:
+    """The 128-bit keys, a row each, with which `op` uses these round keys last."""
+    if op == "decrypt":
+        return round_keys
+    words = np.split(round_keys, 4, axis=1)
+    for constant in tables.powers(2, 10)[::-1]:
+        words[1:] = [later ^ earlier for earlier, later in pairwise(words)]
+        mixed = _sbox()[np.roll(words[3], -1, axis=1)]
+        mixed[:, 0] ^= constant
+        words[0] = words[0] ^ mixed
+    return np.hstack(words)
 
 
 @cache

@@ -3,14 +3,20 @@ from typing import Any
 
 import typer
 
+from coldcache.analyses.check.proof import PROVED
 from coldcache.analyses.harden import harden
-from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH
+from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH, Countermeasure
 from coldcache.analyses.harden.result import Hardening
-from coldcache.analyses.leak.exact import probability_ruled_out
+from coldcache.analyses.leak.exact import NONE_SEEN, probability_ruled_out
 from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.options import Secret, TrialCount, WorkloadArgument
 from coldcache.cli.output import print_table, say
 from coldcache.experiments.options import GEM5_OPTIONS
+
+
+def _label(row: Countermeasure, name: str) -> str:
+    is_proved_until_switch = name in row.proved and row.labels[name] == NONE_SEEN
+    return f"{PROVED} †" if is_proved_until_switch else row.labels[name]
 
 
 def _print_result(result: Hardening) -> None:
@@ -23,7 +29,7 @@ def _print_result(result: Hardening) -> None:
     rows = [
         (
             f"{'*' if row.best else ' '} {row.name}",
-            *row.outcomes.values(),
+            *(_label(row, name) for name in row.labels),
             round(row.cycles),
             f"{row.cycles / given.cycles - 1:+.0%}",
             row.bytes,
@@ -36,8 +42,12 @@ def _print_result(result: Hardening) -> None:
     say()
     say("* A best trade-off: no row beats it in cycles, bytes or exposure without losing in one.")
     say("'leak on switch' takes a context switch in mid-block.")
+    if any(row.proved for row in result.rows):
+        say(
+            "'proved' is for every secret and input, in the model. † With a switch, only none-seen."
+        )
     say(
-        f"Each verdict rests on {trials:,} trials or more, which rule out a leak in over "
+        f"Each other verdict rests on {trials:,} trials or more, which rule out a leak in over "
         f"{100 * probability_ruled_out(trials):.2g}% of them. For source lines and witnesses:"
     )
     secret = [] if result.secret == "key" else ["--secret", result.secret]

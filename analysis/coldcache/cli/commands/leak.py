@@ -8,15 +8,16 @@ import typer
 from coldcache.analyses.leak import leak
 from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK
 from coldcache.analyses.leak.figures import Exposure
-from coldcache.analyses.leak.findings import Finding
 from coldcache.analyses.leak.noisy import NoisyTest
 from coldcache.analyses.leak.result import Leakage
 from coldcache.analyses.statistics.information import Information
 from coldcache.cli.analysis_command import analysis_command
+from coldcache.cli.findings import finding_row
 from coldcache.cli.options import Secret, TrialCount, WorkloadArgument, flag
 from coldcache.cli.output import EXIT_FOUND, EXIT_INCONCLUSIVE, print_table, say
 from coldcache.observers import OBSERVERS
 from coldcache.support.files import check_writable, write_text
+from coldcache.support.text import counted
 
 _OBSERVERS = "|".join(OBSERVERS)
 _EXIT_CODES = {LEAK: EXIT_FOUND, INCONCLUSIVE: EXIT_INCONCLUSIVE}
@@ -36,7 +37,8 @@ def _print_result(result: Leakage) -> None:
     if result.findings:
         say()
         columns = ["Where", "Function", "Kind", "Table", "Seen by", "Instruction"]
-        print_table(columns, map(_finding_row, result.findings), text_columns=len(columns))
+        listed = (finding_row(each, " ".join(each.observers)) for each in result.findings)
+        print_table(columns, listed, text_columns=len(columns))
     for name, exposure in result.observers.items():
         if lines := list(_details(exposure)):
             say(f"\n{name} sees {OBSERVERS[name].sees}", bold=True)
@@ -53,25 +55,12 @@ def _evidence(exposure: Exposure) -> str:
             f"none of {exposure.trials:,} random trials"
         )
     if exposure.probability_ruled_out is None:
-        return "no trial differs, but the call did not do what its file expects: see the notes"
+        return "no trial differs, but they may have tested nothing: see the notes"
     return (
         f"none of {exposure.trials:,} trials differ: a leak in over "
         f"{100 * exposure.probability_ruled_out:.2g}% is ruled out, at 95%"
         + (f". {exposure.caveat}" if exposure.caveat else "")
     )
-
-
-def _finding_row(finding: Finding) -> list[str]:
-    where = f"{Path(finding.file).name}:{finding.line}" if finding.file else finding.location
-    more = f" (and {len(finding.addresses) - 1} more)" if len(finding.addresses) > 1 else ""
-    return [
-        where,
-        f"{finding.function}, in {finding.stack[0].function}" if finding.call else finding.function,
-        ", ".join(finding.kinds),
-        ", ".join(finding.symbols),
-        " ".join(finding.observers),
-        f"{finding.address:#x}: {finding.instruction}{more}",
-    ]
 
 
 def _details(exposure: Exposure) -> Iterator[str]:
@@ -82,6 +71,8 @@ def _details(exposure: Exposure) -> Iterator[str]:
     if exposure.verdict == LEAK:
         for curve in exposure.key_curves:
             yield f"{curve.round.capitalize()}-round {curve.analysis}: {curve.reading}."
+    if exposure.traces_to_key:
+        yield f"Whole key, tried on a known block: {counted(exposure.traces_to_key, 'trace')}."
     if exposure.witness:
         first, second = exposure.witness
         contrast = (
@@ -118,7 +109,9 @@ def _welch(test: NoisyTest) -> str:
 def command(
     workload: WorkloadArgument,
     *,
-    observer: list[str] | None = flag(_OBSERVERS, "Repeat it for several. Default: all."),
+    observer: list[str] | None = flag(
+        _OBSERVERS, "Repeat it for several. Default: the first four."
+    ),
     trials: TrialCount = None,
     secret: Secret = "key",
     noise: float = typer.Option(0.0, metavar="CYCLES", help="The timer's standard deviation."),

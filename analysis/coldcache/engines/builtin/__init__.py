@@ -17,6 +17,7 @@ from coldcache.engines.builtin.kernel import Kernel
 from coldcache.engines.event_logs import Collector
 from coldcache.engines.job import Abilities, Job
 from coldcache.engines.measurements import CAUSES, Events, Log, Measurements
+from coldcache.engines.taint import Answer, Reach
 from coldcache.experiments.experiment import EngineChoice
 from coldcache.experiments.guest import supplied_notes
 from coldcache.experiments.steps import Probe
@@ -37,7 +38,14 @@ _COUNTER_NOTE = "The code read a counter of the DWT other than CYCCNT. Those do 
 
 
 def abilities(options: EngineChoice) -> Abilities:
-    return Abilities("builtin", logs_events=True, primes=True, follows_machine=True, is_slow=False)
+    return Abilities(
+        "builtin",
+        logs_events=True,
+        primes=True,
+        follows_machine=True,
+        is_slow=False,
+        tracks_taint=True,
+    )
 
 
 def executable(options: EngineChoice) -> Path:
@@ -84,6 +92,7 @@ class _Work:
         self.counts = np.zeros((trials, job.plan.rows), _COUNTS)
         self.lost_lines = np.zeros((trials, sets), np.uint32)
         self.collector = Collector(trials) if job.events and not job.listener else None
+        self.answers: dict[int, Answer] = {}
         self.under_way: dict[int, int] = {}  # each thread's trial
 
     def run(self, batch: slice) -> None:
@@ -102,6 +111,8 @@ class _Work:
         )
         if fault is not None:
             raise explain(fault, self.job)
+        for trial, (reaches, *rest) in enumerate(self.runners[thread].take_answers(), batch.start):
+            self.answers[trial] = Answer([Reach(*each) for each in reaches], *rest)
 
     def hear(self, log: Log, trial_ends: NDArray[np.int64]) -> None:
         thread = threading.get_ident()
@@ -148,6 +159,7 @@ class _Work:
             supplied=supplied,
             reached=frozenset(visited.intersection(job.plan.watched)),
             profile=_profile(*runners) if job.profiles else None,
+            answers=tuple(answer for _, answer in sorted(self.answers.items())),
             printed=self.kernels[0].printed,
         )
 

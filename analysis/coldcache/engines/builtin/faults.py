@@ -2,7 +2,7 @@
 
 from coldcache.engines._native import Fault
 from coldcache.engines.job import Job
-from coldcache.errors import ColdcacheError, GuestError
+from coldcache.errors import ColdcacheError, GuestError, RunawayError
 from coldcache.experiments.chip import peripheral_at
 from coldcache.experiments.guest import Guest, exhaustion
 from coldcache.program.disassembly import disassemble
@@ -28,7 +28,8 @@ _FEATURES = {
 
 def explain(fault: Fault, job: Job) -> ColdcacheError:
     guest = job.polluter.guest if fault.space and job.polluter else job.guest
-    return GuestError(f"{guest.experiment.workload.reference}: {_describe(fault, guest, job)}")
+    kind = RunawayError if fault.cause == "runaway" else GuestError
+    return kind(f"{guest.experiment.workload.reference}: {_describe(fault, guest, job)}")
 
 
 def _describe(fault: Fault, guest: Guest, job: Job) -> str:

@@ -37,6 +37,7 @@ def refuse_impossible(job: Job) -> None:
         )
     lacking = {
         "give counts for each function and line (profile)": job.profiles,
+        "track taint (check)": job.question,
         "run a second address space (--polluter)": job.polluter,
         "serve a call's standard input (`stdin`)": job.guest.experiment.operation.stdin,
         "leave a peripheral uncached (--map)": job.guest.chip.plain,

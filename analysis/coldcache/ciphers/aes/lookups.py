@@ -1,19 +1,22 @@
-"""First-round analysis: each lookup there is indexed by an input byte XOR a key byte.
+"""Lookups of the outer rounds, whose index depends on a byte of the block XOR a key byte.
+
+In the first round that is the input, and only the bits that pick a line show. In the last it is
+the output, and the S-box between it and the index makes all eight bits show.
 
 Nothing is assumed of the tables. As an attacker with a copy of the binary would, we run it on
 keys of our own to learn which accesses depend on one such byte alone, and which line each value
 leads to. Guesses at the victim's key are then tried against what the observer saw.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.ciphers.aes.round_keys import BLOCK_BYTES, outer_round_keys
+from coldcache.ciphers.aes.round_keys import BLOCK_BYTES
 from coldcache.ciphers.cipher import ABSENT, Lines, Victim
-from coldcache.ciphers.key_curve import VALUES, Bytes, plausible
+from coldcache.ciphers.key_curve import VALUES, Bytes, likeliest, plausible
 
 _INDICES = VALUES[:, None] ^ VALUES  # by guess and by input byte
 
@@ -21,17 +24,19 @@ _INDICES = VALUES[:, None] ^ VALUES  # by guess and by input byte
 @dataclass(frozen=True)
 class Lookup:
     access: int  # its name in `Victim.loads`
-    input_byte: int  # a workload of two blocks has 32
+    input_byte: int  # or output byte. A workload of two blocks has 32.
     lines: Lines  # for each value of that byte XOR its key byte
 
 
-def profile(victim: Victim) -> list[Lookup]:
-    """Takes each index through every value twice, under random keys. A lookup must agree."""
+def profile(victim: Victim, inputs_for: Callable[[Bytes, Bytes], Bytes], unit: int) -> list[Lookup]:
+    """Takes each index through every value twice, under random keys. A lookup must agree.
+
+    `inputs_for` is given the keys and the indices. A line has `unit` bytes.
+    """
     rng = victim.rng(profiling=True)
     indices = np.vstack([every_value(victim, rng), every_value(victim, rng)])
-    keys = outer_round_keys(victim.profiling_keys(len(indices)), victim.op)[0]
-    inputs = indices ^ np.tile(keys, indices.shape[1] // BLOCK_BYTES)
-    accesses, lines = victim.loads(inputs, None, profiling=True)
+    inputs = inputs_for(victim.profiling_keys(len(indices)), indices)
+    accesses, lines = victim.loads(inputs, None, unit, profiling=True)
     varying = (lines != lines[0]).any(axis=0) & (lines != ABSENT).all(axis=0)
     accesses, lines = accesses[varying], lines[:, varying]
     lookups = []
@@ -48,19 +53,36 @@ def every_value(victim: Victim, rng: "np.random.Generator") -> Bytes:
 
 
 class Elimination:
-    """For `address`: a guess stays while it fits the line of every lookup."""
+    """A guess stays while the line that it predicts for every lookup was seen."""
 
     def __init__(self, lookups: Sequence[Lookup]) -> None:
         self._lookups = lookups
         self._kept = np.ones((BLOCK_BYTES, 256), bool)
 
     def add(self, blocks: Bytes, lines: Lines) -> None:
+        """`lines` has a column for each lookup."""
         for lookup, seen in zip(self._lookups, lines.T, strict=True):
-            expected = lookup.lines[_INDICES[:, blocks[:, lookup.input_byte]]]
-            self._kept[lookup.input_byte % BLOCK_BYTES] &= (expected == seen).all(axis=1)
+            self._keep(lookup, _predicted(lookup, blocks) == seen)
+
+    def add_sets(self, blocks: Bytes, touched: Sequence[Lines]) -> None:
+        """`touched` has all the lines of each run, in no order."""
+        for lookup in self._lookups:
+            runs = zip(_predicted(lookup, blocks).T, touched, strict=True)
+            self._keep(lookup, np.array([np.isin(*run) for run in runs]).T)
 
     def kept(self) -> NDArray[np.bool_]:
         return self._kept
+
+    def guesses(self) -> Bytes:
+        return likeliest(self._kept.astype(np.float64))
+
+    def _keep(self, lookup: Lookup, fits: NDArray[np.bool_]) -> None:
+        self._kept[lookup.input_byte % BLOCK_BYTES] &= fits.all(axis=1)
+
+
+def _predicted(lookup: Lookup, blocks: Bytes) -> Lines:
+    """By guess and by run."""
+    return lookup.lines[_INDICES[:, blocks[:, lookup.input_byte]]]
 
 
 class SetOccupancy:
@@ -88,6 +110,12 @@ class SetOccupancy:
             self._counts[byte] += np.bincount(blocks[:, byte], minlength=256)
 
     def kept(self) -> NDArray[np.bool_]:
+        return plausible(self._scores())
+
+    def guesses(self) -> Bytes:
+        return likeliest(np.maximum(self._scores(), 0) ** 2)
+
+    def _scores(self) -> NDArray[np.float64]:
         excess, spread = np.zeros((2, BLOCK_BYTES, 256))
         for lookup, columns in zip(self._lookups, self._columns, strict=True):
             sums, counts = self._sums[lookup.input_byte], self._counts[lookup.input_byte]
@@ -96,6 +124,6 @@ class SetOccupancy:
             predicted, key_byte = columns[_INDICES], lookup.input_byte % BLOCK_BYTES
             excess[key_byte] += sums[VALUES, predicted].sum(axis=1) - mean[predicted] @ counts
             spread[key_byte] += variance[predicted] @ counts
-        return plausible(
-            np.divide(excess, np.sqrt(spread), out=np.zeros_like(excess), where=spread > 0)
-        )
+        scores: NDArray[np.float64] = np.zeros_like(excess)
+        np.divide(excess, np.sqrt(spread), out=scores, where=spread > 0)
+        return scores

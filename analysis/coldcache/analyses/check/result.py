@@ -1,0 +1,103 @@
+"""What `check` returns."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from coldcache.analyses.check.findings import SUSPECT, CheckFinding
+from coldcache.analyses.check.proof import PROVED
+from coldcache.analyses.document import attributes, header
+from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK
+from coldcache.analyses.leak.sarif import finding_result, frame_location, log_of, plain_result
+from coldcache.experiments.experiment import Experiment
+from coldcache.support.lazy import DataFrame, data_frame
+
+VERDICTS = (LEAK, SUSPECT, INCONCLUSIVE, PROVED)  # worst first
+
+
+@dataclass(frozen=True)
+class CheckedCall:
+    experiment: Experiment = field(repr=False)
+    scope: str  # what a proof covers, or within which the findings are all that there are
+    findings: tuple[CheckFinding, ...]
+    doubts: tuple[str, ...]  # why it cannot be proved, even without them
+
+    @property
+    def workload(self) -> str:
+        return self.experiment.workload.reference
+
+    @property
+    def call(self) -> str:
+        return self.experiment.op
+
+    @property
+    def verdict(self) -> str:
+        found = [each.status for each in self.findings]
+        return min([*found, INCONCLUSIVE if self.doubts else PROVED], key=VERDICTS.index)
+
+    def to_dict(self) -> dict[str, Any]:
+        own = attributes(self, "workload", "call", "verdict", "scope", "doubts")
+        return own | {"findings": [asdict(each) for each in self.findings]}
+
+
+@dataclass(frozen=True)
+class Check:
+    """A verdict for each call: "proved", "leak", "suspect" or "inconclusive"."""
+
+    observer: str
+    calls: tuple[CheckedCall, ...]
+    seed: int
+    versions: Mapping[str, str]
+    notes: tuple[str, ...]
+
+    @property
+    def verdict(self) -> str:
+        """The worst of them, whether or not its findings are in the baseline."""
+        return min((each.verdict for each in self.calls), key=VERDICTS.index)
+
+    @property
+    def new_findings(self) -> list[CheckFinding]:
+        return [each for call in self.calls for each in call.findings if not each.known]
+
+    @property
+    def is_conclusive(self) -> bool:
+        return not any(each.doubts for each in self.calls)
+
+    def to_dict(self) -> dict[str, Any]:
+        experiments = [each.experiment.to_dict() for each in self.calls]
+        return {
+            **header(experiments, self.seed, self.versions, self.notes),
+            **attributes(self, "observer", "verdict"),
+            "calls": [each.to_dict() for each in self.calls],
+        }
+
+    def table(self) -> DataFrame:
+        """One row for each call."""
+        return data_frame(
+            attributes(each, "workload", "call", "verdict", "scope")
+            | {"findings": len(each.findings), "new": sum(not f.known for f in each.findings)}
+            for each in self.calls
+        )
+
+    def to_sarif(self) -> dict[str, Any]:
+        """The findings as a SARIF 2.1.0 log."""
+        results = [result for call in self.calls for result in _sarif_results(call)]
+        verdicts = [attributes(each, "workload", "call", "verdict", "scope") for each in self.calls]
+        return log_of(results, self.notes, {"observer": self.observer, "calls": verdicts})
+
+
+def _sarif_results(call: CheckedCall) -> Iterator[dict[str, Any]]:
+    workload, title = call.experiment.workload, f"{call.workload}, {call.call}"
+    for each in call.findings:
+        shown = "Two runs show it." if each.witness else "No two runs were found that show it."
+        result = finding_result(each, workload, f" In {title}. {shown}")
+        steps = [{"location": frame_location(frame)} for frame in each.route]
+        result["properties"] |= {"status": each.status, "secret": each.secret}
+        yield result | {
+            "level": "note" if each.known else "error",
+            "baselineState": "unchanged" if each.known else "new",
+            "partialFingerprints": {"coldcache/v1": each.fingerprint},
+            "codeFlows": [{"threadFlows": [{"locations": steps}]}],
+        }
+    if call.doubts:
+        yield plain_result(INCONCLUSIVE, "warning", title, call.doubts, workload)

@@ -1,0 +1,149 @@
+"""The attack on the first and on the last round that suits each observer.
+
+The victim takes one random block a trace, and the attack knows its input and output.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import pairwise
+
+import numpy as np
+
+from coldcache.ciphers.aes.collisions import Collisions
+from coldcache.ciphers.aes.lookups import Elimination, Lookup, SetOccupancy, every_value, profile
+from coldcache.ciphers.aes.round_keys import BLOCK_BYTES, key_from_last, outer_round_keys
+from coldcache.ciphers.cipher import Victim
+from coldcache.ciphers.key_curve import Bytes, KeyCurve, bits_left, checkpoints
+
+Analysis = Collisions | Elimination | SetOccupancy
+
+_ROUNDS = ("first", "last")
+_GUESSES_PER_DOUBLING = 4  # of the traces
+_OTHER_WAY = {"encrypt": "decrypt", "decrypt": "encrypt"}
+
+
+class Attacks:
+    def __init__(
+        self, victim: Victim, reference: Callable[[str, bytes, bytes], bytes], traces: int
+    ) -> None:
+        self._victim, self._reference, self._traces = victim, reference, traces
+        self._lookups = cache(self._profile)
+        # These 256 give each input byte every value, so more would add nothing to the first round.
+        inputs = every_value(victim, victim.rng(profiling=False))
+        self._blocks = inputs, self._apply(victim.op, victim.key.repeat(len(inputs), 0), inputs)
+
+    def by_observer(self, name: str) -> list[KeyCurve]:
+        line_bytes = self._victim.line_bytes
+        attacks: dict[str, Callable[[], list[KeyCurve]]] = {
+            "time": self._collision_timing,
+            "state": self._set_occupancy,
+            "address": partial(self._elimination, line_bytes),
+            "exact": partial(self._elimination, 1),
+            "reload": self._reloading,
+        }
+        return attacks.get(name, list)()
+
+    def _collision_timing(self) -> list[KeyCurve]:
+        first, last = Collisions(), Collisions()
+
+        def feed(stops: Sequence[int]) -> Iterator[None]:
+            for traces, is_at_stop in self._victim.traces("time", stops):
+                first.add(traces.inputs, traces.views[:, -1])
+                last.add(traces.outputs, traces.views[:, -1])
+                yield from [None] * is_at_stop
+
+        return self._curves("collision timing", (first, last), self._traces, feed)
+
+    def _set_occupancy(self) -> list[KeyCurve]:
+        victim = self._victim
+        rounds = self._lookups(victim.line_bytes)
+        first, last = (SetOccupancy(each, victim.data_sets) for each in rounds)
+
+        def feed(stops: Sequence[int]) -> Iterator[None]:
+            for traces, is_at_stop in victim.traces("state", stops):
+                first.add(traces.inputs, traces.views)
+                last.add(traces.outputs, traces.views)
+                yield from [None] * is_at_stop
+
+        return self._curves("set occupancy", (first, last), self._traces, feed)
+
+    def _elimination(self, unit: int) -> list[KeyCurve]:
+        rounds, inputs = self._lookups(unit), self._blocks[0]
+        wanted = np.array([lookup.access for each in rounds for lookup in each], np.int64)
+        lines = self._victim.loads(inputs, wanted, unit, profiling=False)[1]
+        analyses = [*map(Elimination, rounds)]
+        parts = [*zip(analyses, self._blocks, np.hsplit(lines, [len(rounds[0])]), strict=True)]
+
+        def feed(stops: Sequence[int]) -> Iterator[None]:
+            for start, stop in pairwise([0, *stops]):
+                for analysis, blocks, seen in parts:
+                    analysis.add(blocks[start:stop], seen[start:stop])
+                yield
+
+        return self._curves("elimination", analyses, len(inputs), feed)
+
+    def _reloading(self) -> list[KeyCurve]:
+        touched = self._victim.reloaded(self._blocks[0])
+        analyses = [*map(Elimination, self._lookups(self._victim.line_bytes))]
+
+        def feed(stops: Sequence[int]) -> Iterator[None]:
+            for start, stop in pairwise([0, *stops]):
+                for analysis, blocks in zip(analyses, self._blocks, strict=True):
+                    analysis.add_sets(blocks[start:stop], touched[start:stop])
+                yield
+
+        return self._curves("elimination", analyses, len(touched), feed)
+
+    def _curves(
+        self,
+        title: str,
+        analyses: Sequence[Analysis],
+        traces: int,
+        feed: Callable[[Sequence[int]], Iterable[None]],
+    ) -> list[KeyCurve]:
+        """`feed` gives both rounds' analyses their traces, and pauses at each of the stops."""
+        marks, stops = checkpoints(traces), checkpoints(traces, _GUESSES_PER_DOUBLING)
+        keys = [each[0] for each in outer_round_keys(self._victim.key, self._victim.op)]
+        remaining: list[list[float]] = [[], []]
+        found = None
+        for stop, _ in zip(stops, feed(stops), strict=True):
+            if found is None and self._gives_key(analyses[1]):
+                found = stop
+            for analysis, key, bits in zip(analyses, keys, remaining, strict=True):
+                bits += [_remaining_bits(analysis, key)] if stop in marks else []
+        return [
+            KeyCurve(name, title, tuple(marks), tuple(bits), whole)
+            for name, bits, whole in zip(_ROUNDS, remaining, (None, found), strict=True)
+        ]
+
+    def _gives_key(self, last_round: Analysis) -> bool:
+        """The attacker tries each guess on a known block. Those that must fail are skipped."""
+        if self._victim.key.shape[1] != BLOCK_BYTES:
+            return False
+        op, (known_input, known_output) = self._victim.op, (bytes(b[0]) for b in self._blocks)
+        guesses, truth = last_round.guesses(), outer_round_keys(self._victim.key, op)[1]
+        keys = key_from_last(guesses[(guesses == truth).all(axis=1)], op)
+        return any(self._reference(op, bytes(key), known_input) == known_output for key in keys)
+
+    def _profile(self, unit: int) -> list[list[Lookup]]:
+        op = self._victim.op
+
+        def keyed(side: int, keys: Bytes, indices: Bytes) -> Bytes:
+            round_keys = outer_round_keys(keys, op)[side]
+            return indices ^ np.tile(round_keys, indices.shape[1] // BLOCK_BYTES)
+
+        def leading_to(keys: Bytes, indices: Bytes) -> Bytes:
+            return self._apply(_OTHER_WAY[op], keys, keyed(1, keys, indices))
+
+        return [profile(self._victim, each, unit) for each in (partial(keyed, 0), leading_to)]
+
+    def _apply(self, op: str, keys: Bytes, blocks: Bytes) -> Bytes:
+        rows = zip(map(bytes, keys), map(bytes, blocks), strict=True)
+        joined = b"".join(self._reference(op, key, block) for key, block in rows)
+        return np.frombuffer(joined, np.uint8).reshape(blocks.shape)
+
+
+def _remaining_bits(analysis: Analysis, round_key: Bytes) -> float:
+    if isinstance(analysis, Collisions):
+        return analysis.remaining_bits(round_key)
+    return bits_left(analysis.kept(), round_key)

@@ -1,0 +1,42 @@
+"""Flush+Reload, by a process that shares the program's code and constants."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from coldcache.engines.measurements import Log, is_arithmetic
+from coldcache.engines.taint import Sight
+from coldcache.experiments.guest import Guest
+from coldcache.machine.model import Machine
+from coldcache.observers.base import SequenceObserver, View
+
+
+def constant_spans(guest: Guest) -> list[tuple[int, int]]:
+    """The address and size of each run of lines that holds code or constants."""
+    line = guest.experiment.machine.line_size()
+    ends = [(s.address & -line, s.end + line - 1 & -line) for s in guest.segments if not s.writable]
+    return [(start, end - start) for start, end in ends]
+
+
+class Reload(SequenceObserver):
+    name = "reload"
+    sight = Sight(constants=True)
+    sees = "which lines of the code and constants were touched"
+    is_set = True
+
+    def values(self, log: Log, machine: Machine) -> View:
+        lines: View = log["address"] & ~np.uint32(machine.line_size() - 1)
+        return lines
+
+    def members(self, values: View, guest: Guest) -> View:
+        spans = constant_spans(guest)
+        return values[np.any([values - np.uint32(start) < size for start, size in spans], axis=0)]
+
+    def add_share(self, so_far: int | View, log: Log, machine: Machine) -> View:
+        return np.union1d(so_far, self.values(log, machine).compress(~is_arithmetic(log)))
+
+    def summarise(self, counts: Mapping[int, int]) -> str:
+        return f"{len(counts):,} lines touched"
+
+    def spell_values(self, values: list[int]) -> str:
+        return "lines: " + " ".join(f"{line:x}" for line in values)

@@ -1,0 +1,52 @@
+// The stepper, with a tracker that looks at each instruction before and after it.
+#pragma once
+
+#include "core/stepper.hpp"
+#include "fast/decode_cache.hpp"
+#include "taint/tracker.hpp"
+
+namespace coldcache {
+
+class TaintCore final : public Core {
+  public:
+    TaintCore(const MachineConfig& config, const std::vector<Segment>& segments)
+        : hardware_(config, segments, Placement::Eager), decoded_(config, segments) {}
+
+    Hardware& hardware() override { return hardware_; }
+
+    std::optional<Tracker> tracker; // of the trial in progress
+    bool is_foreign = false;        // a polluter is running
+
+  private:
+    void run_as_foreign(bool foreign) override { Core::run_as_foreign(is_foreign = foreign); }
+
+    void run_until(uint64_t until, Task& task, const Watchers& watchers) override {
+        const bool tracks = tracker && !is_foreign && hardware_.space == 0;
+        Recorder unread;
+        while (!hardware_.stops_at(task.pc) && hardware_.now < until) {
+            if (watchers.coverage != nullptr) {
+                watchers.coverage->visit(task.pc);
+            }
+            const Decoded& it = decoded_.at(task.pc, hardware_.encoded(task.pc, task.it));
+            if (tracks) {
+                if (hardware_.config.pipeline == PipelineKind::CortexM) {
+                    hardware_.resume_pipeline(task);
+                }
+                tracker->before(it.instruction, it.cost, task);
+            }
+            step(it.instruction, it.cost, hardware_, task, unread);
+            unread.events.clear();
+            if (tracks) {
+                tracker->after(it.instruction, task);
+            }
+        }
+        if (tracker) {
+            tracker->check_evictions();
+        }
+    }
+
+    Hardware hardware_;
+    DecodeCache decoded_;
+};
+
+} // namespace coldcache

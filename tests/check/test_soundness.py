@@ -1,0 +1,119 @@
+"""Is a proof ever given where running every secret shows a difference?"""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+import random_assembly
+from bare_engine import random_memory_system
+
+import coldcache
+from coldcache.analyses.check.proof import Proof
+from coldcache.analyses.tracking import track
+from coldcache.observers import OBSERVERS
+from coldcache.observers.watching import watch_digests
+from coldcache.support.scope import Scope, within
+from coldcache.workload.catalog import load_runnable
+
+CORES = [
+    ("sa1110", "arm"),
+    ("stm32f407", "thumb-dsp"),
+    ("xscale", "arm"),
+    ("cortex-a5", "thumb-v7"),
+    ("rp2040", "thumb"),
+    ("cc2650", "thumb-2"),
+    ("cortex-a5", "arm-v7"),
+    ("arm920t", "arm"),
+    ("stm32f100", "thumb-2"),
+    ("arm7tdmi", "arm"),
+]
+PUBLIC_INPUTS = 3  # each with a seed of its own
+
+
+def write_workload(folder, draw, dialect, secret_bits):
+    (folder / "random.S").write_text(random_assembly.source(draw, dialect, secret_bits))
+    calls = (
+        f'[calls.f{i}]\nsecret = ["key"]\nrandom = ["data"]\ncall = "f{i}(key, data)"\n'
+        for i in range(len(secret_bits))
+    )
+    path = folder / "random.toml"
+    path.write_text('sources = ["random.S"]\nbuffers = { key = 2, data = 1 }\n' + "".join(calls))
+    return load_runnable(path)
+
+
+def random_scenario(draw, machine):
+    options = {"start": draw.choice(("cold", "warm"))}
+    if machine.startswith(("stm32", "rp", "cc")):
+        return options | draw.choice(({}, {}, {"ram": ["table"]}))
+    if machine == "arm7tdmi":
+        return options
+    if draw.random() < 0.6:
+        fields = random_memory_system(draw, 32)
+        kept = {k: v for k, v in fields.items() if machine == "sa1110" or "minicache" not in k}
+        options["set"] = kept
+    tables = [{}, {"preload": ["table"]}, {"preload": ["table", "pad"]}]
+    tables += [{"lock": ["table"]}] * 2 * (machine == "xscale" and "set" not in options)
+    tables += [{"route": ["table"]}] * (machine in ("sa1110", "xscale"))
+    switches = [{}] * 4 + [{"start": "polluted"}]
+    switches += [{"quantum": draw.randint(100, 400), "os": draw.choice(("none", "linux"))}]
+    return options | draw.choice(tables) | draw.choice(switches)
+
+
+def every_secret(bits, public, seed):
+    keys = np.arange(1 << bits, dtype="<u2").view(np.uint8).reshape(-1, 2)
+    inputs = np.full((len(keys), 1, 1), public, np.uint8)
+    return coldcache.Trials(keys, inputs, np.full(len(keys), seed, np.uint64))
+
+
+def shows_a_difference(subject, observer, trials):
+    seen = watch_digests(subject, [observer], trials, 1)[0][observer.name]
+    return len(set(map(seen.digest, range(len(trials))))) > 1
+
+
+def judge(draw, subject, observer, bits):
+    """Whether the program is safe, and whether it is proved. Each claim on the way is tested."""
+    count = PUBLIC_INPUTS if bits < 12 else 1
+    groups = [every_secret(bits, draw.randrange(256), draw.randrange(999)) for _ in range(count)]
+    leaks = [shows_a_difference(subject, observer, each) for each in groups]
+    ones = coldcache.Trials.join([each[np.array([draw.randrange(len(each))])] for each in groups])
+    own = [not (a.reaches or a.lost) for a in track(subject, observer, ones, 1).answers]
+    unknown = track(subject, observer, ones, 1, varies_inputs=True).answers
+    is_general = any(Proof(answer, []).is_general for answer in unknown)
+    what = (observer.name, " ".join(subject.arguments()))
+    assert not any(np.logical_and(own, leaks)), what
+    assert not (is_general and any(leaks)), what
+    return not any(leaks), is_general or all(own)
+
+
+def survey(folder, seed, programs):
+    """How many programs there were of each observer, safety and verdict."""
+    draw = random.Random(seed)
+    machine, dialect = CORES[seed % len(CORES)]
+    secret_bits = draw.choices((8, 10, 12, 16), (90, 6, 3.7, 0.3), k=programs)
+    workload = write_workload(folder, draw, dialect, secret_bits)
+    names = [name for name, o in OBSERVERS.items() if not o.sight.caches or machine != "arm7tdmi"]
+    tally, scope = Counter(), Scope()  # in which the sources are built once
+    for index, bits in enumerate(secret_bits):
+        observer = OBSERVERS[draw.choice([*names, "time", "exact"])]
+        options = random_scenario(draw, machine)
+        subject = coldcache.experiment(workload, call=f"f{index}", machine=machine, **options)
+        with within(scope):
+            tally[observer.name, *judge(draw, subject, observer, bits)] += 1
+    return tally
+
+
+def assert_both_kinds_were_common(tally, programs):
+    assert sum(count for (_, is_safe, _), count in tally.items() if not is_safe) > programs / 10
+    assert sum(count for (_, _, is_proved), count in tally.items() if is_proved) > programs / 5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_random_programs(tmp_path, seed):
+    assert_both_kinds_were_common(survey(tmp_path, seed, 40), 40)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(10, 20))
+def test_thousands_of_random_programs(tmp_path, seed):
+    assert_both_kinds_were_common(survey(tmp_path, seed, 250), 250)
