@@ -19,7 +19,7 @@ IMAGE = struct.pack("<II", RAM + 0x1000, FLASH + 9) + CODE + struct.pack("<II", 
 CYCLES = 2 + 5
 
 
-def archive(path, cases):
+def archive(path, cases, printed=b""):
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as tar:
         for number, (level, chip, image) in enumerate(cases):
@@ -28,7 +28,12 @@ def archive(path, cases):
                 "emulator_exit_addr": FLASH + 8 + 26,
                 "configuration_name": repr({"BENCHMARK_OPT_LEVEL": level, "cache_enabled": False}),
                 "mem_dump": [
-                    {"symbol_name": "cyccnt", "addr": RAM, "content": struct.pack("<I", chip)}
+                    {"symbol_name": "cyccnt", "addr": RAM, "content": struct.pack("<I", chip)},
+                    {
+                        "symbol_name": "stdout_content",
+                        "addr": FLASH + len(IMAGE),
+                        "content": printed,
+                    },
                 ],
             }
             for suffix, content in (("flash", image), ("dump", msgpack.packb(dump))):
@@ -55,6 +60,12 @@ def test_errors_are_grouped_and_failures_are_kept_apart(tmp_path):
     assert names(
         cli("silicon", tmp_path, "--machine", "stm32f100").out, "-50.0%...1 of a did not run"
     )
+
+
+@pytest.mark.parametrize(("chip", "code"), [(b"passed in 100", 0), (b"failed in 100", 2)])
+def test_what_is_printed_must_agree_but_for_its_own_cycle_count(tmp_path, chip, code):
+    archive(tmp_path / "a.tzst", [("-Os", CYCLES, IMAGE + b"passed in 99\0")], chip)
+    assert cli("silicon", tmp_path, "--machine", "stm32f100").code == code
 
 
 def test_what_is_not_such_data_is_refused(tmp_path):

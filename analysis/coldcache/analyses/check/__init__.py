@@ -6,7 +6,7 @@ went, scope.py says what was covered, and baseline.py which findings were accept
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Unpack, cast
 
 from coldcache.analyses.check.baseline import (
     Checked,
@@ -65,7 +65,8 @@ def check(
     if update_baseline and baseline is None:
         raise InputError("--update-baseline needs the file's name. Add --baseline FILE.")
     accepted = () if baseline is None else read_baseline(baseline, to_update=update_baseline)
-    listed = workloads if isinstance(workloads, tuple | list) else [workloads]
+    is_one = isinstance(workloads, str) or not isinstance(workloads, Sequence)
+    listed = cast(Sequence[Subject], [workloads] if is_one else workloads)
     notes: list[str] = []
     subjects = [subject for each in listed for subject in _calls(each, options, notes)]
     if not subjects:
@@ -130,7 +131,7 @@ def _check_call(
         return CheckedCall(sampler.experiment, "Nothing is covered.", (), (str(error),)), []
     findings = find(proof, sampler, observer)
     notes = [*sampler.watched.notes, *proof.notes, *idle_declassifiers(proof, sampler.pilot.guest)]
-    if not findings and (observer.sight.time or observer.sees_arithmetic):
+    if not findings and (observer.sight.time or observer.sight.bytes):
         notes += filter(None, [multiply_caveat(sampler, 1)])
     covered = scope(proof, sampler)
     return CheckedCall(sampler.experiment, covered, tuple(findings), tuple(proof.doubts)), notes

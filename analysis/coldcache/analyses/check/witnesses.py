@@ -24,7 +24,7 @@ def witnessed(proof: Proof, sampler: Sampler, observer: Observer) -> dict[Key, T
         for row in range(0, len(pairs), 2):
             if len(found) == len(wanted):
                 return found
-            keys = set(_differing(*answers[row : row + 2], observer)) - found.keys()
+            keys = set(_differing(answers[row], answers[row + 1], observer)) - found.keys()
             pair = pairs[row : row + 2]
             if keys and sampler.watch([observer], pair)[observer.name].pairs_differ()[0]:
                 found |= dict.fromkeys(keys, pair)

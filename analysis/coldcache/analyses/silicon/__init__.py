@@ -1,5 +1,6 @@
 """A machine's cycles against those that CMEmu's authors read from a real chip."""
 
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,7 @@ LEVELS = ("Os", "O3")
 _CYCLES = "cyccnt"
 _LEVEL = "BENCHMARK_OPT_LEVEL"
 _PRINTED = "stdout_content"
+_PRINTED_CYCLES = re.compile(rb"(?<=passed in |failed in )\d+|\0")  # and the unused end
 
 
 @entry_point
@@ -113,7 +115,8 @@ def _range(address: int, content: bytes) -> str:
 
 def _compare(name: str, case: Case, result: Run) -> Benchmark:
     if (printed := case.memory.get(_PRINTED, (0, b"")))[1] and (
-        result.memory[_range(*printed)] != printed[1]
+        _PRINTED_CYCLES.sub(b"", result.memory[_range(*printed)])
+        != _PRINTED_CYCLES.sub(b"", printed[1])
     ):
         raise GuestError("it printed other than the chip did.")
     counted = case.memory[_CYCLES]

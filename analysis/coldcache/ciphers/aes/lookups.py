@@ -82,7 +82,7 @@ class Elimination:
 
 def _predicted(lookup: Lookup, blocks: Bytes) -> Lines:
     """By guess and by run."""
-    return lookup.lines[_INDICES[:, blocks[:, lookup.input_byte]]]
+    return np.asarray(lookup.lines[_INDICES[:, blocks[:, lookup.input_byte]]])
 
 
 class SetOccupancy:
