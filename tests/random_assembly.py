@@ -46,13 +46,32 @@ class _Writer:
         lines += [f"{shift} r0, r0, #{amount}"]
         lines += [*self.field("r0", into="r1"), f"ldr r2, ={draw.getrandbits(32)}"]
         lines += [f"movs r4, #{draw.choice(CONSTANTS)}"]
-        lines += self.touch() if draw.random() < 0.5 else []
+        body = draw.choices((self.computing, self.evicting, self.storing), (6, 3, 1))[0]
+        return [*lines, *body(), "pop {r4-r7, pc}"]
+
+    def computing(self):
+        draw = self.draw
+        lines = self.touch() if draw.random() < 0.5 else []
         for _ in range(draw.choice((1, 1, 2))):
             for _ in range(draw.randint(1, 4)):
                 lines += draw.choices((self.mix, self.conditional, self.memory), (7, 2, 1))[0]()
             lines += draw.choices((self.look_up, self.branch, self.timed), (6, 2, 1))[0]()
-        lines += self.touch() if draw.random() < 0.5 else []
-        return [*lines, "pop {r4-r7, pc}"]
+        return lines + (self.touch() if draw.random() < 0.5 else [])
+
+    def evicting(self):
+        """A secret access that hits, and then a test of the order and the dirt that it left."""
+        draw, shift = self.draw, self.draw.choice((5, 6, 7))
+        lines = self.touch("r7", 1 << shift, 2) + self.field(
+            draw.choice(("r0", "r0", "r3")), most=1
+        )
+        lines += [f"lsls r5, r5, #{shift}", f"{draw.choice(('ldrb', 'strb'))} r4, [r7, r5]"]
+        lines += self.touch("r6", 1 << shift, draw.choice((0, 1, 2, 3, 7, 15)))
+        return lines + self.touch("r7", 32, 1)
+
+    def storing(self):
+        """Only the address of a store is secret, and what it may have changed is then used."""
+        lines = [*self.field("r0", most=2), "strb r2, [r7, r5]"]
+        return [*lines, f"ldrb {self.written()}, [r7, #{self.draw.randrange(6)}]", *self.branch()]
 
     def read(self):
         return self.draw.choice(
@@ -150,10 +169,10 @@ class _Writer:
             forms += [[f"udiv r5, {a}, {b}"], [f"umull r5, r12, {a}, {b}"]]
         return self.draw.choice(forms)
 
-    def touch(self):
+    def touch(self, *base_step_count):
         """Public accesses, which load a table's lines before a lookup, or evict some after it."""
-        base, step = self.draw.choice(("r6", "r6", "r7")), self.draw.choice((16, 16, 32, 128))
-        count = self.draw.choice((1, 3, 4, 8, 16))
+        choices = ("r6", "r6", "r7"), (16, 16, 32, 128), (1, 3, 4, 8, 16)
+        base, step, count = base_step_count or map(self.draw.choice, choices)
         lines = [f"mov r12, {base}"]
         lines += [f"ldrb r5, [{base}]", f"adds {base}, #{step}"] * count
         return [*lines, f"mov {base}, r12"]

@@ -55,8 +55,9 @@ def random_scenario(draw, machine):
     tables = [{}, {"preload": ["table"]}, {"preload": ["table", "pad"]}]
     tables += [{"lock": ["table"]}] * 2 * (machine == "xscale" and "set" not in options)
     tables += [{"route": ["table"]}] * (machine in ("sa1110", "xscale"))
-    switches = [{}] * 4 + [{"start": "polluted"}]
-    switches += [{"quantum": draw.randint(100, 400), "os": draw.choice(("none", "linux"))}]
+    polluter = {"pollute_code": 64, "pollute_data": 512, "os": draw.choice(("none", "linux"))}
+    switches = [{}] * 4 + [polluter | {"start": "polluted"}]
+    switches += [polluter | {"quantum": draw.randint(200, 900)}]
     return options | draw.choice(tables) | draw.choice(switches)
 
 

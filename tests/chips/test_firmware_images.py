@@ -135,7 +135,8 @@ def test_the_ti_cache_follows_its_mode_register(tmp_path):
         void f(unsigned mode) {
             REGISTER(0x40034004) = mode;
             while ((REGISTER(0x40034000) & 3) != mode) {}
-            for (int i = 0; i < 200; ++i) asm volatile(".rept 20; add.w r1, r1; .endr" ::: "r1");
+            for (int i = 0; i < 200; ++i)
+                __asm__ volatile(".rept 20; add.w r1, r1, r1; .endr" ::: "r1");
         }""")
     calls = "".join(f'[calls.{name}]\ncall = "f({n})"\n' for name, n in (("on", 1), ("off", 3)))
     (tmp_path / "a.toml").write_text(f'sources = ["a.c"]\nmachine = "cc2650"\n{calls}')

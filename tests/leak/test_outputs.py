@@ -69,11 +69,11 @@ def test_the_plots_hold_the_data():
     result = coldcache.leak("aes-ttable", trials=30)
     timing, entropy, lookups = result.plot().axes
     assert [patch.get_data().values.sum() for patch in timing.patches] == pytest.approx([100, 100])
-    assert [line.get_ydata()[-1] for line in entropy.lines] == [128, 128, 128, 48]
+    assert [line.get_ydata()[-1] for line in entropy.lines] == [128, 128, 128, 128, 48, 0]
     hits, misses = (len(points.get_offsets()) for points in lookups.collections)
     assert hits + misses == 160 and 28 <= misses <= 32
     assert figure_bytes(result.plot_lookups()).startswith(b"\x89PNG")
-    assert result.table()["key_bits"].dropna().tolist() == [0, 0, 80]
+    assert result.table()["key_bits"].dropna().tolist() == [0, 0, 128]
 
 
 @pytest.mark.parametrize(

@@ -34,12 +34,13 @@ def test_the_map_gives_compact_aes_only_frequent_switches_that_evict_the_table(m
 
 
 def test_the_conclusion_does_not_hide_that_a_flush_exposes_the_s_box(main_job):
-    compact, table, limits = main_job[0]["conclusion"]["leakage"]
+    compact, table, proof, limits = main_job[0]["conclusion"]["leakage"]
     assert names(compact, "aes-compact leaks...address...no leak")
     assert names(compact, "flushed...leaks...misses")
     assert names(table, "leaks...time, misses, state and address")
     assert "80 key bits" in table  # 16 bytes, each choosing one of 32 lines
-    assert names(limits, "not a proof...100 pairs...flat stall")
+    assert names(proof, "cold start...proved...aes-compact...time, misses and state")
+    assert names(limits, "Without a proof...100 pairs...flat stall")
 
 
 def test_the_document_says_how_to_repeat_it(main_job):

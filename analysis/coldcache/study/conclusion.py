@@ -41,6 +41,10 @@ def _leakage_of(study: StudyFigures, side: int) -> str:
 
 
 def _limits(study: StudyFigures) -> Iterator[str]:
+    for side, name in enumerate(study.names):
+        if proved := study.starts[study.start].proved[side]:
+            unseen = f"{name} shows nothing to {_observers(proved)}"
+            yield f"From a {study.start} start, it is proved in the model that {unseen}."
     verdicts = [each.labels(side) for each in study.starts.values() for side in (0, 1)]
     verdicts += [
         {**row.verdicts} | dict.fromkeys(row.proved, PROVED)
@@ -50,10 +54,7 @@ def _limits(study: StudyFigures) -> Iterator[str]:
     if any(NONE_SEEN in each.values() for each in verdicts):
         model = ", with each line fill one flat stall" if study.pollution else ""
         trials = study.leakage[0].trials
-        yield f"To show no leak is not a proof: it rests on {trials:,} pairs of runs{model}."
-    for side, name in enumerate(study.names):
-        if proved := study.starts[study.start].proved[side]:
-            yield f"For {name}, the model proves that no leak reaches {_observers(proved)}."
+        yield f"Without a proof, to show no leak rests only on {trials:,} pairs of runs{model}."
 
 
 def speed(break_evens: Mapping[str, BreakEven]) -> Iterator[str]:

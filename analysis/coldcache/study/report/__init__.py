@@ -14,7 +14,7 @@ from coldcache.analyses.leak.exact import probability_ruled_out
 from coldcache.analyses.leak.findings import Finding
 from coldcache.analyses.leak.plots import draw_lookups, draw_timing
 from coldcache.errors import InputError
-from coldcache.observers import USUAL
+from coldcache.observers import OBSERVERS, USUAL
 from coldcache.study.conclusion import conclude
 from coldcache.study.figures import StudyFigures
 from coldcache.study.report.plots import draw_causes, draw_first_blocks, draw_pollution, panel
@@ -60,7 +60,7 @@ def render(study: StudyFigures) -> str:
         study=study,
         conclusion=conclude(study),
         plot=plot,
-        observers=USUAL,
+        observers={name: OBSERVERS[name] for name in USUAL},
         place=_place,
         source_line=_source_line,
     )
