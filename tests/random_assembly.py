@@ -17,14 +17,18 @@ DIALECTS = {
 }
 
 
-def source(draw, dialect, secret_bits):
+def source(draw, dialect, secret_bits, only_evicts=False):
     """It has a function f0, f1, ... for each entry of `secret_bits`."""
     arch, state = DIALECTS[dialect]
     lines = [".syntax unified", arch, state, ".text"]
     for index, bits in enumerate(secret_bits):
         name = f"f{index}"
         lines += [".balign 4", f".global {name}", f".type {name}, %function", f"{name}:"]
-        lines += [*_Writer(draw, dialect).function(bits), f".size {name}, . - {name}", ".ltorg"]
+        lines += [
+            *_Writer(draw, dialect).function(bits, only_evicts),
+            f".size {name}, . - {name}",
+            ".ltorg",
+        ]
     entries = [draw.randrange(256) & (255 if at & 256 else 0x13) for at in range(2048)]
     for section, name in ((".rodata", "table"), (".data", "pad")):
         lines += [f".section {section}", ".balign 1024", f".global {name}", f"{name}:"]
@@ -37,7 +41,7 @@ class _Writer:
         self.draw, self.dialect, self.last = draw, dialect, "r0"
         self.is_narrow = dialect == "thumb"
 
-    def function(self, secret_bits):
+    def function(self, secret_bits, only_evicts):
         draw = self.draw
         lines = ["push {r4-r7, lr}", "ldr r6, =table", "ldr r7, =pad", "ldrb r3, [r1]"]
         lines += ["ldrh r0, [r0]", f"lsls r0, r0, #{32 - secret_bits}"]
@@ -47,6 +51,7 @@ class _Writer:
         lines += [*self.field("r0", into="r1"), f"ldr r2, ={draw.getrandbits(32)}"]
         lines += [f"movs r4, #{draw.choice(CONSTANTS)}"]
         body = draw.choices((self.computing, self.evicting, self.storing), (6, 3, 1))[0]
+        body = self.evicting if only_evicts else body
         return [*lines, *body(), "pop {r4-r7, pc}"]
 
     def computing(self):
@@ -61,12 +66,16 @@ class _Writer:
     def evicting(self):
         """A secret access that hits, and then a test of the order and the dirt that it left."""
         draw, shift = self.draw, self.draw.choice((5, 6, 7))
-        lines = self.touch("r7", 1 << shift, 2) + self.field(
-            draw.choice(("r0", "r0", "r3")), most=1
-        )
-        lines += [f"lsls r5, r5, #{shift}", f"{draw.choice(('ldrb', 'strb'))} r4, [r7, r5]"]
-        lines += self.touch("r6", 1 << shift, draw.choice((0, 1, 2, 3, 7, 15)))
-        return lines + self.touch("r7", 32, 1)
+
+        def one_of_two(register, kind):
+            bit = [f"lsls r5, {register}, #31", "lsrs r5, r5, #31", f"lsls r5, r5, #{shift}"]
+            return [*bit, f"{kind} r4, [r7, r5]"]
+
+        lines = self.touch("r7", 1 << shift, draw.choice((1, 2, 2)))
+        lines += draw.choice(([], one_of_two("r3", "ldrb")))
+        lines += one_of_two(draw.choice(("r0", "r1")), draw.choice(("ldrb", "strb")))
+        lines += self.touch("r6", 1 << shift, draw.choice((0, 1, 1, 2, 3, 7)))
+        return lines + self.touch("r7", 32, draw.randint(0, 1))
 
     def storing(self):
         """Only the address of a store is secret, and what it may have changed is then used."""

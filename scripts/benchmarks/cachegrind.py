@@ -38,13 +38,13 @@ def measure() -> Iterator[Row]:
     )
 
 
-def build_for_host(name: str, folder: Path) -> Path:
+def build_for_host(name: str, folder: Path, *flags: str) -> Path:
     workload = load_workload(name)
     tables = runpy.run_path(str(workload.path.with_name("tables.py")))["TABLES"]
     for name, generate in tables.items():
         (folder / f"{name}.inc").write_text(",".join(map(hex, generate())))
     driver, program = Path(__file__).with_name("host_aes.c"), folder / "host_aes"
-    call([require("cc"), "-O2", "-I", folder, driver, *workload.sources, "-o", program])
+    call([require("cc"), "-O2", *flags, "-I", folder, driver, *workload.sources, "-o", program])
     return program
 
 

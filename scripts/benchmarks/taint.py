@@ -15,20 +15,33 @@ from coldcache.engines._native import Method
 from coldcache.observers import OBSERVERS
 
 WORKLOAD = "aes-bitsliced"
+_LONG_CALL = """void f(volatile unsigned* key, unsigned rounds) {
+    for (unsigned i = 0; i < rounds; i++) key[i & 3] += key[(i + 1) & 3] >> 3;
+}"""
 
 
 def measure() -> Iterator[Row]:
     yield _against_the_stepper(WORKLOAD, "exact")
     yield _against_the_stepper("aes-compact", "time")
-    command = [*COLDCACHE, "check", WORKLOAD, "--op", "encrypt", "--blocks"]
-    short, long = (peak_mib([*command, size(blocks)]) for blocks in (1000, 10_000))
+    short, long = (_peak_mib(size(rounds)) for rounds in (500_000, 5_000_000))
     yield Row(
-        "Peak memory of `check` on ten times the instructions",
+        "Peak memory of `check` on a call that is ten times as long",
         long / short,
         at_most=1.1,
         detail=f"{short:,.0f} and {long:,.0f} MiB",
     )
     yield from _against_memcheck()
+
+
+def _peak_mib(rounds: int) -> float:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "long.c").write_text(_LONG_CALL)
+        (path := Path(scratch, "long.toml")).write_text(
+            'sources = ["long.c"]\nbuffers = { key = 16 }\n'
+            f'[calls.f]\nsecret = ["key"]\ncall = "f(key, {rounds})"\n'
+        )
+        coldcache.run(path)  # so that the compiler's first start does not set the peak
+        return peak_mib([*COLDCACHE, "check", path])
 
 
 def _tracked(workload: str, observer: str, blocks: int) -> None:
@@ -57,7 +70,9 @@ def _against_the_stepper(workload: str, observer: str) -> Row:
 def _against_memcheck() -> Iterator[Row]:
     memcheck = [require("valgrind"), "--tool=memcheck", "--error-exitcode=1"]
     with tempfile.TemporaryDirectory() as scratch:
-        program = build_for_host(WORKLOAD, Path(scratch))
+        program = build_for_host(
+            WORKLOAD, Path(scratch), "-Daes_expand_key=aes_expand_key_bitsliced"
+        )
         coldcache.check(WORKLOAD, op="encrypt")
         theirs, function, command = seconds(
             lambda: call([*memcheck, program, 1]),

@@ -11,6 +11,7 @@ from bare_engine import random_memory_system
 import coldcache
 from coldcache.analyses.check.proof import Proof
 from coldcache.analyses.tracking import track
+from coldcache.machine.caches import POLICIES
 from coldcache.observers import OBSERVERS
 from coldcache.observers.watching import watch_digests
 from coldcache.support.scope import Scope, within
@@ -31,11 +32,11 @@ CORES = [
 PUBLIC_INPUTS = 3  # each with a seed of its own
 
 
-def write_workload(folder, draw, dialect, secret_bits):
-    (folder / "random.S").write_text(random_assembly.source(draw, dialect, secret_bits))
+def write_workload(folder, source, programs):
+    (folder / "random.S").write_text(source)
     calls = (
         f'[calls.f{i}]\nsecret = ["key"]\nrandom = ["data"]\ncall = "f{i}(key, data)"\n'
-        for i in range(len(secret_bits))
+        for i in range(programs)
     )
     path = folder / "random.toml"
     path.write_text('sources = ["random.S"]\nbuffers = { key = 2, data = 1 }\n' + "".join(calls))
@@ -59,6 +60,12 @@ def random_scenario(draw, machine):
     switches = [{}] * 4 + [polluter | {"start": "polluted"}]
     switches += [polluter | {"quantum": draw.randint(200, 900)}]
     return options | draw.choice(tables) | draw.choice(switches)
+
+
+def one_small_set(draw, machine):
+    ways = draw.choice((2, 4))
+    cache = {"size": 32 * ways, "ways": ways, "policy": draw.choice(POLICIES)}
+    return {"set": {f"dcache.{name}": value for name, value in cache.items()}}
 
 
 def every_secret(bits, public, seed):
@@ -87,17 +94,20 @@ def judge(draw, subject, observer, bits):
     return not any(leaks), is_general or all(own)
 
 
-def survey(folder, seed, programs):
+def survey(folder, seed, programs, only_evicts=False):
     """How many programs there were of each observer, safety and verdict."""
     draw = random.Random(seed)
     machine, dialect = CORES[seed % len(CORES)]
     secret_bits = draw.choices((8, 10, 12, 16), (90, 6, 3.7, 0.3), k=programs)
-    workload = write_workload(folder, draw, dialect, secret_bits)
+    source = random_assembly.source(draw, dialect, secret_bits, only_evicts)
+    workload = write_workload(folder, source, programs)
     names = [name for name, o in OBSERVERS.items() if not o.sight.caches or machine != "arm7tdmi"]
     tally, scope = Counter(), Scope()  # in which the sources are built once
     for index, bits in enumerate(secret_bits):
-        observer = OBSERVERS[draw.choice([*names, "time", "exact"])]
-        options = random_scenario(draw, machine)
+        observer = OBSERVERS[
+            draw.choice(["time", "misses"] if only_evicts else [*names, "time", "exact"])
+        ]
+        options = (one_small_set if only_evicts else random_scenario)(draw, machine)
         subject = coldcache.experiment(workload, call=f"f{index}", machine=machine, **options)
         with within(scope):
             tally[observer.name, *judge(draw, subject, observer, bits)] += 1
@@ -112,6 +122,12 @@ def assert_both_kinds_were_common(tally, programs):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_few_random_programs(tmp_path, seed):
     assert_both_kinds_were_common(survey(tmp_path, seed, 40), 40)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [20, 22])
+def test_evictions_after_a_secret_hit(tmp_path, seed):
+    assert_both_kinds_were_common(survey(tmp_path, seed, 250, only_evicts=True), 250)
 
 
 @pytest.mark.slow

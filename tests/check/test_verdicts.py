@@ -4,7 +4,7 @@ import shlex
 import shutil
 
 import pytest
-from helpers import call_workload, cli, names, refusal
+from helpers import assembly_workload, call_workload, cli, names, refusal
 
 import coldcache
 
@@ -170,3 +170,14 @@ def test_harden_says_proved_only_where_it_holds():
 )
 def test_refusals(flags, facts):
     assert names(refusal("check", "aes-compact", *flags.split()), facts)
+
+
+@pytest.mark.parametrize(("access", "verdict"), [("ldrb", "proved"), ("strb", "leak")])
+def test_a_store_that_hits_shows_when_its_dirty_line_is_evicted(tmp_path, access, verdict):
+    body = f"""ldrb r0, [r0]; and r0, r0, #32; ldr r1, =lines; b 1f
+    .balign 32
+1:  ldrb r2, [r1]; ldrb r2, [r1, #32]; {access} r2, [r1, r0]; ldrb r2, [r1, #64]
+    str r2, [r1, #128]; str r2, [r1, #160]; ldrb r2, [r1, #32]"""
+    path = assembly_workload(tmp_path, body, data="lines: .space 256")
+    small = {"dcache.size": 64, "dcache.ways": 2, "write_buffer.entries": 2}
+    assert coldcache.check(path, observer="time", set=small).verdict == verdict
