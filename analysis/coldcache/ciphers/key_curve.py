@@ -61,7 +61,8 @@ def likeliest(likelihoods: NDArray[np.float64]) -> Bytes:
     for row in likelihoods:
         values = np.argsort(-row, kind="stable")[:_VALUES_TRIED]
         sums = (totals[:, None] + row[values]).ravel()
-        best = np.argsort(-sums, kind="stable")[:KEYS_TRIED]
+        best = np.flatnonzero(sums >= np.partition(sums, rank := -min(KEYS_TRIED, len(sums)))[rank])
+        best = best[np.argsort(-sums[best], kind="stable")[:KEYS_TRIED]]
         earlier, own = np.divmod(best, len(values))
         keys, totals = np.column_stack([keys[earlier], values[own].astype(np.uint8)]), sums[best]
     return keys
