@@ -24,7 +24,7 @@ from coldcache.cli.app import main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
-_VERDICT_CODES = {"leak": {1, 3}, "crosscheck": {1}}
+_VERDICT_CODES = {"leak": {1, 3}, "check": {1, 3}, "crosscheck": {1}}
 _NEEDS_A_SHELL = re.compile(r"[|&;<>$`*]")
 
 

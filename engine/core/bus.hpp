@@ -58,7 +58,7 @@ struct Bus : Port {
         uint16_t bytes;
         Burst burst;
         uint32_t beat;
-        std::optional<uint32_t> stored{};
+        std::optional<uint32_t> stored = std::nullopt;
     };
 
     // It works on a copy, so that the port itself can stay in the host's registers.

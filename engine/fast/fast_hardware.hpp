@@ -77,6 +77,7 @@ struct FastHardware : Hardware {
         return rarely(!span.covers(request)) ? learn(span, request) : &span;
     }
 
+    // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): templates pick the class
     COLDCACHE_INLINE Access load(Request request, uint32_t& value, uint64_t time) {
         const KnownSpan* const known = known_span(request);
         if (rarely(known == nullptr)) {
@@ -100,6 +101,7 @@ struct FastHardware : Hardware {
         return known->cache != nullptr ? known->cache->write(*known->line, request, time)
                                        : hierarchy.memory.write(request, time);
     }
+    // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
     // Call it between blocks. Those point at lines of code, which are few and so are all kept.
     void forget_absent_data() {

@@ -1,6 +1,7 @@
 #include "isa/decode.hpp"
 
 #include <algorithm>
+#include <list>
 
 #include "isa/dependences.hpp"
 
@@ -14,11 +15,12 @@ struct Row {
     uint8_t operation;
     uint32_t mask = ~0U; // a single halfword has zeros above it
     uint32_t value = 0;
+    FieldMasks fields{};
 };
 
 // The first match wins.
 std::vector<Row> make_table(Encoding::States state) {
-    std::vector<Row> rows;
+    std::list<Row> rows; // for its stable sort
     Operations::for_each([&](auto operation, uint8_t index) {
         for (const Encoding& encoding : operation.kEncodings) {
             if ((encoding.states & state) != 0) {
@@ -31,6 +33,10 @@ std::vector<Row> make_table(Encoding::States state) {
             if (symbol != ' ') {
                 row.mask = row.mask << 1 | (symbol == '0' || symbol == '1' ? 1U : 0U);
                 row.value = row.value << 1 | (symbol == '1' ? 1U : 0U);
+                for (uint32_t& field : row.fields) {
+                    field <<= 1;
+                }
+                row.fields.at(symbol) |= 1U;
             }
         }
         if (state == Encoding::kThumb && row.encoding.states != state) {
@@ -38,10 +44,8 @@ std::vector<Row> make_table(Encoding::States state) {
             row.value |= kAlways << 28;
         }
     }
-    std::stable_sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
-        return count_ones(a.mask) > count_ones(b.mask);
-    });
-    return rows;
+    rows.sort([](const Row& a, const Row& b) { return count_ones(a.mask) > count_ones(b.mask); });
+    return {rows.begin(), rows.end()};
 }
 
 // Other instructions take the place of a condition that an encoding cannot have.
@@ -53,7 +57,7 @@ Instruction look_up(Encoded encoded, const Features& features) {
     static const std::array tables = {make_table(Encoding::kArm), make_table(Encoding::kThumb)};
     Instruction in;
     for (const Row& row : tables[encoded.is_thumb ? 1 : 0]) {
-        const Word word{encoded.word, row.encoding.pattern, encoded.is_thumb, features};
+        const Word word{encoded.word, row.fields, encoded.is_thumb, features};
         if ((encoded.word & row.mask) != row.value || !can_be_condition(word, row.encoding)) {
             continue;
         }

@@ -6,6 +6,7 @@
 // Encodings that the architecture calls unpredictable are refused where cores really differ.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 
@@ -14,22 +15,20 @@
 
 namespace coldcache {
 
+using FieldMasks = std::array<uint32_t, 128>; // by letter, the bits of a pattern that have it
+
 // An instruction's bits, with the pattern that they matched.
 struct Word {
     uint32_t operator[](char letter) const {
         uint32_t field = 0;
-        unsigned position = 0;
         unsigned found = 0;
-        for (auto symbol = pattern.rbegin(); symbol != pattern.rend(); ++symbol) {
-            if (*symbol == letter) {
-                field |= (value >> position & 1U) << found++;
-            }
-            position += *symbol == ' ' ? 0 : 1;
+        for (uint32_t rest = masks[letter]; rest != 0; rest &= rest - 1) {
+            field |= (value >> lowest_one(rest) & 1U) << found++;
         }
         return field;
     }
 
-    [[nodiscard]] bool has(char letter) const { return pattern.find(letter) != pattern.npos; }
+    [[nodiscard]] bool has(char letter) const { return masks[letter] != 0; }
     [[nodiscard]] bool is(char letter) const { return (*this)[letter] != 0; }
 
     // With the registers that the pattern names.
@@ -48,7 +47,7 @@ struct Word {
     }
 
     uint32_t value;
-    std::string_view pattern;
+    const FieldMasks& masks;
     bool is_thumb;
     const Features& features;
 };

@@ -69,7 +69,7 @@ struct Trap {
     const Process& process;
     uint32_t space;
     uint64_t seed;
-    std::vector<std::pair<uint32_t, uint32_t>> read{}; // addresses and sizes
+    std::vector<std::pair<uint32_t, uint32_t>> read; // addresses and sizes
     bool has_written = false;
 };
 

@@ -85,12 +85,12 @@ void Runner::run(const Trial& trial) {
                               : 1 + mix(trial.seed, kTimerStream) % quantum;
     hardware_.hierarchy.restart(trial.seed);
     hardware_.forget_history();
-    if (tainted_ != nullptr) {
+    if (tainted_ != nullptr && job_.question) {
         tainted_->tracker.emplace(*job_.question, hardware_);
         variables_taint_.assign(workload_.variables.size(), {});
     }
     perform(workload_.plan.trial);
-    if (tainted_ != nullptr) {
+    if (tainted_ != nullptr && tainted_->tracker) {
         answers.push_back(tainted_->tracker->finish());
     }
     workload_.restart(hardware_.memory);
@@ -140,7 +140,7 @@ bool Runner::goes_on(Task& task) {
     }
     if (rarely(Hardware::is_at_kernel(task.pc))) {
         task.pc = task.last_branch + (bit(task.last_branch, 0) ? 2 : 4);
-        Trap trap{task, hardware_.memory, *process_, hardware_.space, trial_.seed};
+        Trap trap{task, hardware_.memory, *process_, hardware_.space, trial_.seed, {}};
         kernel_(trap);
         if (Tracker* const own = tracker()) {
             own->system_call(task, trap.has_written ? trap.read : decltype(trap.read)());
@@ -286,6 +286,7 @@ void Runner::track(const steps::Step& step) {
         [&](const Assign& it) { variables_taint_[it.variable] = taint_of(it.value); },
         [&](const Call& it) {
             std::vector<Tracker::Held> arguments;
+            arguments.reserve(it.registers.size());
             for (const Operand& each : it.registers) {
                 arguments.push_back(taint_of(each));
             }

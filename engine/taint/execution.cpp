@@ -46,7 +46,7 @@ class Tracker::Cpu {
     }
 
     void set(uint8_t number, const Tainted& value) {
-        const auto is_it = [number](const auto& old) { return old.first == number; };
+        const auto is_it = [number](const auto& old) { return old.number == number; };
         if (std::none_of(olds.begin(), olds.begin() + count, is_it)) {
             olds.at(count++) = {number, registers_.r[number]};
         }
@@ -55,11 +55,17 @@ class Tracker::Cpu {
 
     uint32_t cancelled = 0;
     size_t count = 0;
-    static thread_local inline std::array<std::pair<uint8_t, Tainted>, kRegisterCount> olds;
+    struct Old {
+        uint8_t number;
+        Tainted value;
+    };
+    static thread_local std::array<Old, kRegisterCount> olds;
 
   private:
     Registers<Tainted>& registers_;
 };
+
+thread_local std::array<Tracker::Cpu::Old, kRegisterCount> Tracker::Cpu::olds;
 
 // It reads the real memory as it is before the instruction, and writes only the shadow.
 class Tracker::Bus {

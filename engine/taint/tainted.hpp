@@ -7,13 +7,14 @@
 namespace coldcache {
 
 struct Tainted {
-    Tainted(uint32_t word = 0) : value(word), low(word), high(word) {} // NOLINT: as a word converts
+    Tainted(uint32_t word = 0) noexcept
+        : value(word), low(word), high(word) {} // NOLINT: as a word converts
 
     // Each of the bounds and the bits narrows the other.
     Tainted(uint32_t word, uint32_t varying, uint32_t secret_bits, uint32_t least = 0,
             uint32_t most = ~0U)
         : value(word), low(std::max(least, word & ~varying)), high(std::min(most, word | varying)) {
-        varies = varying & (low == high ? 0 : ~0U >> leading_zeros(low ^ high));
+        varies = varying & shift_right(~0U, leading_zeros(low ^ high));
         secret = secret_bits & varies;
     }
 

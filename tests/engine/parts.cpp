@@ -173,9 +173,12 @@ void lanes() {
         unlike_words += wide.trace.b != narrow.trace;
         for (uint8_t number = 0; number < kRegisterCount; ++number) {
             unlike_words += both.r[number].b != second.r[number];
-            unlisted += (in.writes & register_bit(number)) != 0
-                            ? trial % 2 == 0 && both.r[number].a != both.r[number].b
-                            : second.r[number] != before.r[number];
+            const bool has_changed = second.r[number] != before.r[number];
+            // The floating-point registers share one bit, so it does not say which was written.
+            const bool is_written =
+                (in.writes & register_bit(number)) != 0 && (number < kFirstFloat || has_changed);
+            unlisted +=
+                is_written ? trial % 2 == 0 && both.r[number].a != both.r[number].b : has_changed;
         }
     }
     std::printf("lanes %d\ndependences %d\n", unlike_words, unlisted);

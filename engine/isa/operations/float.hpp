@@ -152,7 +152,7 @@ struct FloatArithmetic {
     }
 
     // `width` is fd's, and `rm_part` is Whole for a double in fm.
-    static Fields make(const Word& word, Op op, bool is_to_double, bool is_from_double) {
+    static Instruction make(const Word& word, Op op, bool is_to_double, bool is_from_double) {
         Instruction in = word.instruction(TimingClass::Float);
         in.form = static_cast<uint8_t>(op);
         in.doubles = word.is('z');
@@ -173,17 +173,17 @@ struct FloatArithmetic {
     template <Op kOp>
     static Fields same(const Word& word) {
         const auto op = static_cast<Op>(static_cast<uint32_t>(kOp) + word['e']);
-        Fields in = make(word, op, word.is('z'), word.is('z'));
-        in->is_signed = word.is('q'); // a comparison's NaNs all signal
+        Instruction in = make(word, op, word.is('z'), word.is('z'));
+        in.is_signed = word.is('q'); // a comparison's NaNs all signal
         return in;
     }
 
     static Fields constant(const Word& word) {
-        Fields in = same<Op::Move>(word);
+        Instruction in = make(word, Op::Move, word.is('z'), word.is('z'));
         const uint32_t byte = word['i'];
         const uint32_t exponent = word.is('z') ? 0x3FC0'0000 : 0x3E00'0000;
-        in->immediate = byte >> 7 << 31 | (bit(byte, 6) ? exponent : 1U << 30) |
-                        bits(byte, 5, 0) << (word.is('z') ? 16 : 19);
+        in.immediate = byte >> 7 << 31 | (bit(byte, 6) ? exponent : 1U << 30) |
+                       bits(byte, 5, 0) << (word.is('z') ? 16 : 19);
         return in;
     }
 
@@ -192,8 +192,8 @@ struct FloatArithmetic {
     }
 
     static Fields half(const Word& word) {
-        Fields in = make(word, word.is('e') ? Op::ToHalf : Op::FromHalf, false, false);
-        in->lowest_bit = 16 * word['t'];
+        Instruction in = make(word, word.is('e') ? Op::ToHalf : Op::FromHalf, false, false);
+        in.lowest_bit = 16 * word['t'];
         return in;
     }
 
@@ -201,22 +201,22 @@ struct FloatArithmetic {
     template <bool kIsToInteger>
     static Fields integer(const Word& word) {
         const Op to_integer = word.is('r') ? Op::Truncate : Op::Round;
-        Fields in = kIsToInteger ? make(word, to_integer, false, word.is('z'))
-                                 : make(word, Op::FromFixed, word.is('z'), false);
-        in->is_signed = word.is('g');
-        in->bit_count = 32;
+        Instruction in = kIsToInteger ? make(word, to_integer, false, word.is('z'))
+                                      : make(word, Op::FromFixed, word.is('z'), false);
+        in.is_signed = word.is('g');
+        in.bit_count = 32;
         return in;
     }
 
     static Fields fixed_point(const Word& word) {
-        Fields in =
+        Instruction in =
             make(word, word.is('e') ? Op::Truncate : Op::FromFixed, word.is('z'), word.is('z'));
-        in->fm = in->fd;
-        in->is_signed = !word.is('u');
-        in->bit_count = word.is('b') ? 32 : 16;
+        in.fm = in.fd;
+        in.is_signed = !word.is('u');
+        in.bit_count = word.is('b') ? 32 : 16;
         const uint32_t whole_bits = word['i'] << 1 | word['j'];
-        in->lowest_bit = in->bit_count - whole_bits;
-        return whole_bits > in->bit_count ? Fields() : in;
+        in.lowest_bit = in.bit_count - whole_bits;
+        return whole_bits > in.bit_count ? Fields() : Fields(in);
     }
 
     static constexpr auto kNeeds = Needs::Float;
