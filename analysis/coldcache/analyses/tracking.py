@@ -10,7 +10,6 @@ from coldcache.experiments.trials import Trials
 from coldcache.machine.caches import CacheId
 from coldcache.observers.base import Observer
 from coldcache.observers.reload import constant_spans
-from coldcache.support.progress import Progress
 
 # Valgrind's client requests start with these two rotations of r12, in ARM and in Thumb code.
 _CLIENT_REQUESTS = (bytes.fromhex("ecc1a0e1ecc6a0e1"), bytes.fromhex("4feafc0c4fea7c3c"))
@@ -21,7 +20,6 @@ def track(
     observer: Observer,
     trials: Trials,
     jobs: int | None,
-    progress: Progress | None = None,
     *,
     varies_inputs: bool = False,
 ) -> Measurements:
@@ -41,7 +39,7 @@ def track(
         functions=sorted(entries),
         declassifiers=declassifiers(guest),
     )
-    return measure(guest, trials, jobs, progress, prime=observer.primes, question=question)
+    return measure(guest, trials, jobs, None, prime=observer.primes, question=question)
 
 
 def declassifiers(guest: Guest) -> list[Declassifier]:

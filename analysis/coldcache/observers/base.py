@@ -112,11 +112,10 @@ def needs_events(observers: Iterable[Observer]) -> bool:
 
 
 class SequenceObserver(Observer):
-    """Sees one value for each fetch, load and store."""
+    """Sees a value for each fetch, load and store; with `sight.bytes`, multiply and divide too."""
 
     needs_events = True
     is_set = False  # then it sees only which `members` there were, and not their order or number
-    sees_arithmetic = False  # then it has one for each multiply and divide too
 
     @abstractmethod
     def values(self, log: Log, machine: Machine) -> View:
@@ -141,7 +140,7 @@ class SequenceObserver(Observer):
         return self.spell_values(view[:_MOST_SPELT].tolist()) + rest * (len(view) > _MOST_SPELT)
 
     def share(self, log: Log, machine: Machine) -> View:
-        return self.values(log, machine).compress(~is_arithmetic(log) | self.sees_arithmetic)
+        return self.values(log, machine).compress(~is_arithmetic(log) | self.sight.bytes)
 
     def add_share(self, so_far: Any, log: Log, machine: Machine) -> Any:
         return zlib.crc32(self.share(log, machine).data, so_far)
@@ -153,7 +152,7 @@ class SequenceObserver(Observer):
     def views_of(self, events: Events, machine: Machine) -> Views:
         values = self.values(events.log, machine)
         unseen = np.flatnonzero(is_arithmetic(events.log))
-        if self.sees_arithmetic or not len(unseen):
+        if self.sight.bytes or not len(unseen):
             return Views(values, events.offsets)
         offsets = events.offsets - np.searchsorted(unseen, events.offsets)
         return Views(np.delete(values, unseen), offsets)

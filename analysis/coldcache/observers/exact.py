@@ -16,7 +16,6 @@ class Exact(SequenceObserver):
     name = "exact"
     sight = Sight(bytes=True)
     sees = "each instruction's address, each byte address, and each multiply's and divide's time"
-    sees_arithmetic = True
 
     def values(self, log: Log, machine: Machine) -> View:
         return np.where(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from coldcache.engines.measurements import Log, is_arithmetic
+from coldcache.engines.measurements import Log
 from coldcache.engines.taint import Sight
 from coldcache.experiments.guest import Guest
 from coldcache.machine.model import Machine
@@ -33,7 +33,7 @@ class Reload(SequenceObserver):
         return values[np.any([values - np.uint32(start) < size for start, size in spans], axis=0)]
 
     def add_share(self, so_far: int | View, log: Log, machine: Machine) -> View:
-        return np.union1d(so_far, self.values(log, machine).compress(~is_arithmetic(log)))
+        return np.union1d(so_far, self.share(log, machine))
 
     def summarise(self, counts: Mapping[int, int]) -> str:
         return f"{len(counts):,} lines touched"

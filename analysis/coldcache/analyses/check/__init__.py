@@ -106,12 +106,11 @@ def check(
 
 def _calls(workload: Subject, options: Options, notes: list[str]) -> Iterator[Experiment]:
     """Those that have a secret."""
-    if isinstance(workload, Experiment) or options.keys() & {"call", "op"}:
-        loaded = workload if isinstance(workload, Experiment) else load_runnable(workload)
+    loaded = workload if isinstance(workload, Experiment) else load_runnable(workload)
+    if isinstance(loaded, Experiment) or options.keys() & {"call", "op"}:
         subjects = [experiment(loaded, **options)]
     else:
-        whole = load_runnable(workload)
-        subjects = [experiment(whole, **options | {"call": name}) for name in whole.names]
+        subjects = [experiment(loaded, **options | {"call": name}) for name in loaded.names]
     secret = [each for each in subjects if each.operation.secret or is_annotated(build_guest(each))]
     if not secret:
         require_secret(subjects[0])

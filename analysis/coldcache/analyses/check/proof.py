@@ -71,10 +71,9 @@ def prove(sampler: Sampler, observer: Observer, trials: int | None) -> Proof:
         except GuestError as error:
             proof.notes.append(f"Edge cases are left out, since one of them failed: {error}")
     answers = proof.answers or [proof.general]
-    for answer in (each for each in answers if each.lost):
+    if answer := next((each for each in answers if each.lost), None):
         place = first.guest.symbols.describe(answer.lost_at & ~1)
         proof.doubts.append(f"The secret could not be followed at {place}: {_LOST[answer.lost]}.")
-        break
     if not any(each.reads_secret for each in answers):
         proof.doubts.append(_UNREAD)
     return proof

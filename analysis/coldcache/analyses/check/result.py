@@ -35,6 +35,10 @@ class CheckedCall:
         found = [each.status for each in self.findings]
         return min([*found, INCONCLUSIVE if self.doubts else PROVED], key=VERDICTS.index)
 
+    @property
+    def new_findings(self) -> list[CheckFinding]:
+        return [each for each in self.findings if not each.known]
+
     def to_dict(self) -> dict[str, Any]:
         own = attributes(self, "workload", "call", "verdict", "scope", "doubts")
         return own | {"findings": [asdict(each) for each in self.findings]}
@@ -57,7 +61,7 @@ class Check:
 
     @property
     def new_findings(self) -> list[CheckFinding]:
-        return [each for call in self.calls for each in call.findings if not each.known]
+        return [each for call in self.calls for each in call.new_findings]
 
     @property
     def is_conclusive(self) -> bool:
@@ -75,7 +79,7 @@ class Check:
         """One row for each call."""
         return data_frame(
             attributes(each, "workload", "call", "verdict", "scope")
-            | {"findings": len(each.findings), "new": sum(not f.known for f in each.findings)}
+            | {"findings": len(each.findings), "new": len(each.new_findings)}
             for each in self.calls
         )
 

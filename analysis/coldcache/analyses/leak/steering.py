@@ -23,9 +23,9 @@ _MASK = 0xFFFF_FFFF
 
 def steered(sampler: Sampler) -> Trials | None:
     """First runs for pairs, or None if no comparison offers any."""
-    affordable = _WORK // sampler.instructions
     if not sampler.engine.tracks_taint:
         return None
+    affordable = _WORK // sampler.instructions
     batch = sampler.draw_pinned(Stream.PAIRS, range(1))
     found: list[Trials] = []
     known: set[tuple[int, int, int]] = set()

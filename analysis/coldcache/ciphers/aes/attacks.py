@@ -44,28 +44,30 @@ class Attacks:
         return attacks.get(name, list)()
 
     def _collision_timing(self) -> list[KeyCurve]:
-        first, last = Collisions(), Collisions()
-
-        def feed(stops: Sequence[int]) -> Iterator[None]:
-            for traces, is_at_stop in self._victim.traces("time", stops):
-                first.add(traces.inputs, traces.views[:, -1])
-                last.add(traces.outputs, traces.views[:, -1])
-                yield from [None] * is_at_stop
-
-        return self._curves("collision timing", (first, last), self._traces, feed)
+        return self._sampled("collision timing", "time", -1, (Collisions(), Collisions()))
 
     def _set_occupancy(self) -> list[KeyCurve]:
         victim = self._victim
-        rounds = self._lookups(victim.line_bytes)
-        first, last = (SetOccupancy(each, victim.data_sets) for each in rounds)
+        both = [SetOccupancy(each, victim.data_sets) for each in self._lookups(victim.line_bytes)]
+        return self._sampled("set occupancy", "state", slice(None), both)
+
+    def _sampled(
+        self,
+        title: str,
+        observer: str,
+        columns: int | slice,
+        analyses: Sequence[Collisions | SetOccupancy],
+    ) -> list[KeyCurve]:
+        """From these columns of the observer's views, on random blocks."""
 
         def feed(stops: Sequence[int]) -> Iterator[None]:
-            for traces, is_at_stop in victim.traces("state", stops):
-                first.add(traces.inputs, traces.views)
-                last.add(traces.outputs, traces.views)
-                yield from [None] * is_at_stop
+            for traces, is_at_stop in self._victim.traces(observer, stops):
+                for analysis, blocks in zip(analyses, (traces.inputs, traces.outputs), strict=True):
+                    analysis.add(blocks, traces.views[:, columns])
+                if is_at_stop:
+                    yield
 
-        return self._curves("set occupancy", (first, last), self._traces, feed)
+        return self._curves(title, analyses, self._traces, feed)
 
     def _elimination(self, unit: int) -> list[KeyCurve]:
         rounds, inputs = self._lookups(unit), self._blocks[0]

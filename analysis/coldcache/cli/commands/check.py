@@ -25,9 +25,15 @@ def _print_result(result: Check) -> None:
     say(f"{result.observer} sees {OBSERVERS[result.observer].sees}", bold=True)
     say()
     rows = [
-        (c.workload, c.call, c.experiment.machine.name, c.verdict, len(c.findings), len(new))
+        (
+            c.workload,
+            c.call,
+            c.experiment.machine.name,
+            c.verdict,
+            len(c.findings),
+            len(c.new_findings),
+        )
         for c in result.calls
-        for new in [[each for each in c.findings if not each.known]]
     ]
     columns = ["Workload", "Call", "Machine", "Verdict", "Findings", "New"]
     print_table(columns, rows, text_columns=4)
@@ -41,7 +47,7 @@ def _print_result(result: Check) -> None:
                 finding_row(each, each.status + ", known" * each.known) for each in call.findings
             )
             print_table(columns, listed, text_columns=len(columns))
-        new = [each for each in call.findings if not each.known]
+        new = call.new_findings
         for line in _explanations(new[:_MOST_EXPLAINED]):
             say(line)
         if new[_MOST_EXPLAINED:]:
