@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from coldcache.analyses.document import attributes, header, versions
 from coldcache.analyses.leak import samples
 from coldcache.analyses.leak.figures import LeakFigures
-from coldcache.analyses.leak.sampler import Sampler, Stream
+from coldcache.analyses.leak.sampler import Stream
 from coldcache.analyses.leak.sarif import sarif_log
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, atomic_path
@@ -19,11 +19,6 @@ from coldcache.support.progress import Progress
 
 class Leakage(LeakFigures):
     """The figures, and ways to show them: as a table, plots, JSON, SARIF or raw observations."""
-
-    @property
-    def bench(self) -> Sampler:
-        """An earlier name for `sampler`."""
-        return self.sampler
 
     @property
     def versions(self) -> dict[str, str]:
