@@ -1,8 +1,9 @@
-"""What a program can lean on: public names, their parameters and attributes, flags and fields."""
+"""Public names, their parameters and attributes, flags and fields. shown.py picks those to pin."""
 
 import dataclasses
 import enum
 import inspect
+import json
 from collections import ChainMap
 from pathlib import Path
 
@@ -12,6 +13,8 @@ import typer
 import coldcache
 from coldcache.cli.app import _build_app
 from coldcache.experiments.options import Options
+from coldcache.workload.catalog import load_workload
+from coldcache.workload.loading import load_image
 
 # Each folder is named after a release's commit, and holds files that it wrote or read. Never
 # write them again.
@@ -50,9 +53,28 @@ def fields(document, path=""):
     return {path}.union(*inside)
 
 
+def named_fields(release, name):
+    """The `fields` of a stored result that the release's manual names."""
+    named = json.loads((release / "fields.json").read_text())[name]
+    document = json.loads((release / f"results/{name}.json").read_text())
+    return {
+        field
+        for field in fields(document)
+        if all(key in named or not key.isidentifier() for key in field.split(": ")[0].split("/"))
+        and "/experiment/" not in field  # no manual says what is in it
+    }
+
+
+def write_executable(folder):
+    """For `inspect`. It is too large to store."""
+    (folder / "aes.elf").write_bytes(load_image(load_workload("aes-ttable")).content)
+
+
 def _parameters(name, function):
     yield name
     for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        if parameter.name == "self":
+            continue
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             yield f"{name} {parameter.kind.description}"
             continue

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from release.interface import RELEASES, interface, required
+from release.interface import RELEASES, interface, named_fields, required
 
 import coldcache
 
@@ -24,20 +24,20 @@ def test_nothing_that_was_released_needs_a_new_argument(release):
 
 @each_release
 def test_the_parts_of_results_have_their_json_fields_as_attributes(release):
-    leak, harden = (
-        json.loads((release / f"results/{name}.json").read_text()) for name in ("leak", "harden")
-    )
     leakage = coldcache.leak("aes-ttable", trials=100, noise=10)
-    time, stored_time = leakage.observers["time"], leak["observers"]["time"]
-    del stored_time["confidence"]  # a constant, which only the JSON repeats
-    for part, stored in [
-        (time, stored_time),
-        (time.witness[0], stored_time["witness"][0]),
-        (time.information, stored_time["information"]),
-        (time.welch, stored_time["welch"]),
-        (time.key_curves[0], stored_time["key_curves"][0]),
-        (leakage.findings[0], leak["findings"][0]),
-        (leakage.tables[0], leak["tables"][0]),
-        (coldcache.harden("aes-compact", trials=10).rows[0], harden["rows"][0]),
+    time = leakage.observers["time"]
+    for name, path, part in [
+        ("leak", "/observers/time", time),
+        ("leak", "/observers/time/witness/*", time.witness[0]),
+        ("leak", "/observers/time/information", time.information),
+        ("leak", "/observers/time/welch", time.welch),
+        ("leak", "/observers/time/key_curves/*", time.key_curves[0]),
+        ("leak", "/findings/*", leakage.findings[0]),
+        ("leak", "/tables/*", leakage.tables[0]),
+        ("harden", "/rows/*", coldcache.harden("aes-compact", trials=10).rows[0]),
     ]:
-        assert not [name for name in stored if not hasattr(part, name)]
+        split = (field.rpartition("/") for field in named_fields(release, name))
+        keys = {key for parent, _, key in split if parent == path and key.isidentifier()}
+        assert keys
+        keys.discard("confidence")  # a constant, which only the JSON repeats
+        assert not [key for key in keys if not hasattr(part, key)]

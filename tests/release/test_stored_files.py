@@ -8,22 +8,32 @@ from contextlib import closing
 import pandas as pd
 import pytest
 from helpers import cli
-from release.interface import RELEASES, fields
+from release.interface import RELEASES, fields, named_fields, write_executable
 
 import coldcache
 from coldcache.sweep.store import open_store
-from coldcache.workload.catalog import load_workload
-from coldcache.workload.loading import load_image
 
 COMMANDS = [
     pytest.param(release, name, arguments, id=f"{release.name}-{name}")
     for release in RELEASES
     for name, arguments in json.loads((release / "commands.json").read_text()).items()
 ]
+BASELINES = [
+    pytest.param(path.parent, name, options, id=f"{release.name}-{name}")
+    for release in RELEASES
+    for path in release.glob("baselines/checks.json")
+    for name, options in json.loads(path.read_text()).items()
+]
+# A corrected verdict may leave a field of these null or empty.
+WITH_VERDICTS = ("leak", "check", "harden", "compare", "study")
 # Results that no later correction has touched, so that their figures are held too.
 FIGURES = {
     "run": ("key", "input", "output", "setup", "blocks", "total", "cycles_by_cause", "observers"),
     "run-own-files": ("output", "setup", "blocks", "total", "misses_by_symbol"),
+    "run-call": ("returned", "buffers", "memory", "setup", "blocks", "total"),
+    "run-chip": ("returned", "total", "cycles_by_cause"),
+    "profile": ("total", "functions", "lines", "miss_curve"),
+    "silicon": ("benchmarks",),
     "breakeven": ("break_even", "crossing", "interval", "curves", "predicted"),
     "trace": ("total", "caches"),
     "reproduce": ("tables", "claims"),
@@ -48,16 +58,41 @@ def holds(new, old):
     return new == (pytest.approx(old) if isinstance(old, float) else old)
 
 
+def is_left_empty(field, present):
+    """Whether the field, or one around it, is null or an empty list or table."""
+    path = field.partition(": ")[0]
+    while path not in present:
+        path = path.rpartition("/")[0]
+    return not any(each.startswith((f"{path}/", f"{path}: ")) for each in present)
+
+
 @pytest.mark.parametrize(("release", "name", "arguments"), COMMANDS)
 @pytest.mark.slow
 def test_each_command_still_gives_every_field(release, name, arguments, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(release, tmp_path / "release"))
     if name == "inspect":
-        (tmp_path / "release/aes.elf").write_bytes(load_image(load_workload("aes-ttable")).content)
-    old, new = stored(release, name), cli(*arguments, "--json").json
-    assert not fields(old) - fields(new)
+        write_executable(tmp_path / "release")
+    if name == "rtl":
+        if not shutil.which("yosys"):
+            pytest.skip("needs yosys")
+        monkeypatch.setenv("YOSYS", "yosys")
+    text = cli(*arguments, "--json").out.replace(f"{tmp_path}/release/", "")
+    old, new = stored(release, name), json.loads(text)
+    present = fields(new)
+    gone = named_fields(release, name) - present
+    if arguments[0] in WITH_VERDICTS:
+        gone = {field for field in gone if not is_left_empty(field, present)}
+    assert not gone
     for field in ("format", "seed", *FIGURES.get(name, ())):
         assert holds(new[field], old[field]), field
+
+
+@pytest.mark.parametrize(("baselines", "name", "options"), BASELINES)
+def test_a_baseline_still_accepts_unchanged_code(baselines, name, options, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(baselines, tmp_path / "baselines"))
+    result = coldcache.check(**options, baseline=f"{name}.json")
+    assert not result.new_findings
+    assert any(call.findings for call in result.calls)
 
 
 def test_a_machine_file_keeps_every_value(folder):
@@ -78,14 +113,14 @@ def test_a_result_names_all_that_repeats_it(folder):
         blocks=result["block_count"],
         **given["scenario"],
     )
-    assert again.experiment.machine == machine
+    assert holds(again.to_dict()["experiment"]["machine"], given["machine"])
     assert holds(again.to_dict()["total"], result["total"])
 
 
 def test_a_study_gives_the_table_that_it_gave(folder):
     old = pd.read_csv(folder / "results/sweep.csv").drop(columns=["notes", "error"])
     coldcache.sweep(folder / "study.toml", store=False, jobs=1).save(folder / "new.csv")
-    pd.testing.assert_frame_equal(pd.read_csv(folder / "new.csv").iloc[:, : old.shape[1]], old)
+    pd.testing.assert_frame_equal(pd.read_csv(folder / "new.csv")[old.columns], old)
 
 
 def test_a_sweep_store_opens_and_loses_no_point(folder):
