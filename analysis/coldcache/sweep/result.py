@@ -20,13 +20,6 @@ from coldcache.sweep.grid import Grid
 from coldcache.sweep.sweepable import columns_of
 
 
-class _Default(str):
-    """Can be told from the same text given by a caller."""
-
-
-_FIRST_COLUMN = _Default("break_even")  # which it is for the default analysis
-
-
 class Rows:
     """Collects rows in any order, in about 150 bytes each."""
 
@@ -76,11 +69,11 @@ class Sweep:
         return data_frame({**settings, **self.columns}).astype(columns_of(self.study.analysis))
 
     @entry_point
-    def plot(self, value: str = _FIRST_COLUMN, kind: str | None = None) -> Figure:
+    def plot(self, value: str | None = None, kind: str | None = None) -> Figure:
         """One column over the grid, by default the first. `kind` is `lines` or `map`."""
         from coldcache.sweep.plots import plot_sweep
 
-        return plot_sweep(self.study, self.columns, None if value is _FIRST_COLUMN else value, kind)
+        return plot_sweep(self.study, self.columns, value, kind)
 
     @entry_point
     def save(self, path: PathLike) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from importlib import import_module
-from itertools import takewhile
 from typing import Any
 
 from coldcache.analyses.analysis import Analysis
@@ -18,10 +17,9 @@ DEFAULT_ANALYSIS = "breakeven"
 
 
 def columns_of(analysis: Analysis) -> dict[str, str]:
-    """Those that follow a study's axes. From the doubt on, they came after a release."""
+    """Those that follow a study's axes."""
     kinds = {name: column.kind for name, column in analysis.columns.items()}
-    released = {name: kinds[name] for name in takewhile(lambda n: n != analysis.doubt, kinds)}
-    return {"status": "string", **released, "notes": "string", "error": "string", **kinds}
+    return {"status": "string", **kinds, "notes": "string", "error": "string"}
 
 
 def unit_of(table: Mapping[str, Any]) -> str:

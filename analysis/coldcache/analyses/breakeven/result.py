@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from coldcache.analyses.breakeven.cost_gap import MOST_LISTED, CostGap
+from coldcache.analyses.breakeven.cost_gap import MOST_LISTED
 from coldcache.analyses.breakeven.figures import BreakEvenFigures
 from coldcache.analyses.curve.confidence import CONFIDENCE
 from coldcache.analyses.document import attributes, header
@@ -17,11 +17,6 @@ _CLOSE = 0.01  # a share of the break-even, which is less than rounding the reas
 
 class BreakEven(BreakEvenFigures):
     """The figures, and ways to show them: in words, as a table, a plot or JSON."""
-
-    @property
-    def race(self) -> CostGap:
-        """An earlier name for `cost_gap`."""
-        return self.cost_gap
 
     def table(self) -> DataFrame:
         """A row for each length up to `max_blocks`."""

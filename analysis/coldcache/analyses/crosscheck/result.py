@@ -25,11 +25,6 @@ class Crosscheck:
     notes: tuple[str, ...]
 
     @property
-    def races(self) -> tuple[SideBySide, ...]:
-        """An earlier name for `break_evens`."""
-        return self.break_evens
-
-    @property
     def agrees(self) -> bool:
         return all(check.passed for check in self.checks)
 
