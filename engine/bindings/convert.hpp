@@ -26,6 +26,10 @@ inline std::string text(py::handle object, const char* name) {
     return Field{object, name};
 }
 
+// For a decoder that refuses nothing it knows.
+constexpr Features kEveryFeature{((1U << static_cast<uint32_t>(Needs::Neon)) - 1) &
+                                 ~(1U << static_cast<uint32_t>(Needs::MProfile))};
+
 inline Features read_features(py::handle core) {
     uint32_t offered = 1;
     for (const py::handle name : core.attr("features")) {
@@ -144,9 +148,10 @@ inline FlashConfig read_flash(py::handle flash) {
 
 inline MachineConfig read_machine(py::handle machine, py::handle hierarchy) {
     const py::object core = machine.attr("core");
-    const bool is_cortex_m = text(core, "pipeline") == "cortex-m3";
+    const std::map<std::string, PipelineKind> pipelines = {{"scoreboard", PipelineKind::Scoreboard},
+                                                           {"cortex-m3", PipelineKind::CortexM}};
     MachineConfig config{read_features(core),
-                         is_cortex_m ? PipelineKind::CortexM : PipelineKind::Scoreboard,
+                         pipelines.at(text(core, "pipeline")),
                          read_timing(core),
                          read_hierarchy(machine, hierarchy),
                          {},
@@ -199,7 +204,12 @@ inline steps::Steps read_steps(py::handle sequence) {
         {"Call", [&] { return Call{the("entry"), read_operands(step.attr("registers")),
                                    the("stack_pointer"), roles.at(text(step, "role")),
                                    the("result")}; }},
-        {"Taint", [&] { return Taint{the("address"), the("size"), the("is_secret")}; }},
+        {"Taint", [&] { return Taint{the("address"), the("size"),
+                                     static_cast<Label>(step.attr("label").cast<int>()),
+                                     the("secrets")}; }},
+        {"Checkpoint", [&] { return Checkpoint{the("widens")}; }},
+        {"Settle", [&] { return Settle{the("least"), the("most"), the("instructions"),
+                                       read_steps(step.attr("steps"))}; }},
         {"Pollute", [&] { return Pollute{the("cycles")}; }},
         {"Touch", [&] { return Touch{the("lines")}; }},
         {"KernelFlush", [&] { return KernelFlush{the("spared"), the("cycles"),
@@ -244,15 +254,17 @@ inline Question read_question(py::handle given) {
     const auto sees = [&sight](const char* name) { return Field{sight, name}; };
     const auto the = [given](const char* name) { return Field{given, name}; };
     Question question{{sees("time"), sees("caches"), sees("bytes"), sees("constants")},
-                      the("varies_inputs"),
+                      the("explores"),
                       the("has_timer"),
                       the("has_switches"),
                       the("line_bytes"),
                       the("undisturbed_caches"),
-                      the("seeded_caches"),
                       the("constants"),
+                      the("buffers"),
+                      the("peripherals"),
                       the("functions"),
-                      {}};
+                      {},
+                      the("markers")};
     for (const py::handle rule : given.attr("declassifiers")) {
         question.declassifiers.push_back({Field{rule, "function"}, Field{rule, "argument"},
                                           Field{rule, "start"}, Field{rule, "size"}});
@@ -262,9 +274,10 @@ inline Question read_question(py::handle given) {
 
 // A polluter has a hierarchy of its own, which differs only in its maps.
 inline std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, py::handle polluters,
-                                     Method method) {
+                                     Method method, bool lanes_know_timing) {
     auto job = std::make_unique<Job>();
     job->method = method;
+    job->lanes_know_timing = lanes_know_timing;
     job->machine = read_machine(given.attr("machine"), hierarchy);
     job->workload = read_program(given);
     if (!given.attr("polluter").is_none()) {
@@ -277,7 +290,7 @@ inline std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, py:
     job->counts_fills = Field{given, "fills"};
     job->profiles = Field{given, "profiles"};
     for (const py::handle view : given.attr("views")) {
-        job->views.push_back({Field{view, "sees_misses"}, Field{view, "sees_arithmetic"},
+        job->views.push_back({Field{view, "sees_misses"}, Field{view, "sees_cycles"},
                               Field{view, "is_set"}, Field{view, "line_masks"},
                               Field{view, "shared"}});
     }

@@ -3,6 +3,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "bindings/call_stack.hpp"
 #include "bindings/convert.hpp"
 #include "bindings/symbolic.hpp"
 #include "bindings/trace.hpp"
@@ -78,15 +79,20 @@ py::tuple profile_of(const Runner& runner) {
 
 // The fields of engines/taint.py's classes, for the trials since the last call.
 py::list take_answers(Runner& runner) {
+    const auto listed = [](const std::vector<Reach>& reaches) {
+        py::list rows;
+        for (const Reach& it : reaches) {
+            rows.append(py::make_tuple(it.kind, it.pc, it.calls, it.route, it.low, it.high,
+                                       it.address, it.turn, it.compared, it.history));
+        }
+        return rows;
+    };
     py::list answers;
     for (const Answer& it : std::exchange(runner.answers, {})) {
-        py::list reaches;
-        for (const Reach& each : it.reaches) {
-            reaches.append(py::make_tuple(each.kind, each.pc, each.calls, each.route, each.low,
-                                          each.high, each.address, each.compared, each.history));
-        }
-        answers.append(py::make_tuple(reaches, it.public_branches, it.is_general, it.reads_secret,
-                                      it.lost, it.lost_at, it.declassified, it.declassifiers_run));
+        answers.append(py::make_tuple(listed(it.reaches), listed(it.gaps), listed(it.overruns),
+                                      listed(it.losses), it.secrets_read, it.unwritten, it.turns,
+                                      it.is_settled, it.steers_hardware, it.multiplies,
+                                      it.instructions, it.declassified, it.functions_run));
     }
     return answers;
 }
@@ -113,6 +119,7 @@ void bind_runner(py::module_& module) {
              [](const Job& job) { return job.profiled_instructions.load(); });
     py::class_<Runner>(module, "Runner")
         .def("visited", &Runner::visited)
+        .def("end_failed_trial", &Runner::take_answer)
         .def("take_answers", &take_answers)
         .def("profile", &profile_of)
         .def("fills", &Runner::fills)
@@ -128,16 +135,14 @@ void bind_runner(py::module_& module) {
     module.attr("MOST_LANES") = BatchRunner::kMostLanes;
 }
 
-// The fields of engines/decoded.py's class, from a decoder that refuses nothing it knows.
+// The fields of engines/decoded.py's class.
 py::dict decode_code(const std::string& code, bool is_thumb, uint8_t it) {
     using py::literals::operator""_a;
     const auto read = [&code](uint32_t at, uint32_t bytes) {
         return read_value(reinterpret_cast<const uint8_t*>(&code.at(at + bytes - 1)) + 1 - bytes,
                           bytes);
     };
-    const Features features{low_ones(static_cast<uint32_t>(Needs::Neon)) &
-                            ~(1U << static_cast<uint32_t>(Needs::MProfile))};
-    const Instruction in = decode(encoded_at(is_thumb ? 1 : 0, it, read), features);
+    const Instruction in = decode(encoded_at(is_thumb ? 1 : 0, it, read), kEveryFeature);
     const char* name = nullptr;
     Operations::visit(in.operation, [&name](auto operation) { name = operation.kName; });
     return py::dict(
@@ -174,6 +179,7 @@ py::list names_in(const Registry& parts) {
 PYBIND11_MODULE(_native, module) {
     coldcache::bind_runner(module);
     coldcache::bind_trap(module);
+    coldcache::bind_call_stack(module);
     coldcache::bind_symbolic_core(module);
     coldcache::trace::bind(module);
     module.def("decode", &coldcache::decode_code);

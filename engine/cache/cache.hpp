@@ -149,6 +149,15 @@ class Cache {
         return std::max<uint64_t>(fills(sets_[set]), sets_[set].ways) - sets_[set].ways;
     }
 
+    // Since the last flush.
+    [[nodiscard]] uint64_t fills() const {
+        uint64_t all = 0;
+        for (const Set& set : sets_) {
+            all += fills(set);
+        }
+        return all;
+    }
+
     [[nodiscard]] uint32_t unlocked_ways(uint32_t set) const { return sets_[set].ways; }
 
     // It grows whenever the seed has a say in what the cache holds.

@@ -29,7 +29,7 @@ struct View {
     }
 
     bool sees_misses = false;
-    bool sees_arithmetic = false;
+    bool sees_cycles = false;
     bool is_set = false;
     std::vector<uint32_t> line_masks;
     std::vector<std::pair<uint32_t, uint32_t>> shared;
@@ -51,8 +51,8 @@ COLDCACHE_INLINE Value scramble(Value word) {
 // Each half of a hash is the sum of a term for each value and its place in the view. So lanes can
 // share the terms that they have in common.
 template <typename Place, typename Value>
-COLDCACHE_INLINE auto hash_terms(const Place& place, const Value& value, bool is_arithmetic) {
-    const Place key = scramble(place + place + (is_arithmetic ? 2U : 1U));
+COLDCACHE_INLINE auto hash_terms(const Place& place, const Value& value, bool is_time) {
+    const Place key = scramble(place + place + (is_time ? 2U : 1U));
     const auto low = scramble(key + value);
     return std::pair{low, scramble(low ^ key)};
 }
@@ -63,11 +63,16 @@ class Digester {
 
     void add(const std::vector<Event>& events) {
         for (const Event& event : events) {
-            if (event.kind < static_cast<uint8_t>(EventKind::Multiply)) {
+            const bool is_access = event.kind < static_cast<uint8_t>(EventKind::Multiply);
+            if (is_access) {
                 view_.see(event.address, uint32_t{event.miss}, event.cache,
                           [this](uint32_t value) { add_access(value); });
-            } else if (view_.sees_arithmetic) {
+            }
+            const bool is_instruction = event.kind <= static_cast<uint8_t>(EventKind::Skip);
+            if (view_.sees_cycles && is_instruction && event.cycles != 1) {
                 append(length_++, event.cycles, true);
+            } else if (view_.sees_cycles && !is_access) {
+                append(length_++, event.address + event.cycles, true);
             }
         }
     }
@@ -88,11 +93,11 @@ class Digester {
         }
     }
 
-    void append(uint32_t place, uint32_t value, bool is_arithmetic) {
-        const auto [low, high] = hash_terms(place, value, is_arithmetic);
+    void append(uint32_t place, uint32_t value, bool is_time) {
+        const auto [low, high] = hash_terms(place, value, is_time);
         low_ += low;
         high_ += high;
-        total_ += uint64_t{is_arithmetic} << 32 | value;
+        total_ += uint64_t{is_time} << 32 | value;
     }
 
     const View& view_;

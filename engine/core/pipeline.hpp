@@ -29,6 +29,12 @@ inline void fetch_second_halfword(Hardware& hardware, uint32_t pc, Access& fetch
 template <typename AnyRecorder>
 COLDCACHE_INLINE uint32_t time_operands(const Instruction& in, const Cost& cost, const Task& task,
                                         const CoreTiming& timing, AnyRecorder& recorder) {
+    if (rarely(in.timing == TimingClass::FloatDivide)) {
+        uint64_t hash = 0;
+        for_each_float_operand(in, [&](uint8_t number) { hash = mix(hash, task.cpu.r[number]); });
+        recorder.add(EventKind::Divide, static_cast<uint32_t>(hash) << kCycleBits | 1U << 31, 0,
+                     cost.cycles, {});
+    }
     if (!is_timed_by_operands(in)) {
         return 0;
     }

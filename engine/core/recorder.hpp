@@ -12,6 +12,10 @@ namespace coldcache {
 // engines/measurements.py describes these two.
 enum class EventKind : uint8_t { Execute, Skip, Load, Store, Multiply, Divide };
 
+// A floating-point divide's `address` is a hash of its operands, with the top bit set, above the
+// bits that its `cycles` can have.
+constexpr uint32_t kCycleBits = 10;
+
 struct Event {
     uint32_t pc;
     uint32_t address;

@@ -33,14 +33,9 @@ size_t count_preparation(const steps::Steps& trial) {
     return end == trial.end() || is_any<Reset>(*end) ? end - trial.begin() : 0;
 }
 
-bool has_own_timing(const MachineConfig& machine) {
-    const HierarchyConfig& it = machine.hierarchy;
-    const auto is_plain = [](const LevelConfig& level) {
-        return level.next == kNoCache && level.prefetcher == nullptr &&
-               level.cache.index == Index::Modulo && level.cache.partition_ways == 0;
-    };
-    return machine.pipeline == PipelineKind::Scoreboard &&
-           std::all_of(it.caches.begin(), it.caches.end(), is_plain) &&
+bool has_own_timing(const Job& job) {
+    const HierarchyConfig& it = job.machine.hierarchy;
+    return job.lanes_know_timing && !job.sees_cycles() &&
            std::max({it.memory.fill_cycles, it.memory.transfer_cycles, it.itlb.miss_cycles,
                      it.dtlb.miss_cycles}) <= kLongestAccess &&
            std::max(it.memory.fill_buffers, it.memory.buffer.entries) <= kMostBuffers;
@@ -125,7 +120,7 @@ void BatchRunner::run_group(const Batch& group) {
     while (are_many_left() && borrowed_timing_.is_due()) {
         done |= finish_with_borrowed_timing(group, ready & ~done);
     }
-    if (are_many_left() && has_own_timing(job_.machine) && own_timing_.is_due()) {
+    if (are_many_left() && has_own_timing(job_) && own_timing_.is_due()) {
         done |= finish_with_own_timing(group, ready & ~done);
     }
     for (size_t lane = 0; lane < group.size; ++lane) {
@@ -166,7 +161,7 @@ LaneSet BatchRunner::finish_with_borrowed_timing(const Batch& group, LaneSet lan
         }
     }
     // A trial that is left to run alone costs more than their own timing would have cost them all.
-    const bool could_time = has_own_timing(job_.machine) && own_timing_.has_paid();
+    const bool could_time = has_own_timing(job_) && own_timing_.has_paid();
     borrowed_timing_.note(could_time ? done == lanes : 4 * size_of(done) >= group.size);
     borrowed_ += size_of(done & (done - 1));
     return done;

@@ -73,6 +73,8 @@ class LaneCore {
         const std::vector<Decoded> code = read_straight_line(pc, hardware_);
         require(!code.empty() && code.back().instruction.next_it == 0);
         for (const MicroOp& op : schedule(code, 2 * BlockKey{pc} + 1, hardware_.config.timing)) {
+            require(op.decoded->instruction.timing != TimingClass::FloatDivide ||
+                    !job_.sees_cycles());
             has_floats_ |= bit(op.decoded->instruction.writes, kFirstFloat);
             SpecialCases::visit(op.decoded->special_case, [&](auto special) {
                 ops.push_back(
@@ -197,8 +199,7 @@ class LaneCore {
     [[gnu::noinline]] void time_operands(const Decoded& decoded) {
         if (bus.pipeline != nullptr || group_.must_agree) {
             const Row steps = operand_steps(decoded.instruction, cpu, hardware_.config.timing);
-            group_.must_agree ? void(group_.agrees_on(steps))
-                              : bus.pipeline->time_operands(decoded.cost, steps);
+            group_.must_agree ? void(group_.agrees_on(steps)) : bus.pipeline->time_operands(steps);
         }
     }
 

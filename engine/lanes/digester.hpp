@@ -1,4 +1,4 @@
-// The digests of core/digest.hpp, in every lane.
+// The digests of core/digest.hpp, in every lane, for views that see no cycles.
 #pragma once
 
 #include "core/digest.hpp"
@@ -26,15 +26,7 @@ class LaneDigester {
         if (view_.is_set) {
             return add_member(address);
         }
-        view_.see(words_of(address), is_miss, cache,
-                  [&](const auto& value) { append(value, false); });
-    }
-
-    template <typename Value>
-    void add_arithmetic(const Value& cycles) {
-        if (view_.sees_arithmetic) {
-            append(cycles, true);
-        }
+        view_.see(words_of(address), is_miss, cache, [&](const auto& value) { append(value); });
     }
 
     Digest operator[](size_t lane) const {
@@ -51,32 +43,31 @@ class LaneDigester {
             absent != Absent::InNone) {
             const Row line = words_of(address) & view_.line_masks[0];
             is_new = mask_of(absent, is_new) & (0U - view_.is_shared(line));
-            group_.only(lanes_of(is_new) & group_.active, [&] { add(0U, line, false); });
+            group_.only(lanes_of(is_new) & group_.active, [&] { add(0U, line); });
         }
     }
 
     template <typename Value>
-    COLDCACHE_INLINE void append(const Value& value, bool is_arithmetic) {
-        is_in_step_ ? add(length_.shared, value, is_arithmetic)
-                    : add(length_.plus(0), value, is_arithmetic);
+    COLDCACHE_INLINE void append(const Value& value) {
+        is_in_step_ ? add(length_.shared, value) : add(length_.plus(0), value);
         group_.add(length_, 1U);
         is_in_step_ = is_in_step_ && group_.is_whole;
     }
 
     template <typename Place, typename Value>
-    COLDCACHE_INLINE void add(const Place& place, const Value& value, bool is_arithmetic) {
-        const auto [low, high] = hash_terms(place, value, is_arithmetic);
+    COLDCACHE_INLINE void add(const Place& place, const Value& value) {
+        const auto [low, high] = hash_terms(place, value, false);
         group_.add(low_, low);
         group_.add(high_, high);
         if constexpr (std::is_same_v<Value, uint32_t>) {
             if (group_.is_whole) {
-                shared_total_ += uint64_t{is_arithmetic} << 32 | value;
+                shared_total_ += value;
                 return;
             }
         }
         const Sum<Row> sum = add_with_carry<Row>(total_low_, group_.mask & value, 0U);
         total_low_ = sum.value;
-        total_high_ += sum.carry + (group_.mask & uint32_t{is_arithmetic});
+        total_high_ += sum.carry;
     }
 
     Tally<Row> length_, low_, high_;

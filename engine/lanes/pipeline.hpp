@@ -39,14 +39,7 @@ class LanePipeline {
         }
     }
 
-    void time_operands(const Cost& cost, const Row& steps) {
-        steps_ = steps;
-        for (LaneDigester<Row>& digester : hierarchy.digesters) {
-            if (hierarchy.is_watched) {
-                digester.add_arithmetic(steps + uint32_t(cost.cycles + cost.overlapped_cycles));
-            }
-        }
-    }
+    void time_operands(const Row& steps) { steps_ = steps; }
 
     COLDCACHE_INLINE void retire(const Instruction& in, const Cost& cost, bool publishes) {
         group_.add(clock.now, cost.cycles);

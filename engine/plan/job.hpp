@@ -29,7 +29,12 @@ struct Job {
                             : 1 + mix(seed, kTimerStream) % quantum;
     }
 
+    [[nodiscard]] bool sees_cycles() const {
+        return std::any_of(views.begin(), views.end(), [](auto& it) { return it.sees_cycles; });
+    }
+
     Method method = Method::Lanes;
+    bool lanes_know_timing = false; // of this machine; see engines/builtin/validity.py
     MachineConfig machine;
     Program workload;
     std::optional<Program> polluter;

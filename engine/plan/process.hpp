@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
-#include "core/hardware.hpp"
 #include "plan/steps.hpp"
+#include "taint/tracker.hpp"
 
 namespace coldcache {
 
@@ -69,8 +69,7 @@ struct Trap {
     const Process& process;
     uint32_t space;
     uint64_t seed;
-    std::vector<std::pair<uint32_t, uint32_t>> read; // addresses and sizes
-    bool has_written = false;
+    Tracker* tracker; // to be told what the kernel does, unless it is null
 };
 
 using Kernel = std::function<void(Trap&)>;

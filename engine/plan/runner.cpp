@@ -6,6 +6,7 @@
 #include "core/stepper.hpp"
 #include "fast/fast_core.hpp"
 #include "host/translate.hpp"
+#include "plan/client_requests.hpp"
 #include "taint/taint_core.hpp"
 
 namespace coldcache {
@@ -17,7 +18,7 @@ constexpr uint64_t kDrawStream = 256;
 
 std::unique_ptr<Core> make_core(const Job& job) {
     if (job.question) {
-        return std::make_unique<TaintCore>(job.machine, job.workload.segments);
+        return std::make_unique<TaintCore>(job.machine, job.workload.segments, *job.question);
     }
     if (job.method == Method::Stepper) {
         return std::make_unique<Stepper>(job.machine, job.workload.segments);
@@ -36,6 +37,7 @@ Runner::Runner(const Job& job, Listener listener, Kernel kernel)
       kernel_(std::move(kernel)), digesters_(job.views.begin(), job.views.end()),
       logs_events_(listener_ || !job.views.empty()), workload_(job.workload) {
     hardware_.until = job.workload.until;
+    variables_taint_.resize(workload_.variables.size());
     if (const std::optional<Program>& other = job.polluter) {
         polluter_.reset(new Paused{{Memory(other->segments), job.polluters_code, job.polluters_data,
                                     job.polluters_places, 1, other->until},
@@ -62,6 +64,13 @@ void Runner::run_prologues() {
             change_process();
         }
     }
+    first_variables_taint_ = variables_taint_;
+}
+
+void Runner::take_answer() {
+    if (tainted_ != nullptr && tainted_->tracker) {
+        answers.push_back(tainted_->tracker->finish());
+    }
 }
 
 void Runner::run(const Trial& trial, size_t first_step) {
@@ -76,20 +85,18 @@ void Runner::run(const Trial& trial, size_t first_step) {
     trial_ = trial;
     has_called_the_kernel_ = hardware_.devices.were_used = false;
     switches_ = 0;
-    measured_cycles_ = 0;
+    measured_cycles_ = measured_instructions_ = 0;
     next_tick_ = job_.first_tick(trial.seed);
     hardware_.hierarchy.restart(trial.seed);
     hardware_.forget_history();
-    if (tainted_ != nullptr && job_.question) {
-        tainted_->tracker.emplace(*job_.question, hardware_);
-        variables_taint_.assign(workload_.variables.size(), {});
+    if (tainted_ != nullptr) {
+        tainted_->begin_trial();
+        variables_taint_ = first_variables_taint_;
     }
     for (size_t index = first_step; index < workload_.plan.trial.size(); ++index) {
         perform(workload_.plan.trial[index]);
     }
-    if (tainted_ != nullptr && tainted_->tracker) {
-        answers.push_back(tainted_->tracker->finish());
-    }
+    take_answer();
     workload_.restart(hardware_.memory);
     core_->settle();
     if (listener_) {
@@ -141,13 +148,11 @@ bool Runner::goes_on(Task& task) {
     if (rarely(job_.is_cancelled.load(std::memory_order_relaxed))) {
         stop("cancelled", task);
     }
-    if (rarely(Hardware::is_at_kernel(task.pc))) {
+    if (rarely(Hardware::is_at_kernel(task.pc)) &&
+        !serve_client_request(task, hardware_.memory, tracker())) {
         task.pc = task.last_branch + (bit(task.last_branch, 0) ? 2 : 4);
-        Trap trap{task, hardware_.memory, *process_, hardware_.space, trial_.seed, {}};
+        Trap trap{task, hardware_.memory, *process_, hardware_.space, trial_.seed, tracker()};
         kernel_(trap);
-        if (Tracker* const own = tracker()) {
-            own->system_call(task, trap.has_written ? trap.read : decltype(trap.read)());
-        }
         ++process_->system_calls;
         has_called_the_kernel_ |= process_ == &workload_;
         process_->is_at_mark = false;
@@ -169,7 +174,10 @@ void Runner::call(const steps::Call& call) {
     }
     // This polluter is ours and always ends, so the user's limit is not for it.
     uint64_t allowed = is_polluter ? std::numeric_limits<uint64_t>::max() : job_.max_instructions;
-    while (goes_on(task)) {
+    for (uint64_t served = process_->system_calls; goes_on(task);) {
+        const uint64_t calls =
+            process_->system_calls - std::exchange(served, process_->system_calls);
+        allowed -= std::min(allowed, calls * kInstructionsInASystemCall);
         if (allowed == 0) {
             stop("runaway", task);
         }
@@ -179,15 +187,12 @@ void Runner::call(const steps::Call& call) {
             call.role == steps::Role::Measured ? run_measured(task, cycles) : run(task, cycles);
         (is_polluter ? row()[Count::PolluterCycles] : process_->cycles) += counts[Count::Cycles];
         allowed -= std::min(allowed, counts[Count::Instructions]);
-        if (Hardware::is_at_kernel(task.pc)) {
-            allowed -= std::min(allowed, kInstructionsInASystemCall);
-        }
     }
     process_->variables[call.result] = task.cpu.r[0];
     if (is_polluter) {
         core_->run_as_foreign(false);
-    } else if (const Tracker* const own = tracker()) {
-        variables_taint_[call.result] = own->result();
+    } else if (Tracker* const own = tracker()) {
+        variables_taint_[call.result] = own->end_call(task);
     }
 }
 
@@ -249,6 +254,7 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
     }
     hardware_.hierarchy.count_fills_in(nullptr);
     measured_cycles_ += counts[Count::Cycles];
+    measured_instructions_ += counts[Count::Instructions];
     row() += counts;
     return counts;
 }
@@ -268,11 +274,21 @@ Tracker::Held Runner::taint_of(const steps::Operand& operand) {
     const Tracker::Held own = variables_taint_[operand.variable];
     const uint32_t address = operand.constant + process_->variables[operand.variable];
     if (own.varies != 0 && (operand.is_loaded || operand.constant != 0)) {
-        const bool is_secret =
-            own.secret != 0 || (operand.is_loaded && tracker()->load(address).secret != 0);
-        return {~0U, is_secret ? ~0U : 0, own.source};
+        Tracker::Held any = operand.is_loaded ? tracker()->load(address) : Tracker::Held{};
+        return {~0U, (own.secret | any.secret) != 0 ? ~0U : 0, any.source |= own.source};
     }
     return operand.is_loaded ? tracker()->load(address) : own;
+}
+
+void Runner::settle(const steps::Settle& it) {
+    for (uint32_t turn = 0; turn < it.most; ++turn) {
+        const bool is_due = turn < it.least;
+        if (!is_due && (tracker()->is_settled() || measured_instructions_ >= it.instructions)) {
+            return;
+        }
+        tracker()->begin_round();
+        perform(it.steps);
+    }
 }
 
 // Before the step itself.
@@ -280,8 +296,12 @@ void Runner::track(const steps::Step& step) {
     using namespace steps;
     Tracker& own = *tracker();
     const Match cases{
-        [&](const Taint& it) {
-            own.label(it.address, it.size, it.is_secret ? Label::Secret : Label::Input);
+        [&](const Taint& it) { own.label(it.address, it.size, it.label, it.secrets); },
+        [&](const Checkpoint& it) { own.checkpoint(it.widens); },
+        [&](const Feed& it) {
+            if (it.unless_zero == 0) {
+                own.label(it.address, it.size, Label::Input);
+            }
         },
         [&](const Store& it) { own.label(it.address, it.data.size(), Label::Fixed); },
         [&](const Draw& it) { own.label(it.address, it.size, Label::Input); },
@@ -315,6 +335,8 @@ void Runner::perform(const steps::Step& step) {
     }
     const Match cases{
         [&](const Taint&) {},
+        [&](const Checkpoint&) {},
+        [&](const Settle& it) { settle(it); },
         [&](const Store& it) { memory.write(it.address, it.data.data(), it.data.size()); },
         [&](const Feed& it) {
             const uint8_t* const bytes = trial_.data.take(it.size);

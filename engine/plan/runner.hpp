@@ -29,6 +29,8 @@ class Runner {
     // Throws a Fault, after which this runner is of no further use.
     void run(const Trial& trial, size_t first_step = 0);
     void hand_on_events();
+    // Adds what the trial has shown to the answers. After a failure, that is up to there.
+    void take_answer();
 
     // Between trials, these two are as each trial finds them.
     Hardware& hardware() { return hardware_; }
@@ -68,6 +70,7 @@ class Runner {
     Tracker* tracker();
     Tracker::Held taint_of(const steps::Operand& operand);
     void track(const steps::Step& step);
+    void settle(const steps::Settle& it);
     Task start(const steps::Call& call);
     void call(const steps::Call& call);
     Counts run(Task& task, uint64_t cycles, const Watchers& watchers = {});
@@ -83,7 +86,7 @@ class Runner {
     std::unique_ptr<Core> core_;
     Hardware& hardware_;
     TaintCore* tainted_; // the same core, or null
-    std::vector<Tracker::Held> variables_taint_;
+    std::vector<Tracker::Held> variables_taint_, first_variables_taint_;
     Listener listener_;
     Kernel kernel_;
     Recorder recorder_;
@@ -99,6 +102,7 @@ class Runner {
 
     Trial trial_;
     bool has_called_the_kernel_ = false;
+    uint64_t measured_instructions_ = 0;
     uint32_t switches_ = 0;
     uint64_t measured_cycles_ = 0;
     uint64_t next_tick_ = 0; // in measured cycles

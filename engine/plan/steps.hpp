@@ -6,6 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "taint/question.hpp"
+
 namespace coldcache::steps {
 
 // clang-format off
@@ -22,7 +24,8 @@ struct CollectVariable { uint32_t variable; };
 enum class Role : uint8_t { Measured, Unmeasured, Polluter };
 struct Call { uint32_t entry; std::vector<Operand> registers; uint32_t stack_pointer; Role role;
               uint32_t result; };
-struct Taint { uint32_t address; uint32_t size; bool is_secret; };
+struct Taint { uint32_t address; uint32_t size; Label label; uint32_t secrets; };
+struct Checkpoint { bool widens; };
 struct Pollute { uint64_t cycles; };
 struct NextRow {};
 struct Reset {};
@@ -43,10 +46,16 @@ struct Repeat {
     Steps steps;
 };
 
+struct Settle {
+    uint32_t least, most;
+    uint64_t instructions;
+    Steps steps;
+};
+
 struct Step {
     std::variant<Store, Feed, Draw, Collect, Copy, Put, Assign, FeedVariable, CollectVariable, Call,
                  Pollute, NextRow, Reset, Touch, Mark, Rewind, Switch, KernelFlush, Prime, Probe,
-                 Repeat, Taint>
+                 Repeat, Taint, Checkpoint, Settle>
         action;
 };
 

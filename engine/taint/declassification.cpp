@@ -1,19 +1,9 @@
-// What makes a secret public: a workload file's `declassify`, and Valgrind's client requests.
-#include "isa/operations.hpp"
+// What makes a secret public, and the functions that are known by name.
 #include "taint/tracker.hpp"
 
 namespace coldcache {
 namespace {
 
-// A request is these rotations of r12, and then `orr r10, r10, r10`. r4 points to its words.
-constexpr std::array<uint8_t, 4> kPreamble = {3, 13, 29, 19};
-constexpr uint8_t kRotated = 12;
-constexpr uint8_t kMarker = 10;
-constexpr uint8_t kRequest = 4;
-constexpr uint32_t kMakeUndefined = 0x4D43'0001;
-constexpr uint32_t kMakeDefined = 0x4D43'0002;
-constexpr uint32_t kMakeDefinedIfAddressable = 0x4D43'000B;
-constexpr uint32_t kMostBytes = 1 << 24;
 constexpr size_t kMostHashes = 1 << 10; // the last then stands for all the rest
 constexpr uint32_t kRegisterArguments = 4;
 
@@ -31,10 +21,13 @@ void Tracker::declassify(uint32_t address, uint32_t size) {
     uint64_t hash = 0;
     bool was_secret = false;
     for (uint32_t at = address; at - address < size && hardware_.memory.is_mapped(at); ++at) {
-        const ShadowMemory::Byte byte = memory_.at(at);
-        hash = mix(hash, *hardware_.memory.data(at));
-        was_secret = was_secret || byte.secret != 0;
-        memory_.set(at, {question_.varies_inputs ? byte.varies : uint8_t{0}});
+        const Cell cell = cell_at(at);
+        hash = mix(hash, cell.value);
+        if (cell.shadow.secret != 0) {
+            was_secret = true;
+            carry_in(at, cell);
+            put(at, {cell.shadow.varies, 0, false, {}});
+        }
     }
     if (was_secret) {
         publish(hash);
@@ -42,6 +35,16 @@ void Tracker::declassify(uint32_t address, uint32_t size) {
 }
 
 void Tracker::note_entry(const Task& task) {
+    if (const auto marker = question_.markers.find(task.pc); marker != question_.markers.end()) {
+        const uint32_t address = task.cpu.r[0];
+        const uint32_t size = task.cpu.r[1];
+        answer_.functions_run.insert(task.pc);
+        consult(1U << 0 | 1U << 1);
+        if (size > kMostBytesMarked) {
+            return lose("client-request");
+        }
+        marker->second ? label(address, size, Label::Secret) : declassify(address, size);
+    }
     const uint32_t stack_pointer = task.cpu.r[kSp];
     for (const Declassifier& rule : question_.declassifiers) {
         if (rule.function != task.pc) {
@@ -69,43 +72,15 @@ void Tracker::note_return(const Task& task) {
            entered_.back().stack_pointer == task.cpu.r[kSp]) {
         const Entered it = entered_.back();
         entered_.pop_back();
-        auto& run = answer_.declassifiers_run;
-        if (std::count(run.begin(), run.end(), it.rule->function) == 0) {
-            run.push_back(it.rule->function);
-        }
+        answer_.functions_run.insert(it.rule->function);
         if (it.rule->argument >= 0) {
             declassify(it.address, it.rule->size);
         } else if (Tainted& result = registers_.r[0]; result.secret != 0) {
             publish(task.cpu.r[0]);
-            result = {task.cpu.r[0], question_.varies_inputs ? result.varies : 0, 0};
-            versions_[0] = ++last_version_;
+            result = {task.cpu.r[0], result.varies, 0};
+            renew(0);
         }
     }
-}
-
-void Tracker::serve_client_request(const Instruction& in, const Task& task) {
-    const bool is_alu = in.operation == Operations::index_of<DataProcessing>() && in.rd == in.rm;
-    const unsigned earlier = std::exchange(preamble_, 0);
-    if (is_alu && in.rd == kRotated && in.shift == Shift::Ror) {
-        const bool follows = earlier < kPreamble.size() && in.amount == kPreamble.at(earlier);
-        preamble_ = follows ? earlier + 1 : in.amount == kPreamble[0] ? 1 : 0;
-    }
-    if (earlier != kPreamble.size() || !is_alu || in.rd != kMarker || in.opcode != Opcode::Orr) {
-        return;
-    }
-    std::array<uint32_t, 3> words{};
-    hardware_.memory.read(task.cpu.r[kRequest], words.data(), sizeof words);
-    const auto [request, address, size] = words;
-    if (request != kMakeUndefined && request != kMakeDefined &&
-        request != kMakeDefinedIfAddressable) {
-        return;
-    }
-    if (size > kMostBytes || memory_.across(task.cpu.r[kRequest], sizeof words).secret != 0) {
-        return lose("client-request", pc_);
-    }
-    answer_.is_general =
-        answer_.is_general && memory_.across(task.cpu.r[kRequest], sizeof words).varies == 0;
-    request == kMakeUndefined ? label(address, size, Label::Secret) : declassify(address, size);
 }
 
 } // namespace coldcache

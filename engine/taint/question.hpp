@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace coldcache {
 struct Sight {
     bool time = false;
     bool caches = false;    // hits, misses and what is left in them
-    bool bytes = false;     // of each access, and the time of each multiply and divide
+    bool bytes = false;     // of each access, and the time of each instruction
     bool constants = false; // which read-only lines were ever touched
 };
 
@@ -22,40 +23,47 @@ struct Declassifier {
     uint32_t start, size;
 };
 
+using Spans = std::vector<std::pair<uint32_t, uint32_t>>; // addresses and sizes
+
+enum class Label : uint8_t { Fixed, Input, Unwritten, Secret, Public };
+
 struct Question {
     Sight sight;
-    bool varies_inputs = false;
+    bool explores = false;
     bool has_timer = false;
     bool has_switches = false;
     uint32_t line_bytes = 4;
-    std::vector<uint8_t> undisturbed_caches, seeded_caches;
-    std::vector<std::pair<uint32_t, uint32_t>> constants;
+    std::vector<uint8_t> undisturbed_caches;
+    Spans constants, buffers, peripherals;
     std::vector<uint32_t> functions;
     std::vector<Declassifier> declassifiers;
+    std::map<uint32_t, bool> markers;
 };
 
-// An instruction, under one chain of calls, that a secret reaches in a way that the observer may
-// see.
+// An instruction under one chain of calls, and what it did.
 struct Reach {
     std::string kind;
     uint32_t pc = 0;
     std::vector<uint32_t> calls, route;
     uint32_t low = 0, high = 0; // of its addresses
     uint32_t address = 0;       // the first
+    uint32_t turn = 0;
     std::vector<std::pair<uint32_t, uint32_t>> compared;
     // Its times, and a hash of what it did, for each count of values declassified before.
     std::map<uint32_t, std::pair<uint64_t, uint64_t>> history;
 };
 
 struct Answer {
-    std::vector<Reach> reaches;
-    std::map<uint32_t, uint8_t> public_branches; // by pc: 1 if it has been skipped, and 2 if taken
-    bool is_general = true;
-    bool reads_secret = false;
-    std::string lost; // why the taint could not be followed
-    uint32_t lost_at = 0;
+    std::vector<Reach> reaches, gaps, overruns, losses;
+    uint32_t secrets_read = 0;
+    std::set<uint32_t> unwritten;
+    uint32_t turns = 0;
+    bool is_settled = true;
+    bool steers_hardware = false;
+    bool multiplies = false;
+    uint64_t instructions = 0;
     std::vector<uint64_t> declassified; // a running hash, after each value
-    std::vector<uint32_t> declassifiers_run;
+    std::set<uint32_t> functions_run;
 };
 
 } // namespace coldcache

@@ -2,64 +2,120 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <unordered_map>
 
+#include "taint/byte_map.hpp"
+#include "taint/question.hpp"
+#include "taint/routes.hpp"
 #include "taint/tainted.hpp"
 
 namespace coldcache {
 
+struct Shadow {
+    static Shadow input() { return {0xFF, 0, false, {}}; }
+    static Shadow of_secret(Source source) { return {0xFF, 0xFF, false, source}; }
+    static Shadow of(const Tainted& byte, Source source) {
+        return {static_cast<uint8_t>(byte.varies), static_cast<uint8_t>(byte.secret), false,
+                source};
+    }
+
+    // All that either has.
+    Shadow& operator|=(const Shadow& other) {
+        varies |= other.varies;
+        secret |= other.secret;
+        if (other.secret != 0) {
+            source = {std::max(source.route, other.source.route),
+                      source.secrets | other.source.secrets};
+        }
+        return *this;
+    }
+
+    // For what any of its bits may have gone into.
+    [[nodiscard]] Shadow spread() const {
+        return secret != 0 ? of_secret(source) : varies != 0 ? input() : Shadow{};
+    }
+
+    uint8_t varies = 0;
+    uint8_t secret = 0;
+    bool is_unwritten = false; // it is of a buffer that nothing has filled
+    Source source;             // of its secret bits
+};
+
+// A byte of guest memory, and what is known of it.
+struct Cell {
+    [[nodiscard]] Tainted tainted() const { return {value, shadow.varies, shadow.secret}; }
+
+    uint8_t value = 0;
+    Shadow shadow;
+};
+
+inline bool meets(const Spans& spans, uint32_t address, uint64_t bytes = 1) {
+    return std::any_of(spans.begin(), spans.end(), [=](const auto& span) {
+        return address - span.first < span.second || uint32_t{span.first - address} < bytes;
+    });
+}
+
 class ShadowMemory {
   public:
-    struct Byte {
-        uint8_t varies = 0;
-        uint8_t secret = 0;
-        uint32_t source = 0; // of its secret bits; see Routes
-    };
-
-    [[nodiscard]] Byte at(uint32_t address) const {
-        const auto page = pages_.find(address / kPageBytes);
-        return page == pages_.end() ? Byte{} : page->second[address % kPageBytes];
+    [[nodiscard]] Shadow at(uint32_t address) {
+        const auto* const page = bytes_.page_at(address);
+        return page != nullptr ? (*page)[address % kPageBytes] : at_first(address);
     }
 
-    void set(uint32_t address, Byte byte) {
-        if (byte.varies != 0 || pages_.count(address / kPageBytes) != 0) {
-            pages_[address / kPageBytes][address % kPageBytes] = byte;
+    void set(uint32_t address, const Shadow& byte) {
+        if (bytes_.page_at(address) == nullptr) {
+            const uint32_t start = address & -kPageBytes;
+            const bool is_blank = !meets(unwritten_, start, kPageBytes);
+            if (is_blank && byte.varies == 0) {
+                return;
+            }
+            for (uint32_t index = 0; !is_blank && index < kPageBytes; ++index) {
+                bytes_[start + index] = at_first(start + index);
+            }
         }
+        bytes_[address] = byte;
     }
 
-    // All that any of these bytes has.
-    [[nodiscard]] Byte across(uint32_t address, uint64_t bytes) const {
-        Byte all;
-        const auto add = [&](uint64_t number, const Page& page) {
-            const uint64_t end = std::min(address + bytes, (number + 1) * kPageBytes);
-            for (uint64_t at = std::max<uint64_t>(address, number * kPageBytes); at < end; ++at) {
-                const Byte& byte = page[at % kPageBytes];
-                all.source = byte.secret != 0 ? std::max(all.source, byte.source) : all.source;
-                all.varies |= byte.varies;
-                all.secret |= byte.secret;
+    // Before any of them is set. A large buffer then costs nothing until it is used.
+    void add_unwritten(uint32_t address, uint32_t size) { unwritten_.emplace_back(address, size); }
+
+    [[nodiscard]] Shadow across(uint32_t address, uint64_t bytes) {
+        Shadow all;
+        const uint64_t end = std::min<uint64_t>(address + bytes, uint64_t{1} << 32);
+        const auto add = [&](uint64_t start) {
+            const auto* const page = bytes_.page_at(start);
+            const uint64_t from = std::max<uint64_t>(start, address);
+            const uint64_t to = std::min(start + kPageBytes, end);
+            if (page == nullptr && meets(unwritten_, from, to - from)) {
+                all |= kUnwritten;
+            }
+            for (uint64_t at = from; page != nullptr && at < to; ++at) {
+                all |= (*page)[at % kPageBytes];
             }
         };
-        if (bytes / kPageBytes > pages_.size()) {
-            for (const auto& [number, page] : pages_) {
-                add(number, page);
+        if (bytes <= kMostBytesWalked) {
+            for (uint64_t start = address & -kPageBytes; start < end; start += kPageBytes) {
+                add(start);
             }
             return all;
         }
-        for (uint64_t number = address / kPageBytes; number * kPageBytes < address + bytes;
-             ++number) {
-            if (const auto page = pages_.find(number); page != pages_.end()) {
-                add(number, page->second);
-            }
+        for (const auto& [number, page] : bytes_.pages()) {
+            add(uint64_t{number} * kPageBytes);
         }
+        all.varies |= meets(unwritten_, address, bytes) ? 0xFF : 0;
         return all;
     }
 
   private:
-    static constexpr uint32_t kPageBytes = 256;
-    using Page = std::array<Byte, kPageBytes>;
+    static constexpr uint32_t kPageBytes = ByteMap<Shadow>::kPageBytes;
+    static constexpr uint32_t kMostBytesWalked = 1 << 16;
+    static constexpr Shadow kUnwritten{0xFF, 0, true, {}};
 
-    std::unordered_map<uint32_t, Page> pages_;
+    [[nodiscard]] Shadow at_first(uint32_t address) const {
+        return meets(unwritten_, address) ? kUnwritten : Shadow{};
+    }
+
+    ByteMap<Shadow> bytes_;
+    Spans unwritten_;
 };
 
 } // namespace coldcache

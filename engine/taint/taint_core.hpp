@@ -9,13 +9,20 @@ namespace coldcache {
 
 class TaintCore final : public Core {
   public:
-    TaintCore(const MachineConfig& config, const std::vector<Segment>& segments)
-        : hardware_(config, segments), decoded_(config, segments) {}
+    TaintCore(const MachineConfig& config, const std::vector<Segment>& segments,
+              const Question& question)
+        : hardware_(config, segments), decoded_(config, segments),
+          code_(hardware_, segments, question.functions) {
+        tracker.emplace(question, hardware_, code_);
+    }
 
     Hardware& hardware() override { return hardware_; }
 
-    std::optional<Tracker> tracker; // of the trial in progress
-    bool is_foreign = false;        // a polluter is running
+    // Each starts with the taint that the prologue left.
+    void begin_trial() { tracker.emplace(first_ ? *first_ : first_.emplace(*tracker)); }
+
+    std::optional<Tracker> tracker;
+    bool is_foreign = false; // a polluter is running
 
   private:
     void run_as_foreign(bool foreign) override { Core::run_as_foreign(is_foreign = foreign); }
@@ -47,6 +54,8 @@ class TaintCore final : public Core {
 
     Hardware hardware_;
     DecodeCache decoded_;
+    Code code_;
+    std::optional<Tracker> first_;
 };
 
 } // namespace coldcache

@@ -1,4 +1,4 @@
-// What a run's choices mean for the proof, and what happens between its instructions.
+// What a run's choices mean for the proof, and what happens between its calls.
 #include "taint/tracker.hpp"
 
 #include <numeric>
@@ -9,47 +9,36 @@ namespace {
 constexpr size_t kMostComparisons = 8;
 constexpr uint32_t kMostHistories = 64;
 
+// It changes with each fill and each flush.
+std::pair<uint64_t, uint64_t> fills_of(const CacheLevel& level) {
+    return {level.tags.clock().epoch, level.tags.fills()};
+}
+
 } // namespace
 
-void Tracker::label(uint32_t address, uint32_t size, Label label) {
-    const bool is_secret = label == Label::Secret;
-    const bool varies = is_secret || (label == Label::Input && question_.varies_inputs);
-    const ShadowMemory::Byte byte{varies ? uint8_t{0xFF} : uint8_t{0},
-                                  is_secret ? uint8_t{0xFF} : uint8_t{0},
-                                  is_secret ? routes_.start(address) : 0};
-    for (uint32_t index = 0; index < size; ++index) {
-        memory_.set(address + index, byte);
-    }
-}
-
-void Tracker::copy(uint32_t target, uint32_t source, uint32_t size) {
-    for (uint32_t index = 0; index < size; ++index) {
-        memory_.set(target + index, memory_.at(source + index));
-    }
-}
-
-Tracker::Held Tracker::load(uint32_t address) const {
-    Held word{0, 0, memory_.across(address, 4).source};
-    for (uint32_t index = 0; index < 4; ++index) {
-        word.varies |= uint32_t{memory_.at(address + index).varies} << 8 * index;
-        word.secret |= uint32_t{memory_.at(address + index).secret} << 8 * index;
-    }
-    return word;
-}
-
-void Tracker::store(uint32_t address, Held word) {
-    for (uint32_t index = 0; index < 4; ++index) {
-        memory_.set(address + index, {static_cast<uint8_t>(word.varies >> 8 * index),
-                                      static_cast<uint8_t>(word.secret >> 8 * index), word.source});
-    }
-}
-
 void Tracker::reset_caches() {
-    state_varies_ = false;
-    evictions_at_reset_.clear();
-    for (const uint8_t id : question_.seeded_caches) {
-        evictions_at_reset_.push_back(hardware_.hierarchy.cache(id)->tags.evictions);
+    time_varies_ = false;
+    is_reset_ = true;
+    for (CacheLevel* const level : hardware_.hierarchy.caches) {
+        (caches_[level] = {}).draws = level->tags.draws();
     }
+}
+
+// Before the first measured block, and after each.
+void Tracker::checkpoint(bool widens) {
+    bool has_grown = false;
+    for (auto& [level, it] : caches_) {
+        const bool has_filled = std::exchange(it.last_fills, fills_of(*level)) != fills_of(*level);
+        has_grown = has_grown || (has_filled && (it.reliant || device_));
+    }
+    if (!carried_) {
+        carried_.emplace();
+        return;
+    }
+    has_grown |= carried_->end_call(widens, [this](uint32_t at) { return cell_at(at); }, memory_);
+    answer_.is_settled = answer_.is_settled && !has_grown;
+    is_widened_ = is_widened_ || widens;
+    ++answer_.turns;
 }
 
 void Tracker::begin_call(const std::vector<Held>& arguments, bool is_measured) {
@@ -62,57 +51,74 @@ void Tracker::begin_call(const std::vector<Held>& arguments, bool is_measured) {
     std::iota(versions_.begin(), versions_.end(), last_version_ + 1);
     last_version_ = versions_.back();
     calls_.clear();
+    hazards_.clear();
     entered_.clear();
+    decision_ = {};
+    has_branched_ = false;
     last_condition_.reset();
     is_measured_ = is_measured;
-    if (is_measured && unobserved_fork_ != 0) {
-        lose("unobserved-branch", unobserved_fork_);
+    if (std::exchange(is_reset_, false)) {
+        for (auto& [level, it] : caches_) {
+            it.first_fills = fills_of(*level);
+        }
     }
 }
 
-// Its answers may be the time, or random bytes.
-void Tracker::system_call(const Task& task,
-                          const std::vector<std::pair<uint32_t, uint32_t>>& moved) {
-    constexpr uint32_t kArguments = 0x87; // r0 to r2, and the number in r7
-    const bool moves_secret = std::any_of(moved.begin(), moved.end(), [this](const auto& span) {
-        return memory_.across(span.first, span.second).secret != 0;
-    });
-    if (source_of(kArguments) != 0 || moves_secret || has_secret_effect_) {
-        lose("system-call", task.last_branch);
-    }
-    answer_.is_general = false;
-    registers_.r[0] = {};
-    versions_[0] = ++last_version_;
+Tracker::Held Tracker::end_call(const Task& task) {
+    meet_other_paths(task, true);
+    note_return(task);
+    return held(0);
 }
 
-void Tracker::weigh_condition(const Instruction& in, const Cost& cost, const Task& task,
-                              const Tainted& truth) {
+// If the condition decides a jump, the run branches here.
+void Tracker::decide(const Instruction& in, const Task& task) {
+    const Tainted truth = Decision(decision_).truth_of(in, registers_);
+    if (const auto jump =
+            truth.varies != 0 ? code_.jump_decided_with(pc_, task.it) : std::nullopt) {
+        if (in.condition > Condition::Always) {
+            compared_ = {task.cpu.r[in.rn], 0};
+        }
+        const Choice own{"branch", jump->first, calls_.chain, source_of(in.tests), truth};
+        answer_.secrets_read |= is_measured_ ? own.source.secrets : 0;
+        branch(own, jump->second, task, Decision(in.condition, truth.value == 0));
+        decision_ = {in.condition, truth.value != 0};
+    }
+}
+
+void Tracker::weigh_condition(const Instruction& in, const Cost& cost, const Tainted& truth) {
     const Choice own = choice("branch", truth, source_of(in.tests));
-    if (bit(in.writes, kPc)) {
-        return fork(own, truth.value + 1);
-    }
     const bool is_access = in.accesses != 0 || in.timing == TimingClass::Preload;
-    const Seen seen = is_access ? Seen::Perhaps : visibility_.condition(in, cost, task);
-    weigh(own, seen);
-    state_varies_ = state_varies_ || (seen == Seen::NotInThisState && question_.has_switches);
-    if (seen != Seen::Perhaps && visibility_.sees_time()) {
+    const bool is_timed = visibility_.sees_time();
+    const bool is_seen = is_access || (is_timed && !hazards_.costs_the_same_if_skipped(in, cost));
+    weigh(own, is_seen ? Seen::Perhaps : Seen::Never);
+    for (auto& [level, it] : caches_) {
+        it.is_open = it.is_open || is_access;
+    }
+    if (!is_seen && is_timed) {
         last_condition_ = own;
         maybe_written_ = bits(in.writes, kLr, 0);
     }
 }
 
-void Tracker::weigh_access(const Footprint& it, const Task& task, uint32_t source) {
+void Tracker::weigh_access(const Footprint& it, const Task& task, Source source) {
     const Choice own = choice("address", it.address, source);
     CacheLevel* reordered = nullptr;
     const Seen seen = is_observed() ? visibility_.access(it, task, reordered) : Seen::Never;
     weigh(own, seen);
+    const AddressMap& map = hardware_.hierarchy.data;
+    CacheLevel* const level = hardware_.hierarchy.cache(map.at(it.address.value));
+    if (seen == Seen::Perhaps && visibility_.has_state()) {
+        const bool is_uniform = map.is_uniform(it.address.low, it.size());
+        for (auto& [other, watched] : caches_) {
+            watched.is_open = watched.is_open || other == level || !is_uniform;
+        }
+    }
     if (seen != Seen::NotInThisState) {
         return;
     }
-    CacheLevel* const level =
-        hardware_.hierarchy.cache(hardware_.hierarchy.data.at(it.address.value));
-    state_varies_ = state_varies_ || (question_.has_switches &&
-                                      (level->fills_overlap || visibility_.is_disturbed(*level)));
+    if (std::optional<Choice>& first = caches_[level].reliant; !first && own.what.secret != 0) {
+        first = own;
+    }
     reliances_.push_back({own, it, level, level->tags.evictions, level->misses});
     if (reordered != nullptr) {
         static_cast<void>(it.all(level->config.line_bytes, [&](uint32_t address) {
@@ -130,22 +136,20 @@ void Tracker::weigh_access(const Footprint& it, const Task& task, uint32_t sourc
 void Tracker::meet(const Device& device, const Tainted& address, const Tainted& truth) {
     check_evictions();
     if (!device.flow(address.value) || address.varies != 0 || truth.varies != 0) {
-        lose("device", pc_);
+        lose("device");
     } else if (has_secret_effect_) {
-        lose("device-clock", pc_);
+        lose("device-clock");
     }
-    relies_on_state_ = true;
-    answer_.is_general = answer_.is_general && !has_public_effect_ && !question_.has_switches;
+    device_ = device_.value_or(choice("device", 0U, {}));
+    if (has_public_effect_ || question_.has_switches) {
+        note(Note::Gap, *device_);
+    }
 }
 
 void Tracker::follow(const Flow& flow) {
-    const ShadowMemory::Byte any = memory_.across(flow.from, flow.from_bytes);
-    const ShadowMemory::Byte all{
-        any.varies != 0 ? uint8_t{0xFF} : uint8_t{0}, any.secret != 0 ? uint8_t{0xFF} : uint8_t{0},
-        any.secret != 0 ? routes_.through(calls_.chain, pc_, any.source) : 0};
-    for (uint32_t index = 0; index < flow.to_bytes; ++index) {
-        memory_.set(flow.to + index, all);
-    }
+    Shadow all = read(flow.from, flow.from_bytes).spread();
+    all.source = routes_.through(calls_.chain, pc_, all.source);
+    fill(flow.to, flow.to_bytes, all);
 }
 
 // An eviction from a set that the secret has reordered takes a line that the secret chose.
@@ -156,22 +160,23 @@ void Tracker::check_evictions() {
         const uint64_t evictions = is_current ? level->tags.evictions_from(set) : 0;
         if (evictions > each->second.evictions) {
             const Choice& choice = each->second.choice;
-            choice.what.secret != 0 ? report(choice) : void(state_varies_ = true);
+            choice.what.secret != 0 ? note(Note::Finding, choice) : void(time_varies_ = true);
         }
         each = evictions > each->second.evictions ? reordered_sets_.erase(each) : std::next(each);
     }
 }
 
-// From here on, the taint describes only the runs that go the same way.
-void Tracker::fork(const Choice& choice, uint8_t way) {
-    if (choice.what.secret == 0) {
-        answer_.is_general = false;
-        if (is_measured_) {
-            answer_.public_branches[choice.pc] |= way;
-        }
-    } else if (!is_observed() && unobserved_fork_ == 0) {
-        unobserved_fork_ = choice.pc;
-    }
+// From here on, the taint describes only the runs that make the same choice.
+void Tracker::narrow(const Choice& choice) {
+    choice.what.secret == 0 ? note(Note::Gap, choice) : miss_other_paths(choice);
+    weigh(choice, Seen::Perhaps);
+}
+
+// The same, but the paths of a secret are joined where they meet.
+void Tracker::branch(const Choice& choice, uint8_t it, const Task& task,
+                     std::optional<Decision> other_way) {
+    has_branched_ = has_branched_ || choice.what.secret == 0;
+    choice.what.secret == 0 ? note(Note::Gap, choice) : part(choice, it, task, other_way);
     weigh(choice, Seen::Perhaps);
 }
 
@@ -181,27 +186,36 @@ void Tracker::weigh(const Choice& choice, Seen seen) {
     if (!is_observed()) {
         return;
     }
-    relies_on_state_ = relies_on_state_ || (is_secret && seen == Seen::NotInThisState);
-    state_varies_ = state_varies_ || (!is_secret && seen == Seen::Perhaps);
-    if (is_secret && seen == Seen::Perhaps) {
-        report(choice);
+    answer_.steers_hardware = answer_.steers_hardware || is_secret;
+    if (seen == Seen::Perhaps) {
+        is_secret ? note(Note::Finding, choice) : void(time_varies_ = true);
     }
 }
 
-void Tracker::report(const Choice& choice) {
+// Once the state is widened it may be one that no run has, so what is new is only a gap.
+void Tracker::note(Note role, const Choice& choice, uint32_t buffer) {
+    const char* kind = choice.kind;
+    if (is_widened_ && role != Note::Overrun) {
+        if (notes_.count({role, choice.pc, choice.chain, kind, buffer}) != 0) {
+            return;
+        }
+        std::tie(role, kind) = std::pair(Note::Gap, "later-call");
+    }
     const Tainted& what = choice.what;
-    const auto [place, is_new] = reaches_.try_emplace({choice.pc, choice.chain, choice.kind});
+    const auto [place, is_new] = notes_.try_emplace({role, choice.pc, choice.chain, kind, buffer});
     Reach& reach = place->second;
     if (is_new) {
-        reach = {choice.kind,
+        reach = {kind,
                  choice.pc,
-                 calls_.chains.path(choice.chain),
-                 routes_.sources.path(choice.source),
+                 code_.chains.calls(choice.chain),
+                 routes_.tree.path(choice.source.route),
                  what.low,
                  what.high,
-                 what.value,
+                 role == Note::Overrun ? buffer : what.value,
+                 answer_.turns,
                  {},
                  {}};
+        findings_ += role == Note::Finding ? 1 : 0;
     }
     reach.low = std::min(reach.low, what.low);
     reach.high = std::max(reach.high, what.high);
@@ -209,16 +223,9 @@ void Tracker::report(const Choice& choice) {
         reach.compared.resize(std::min(reach.compared.size(), kMostComparisons - 1));
         reach.compared.push_back(compared_);
     }
-    if (answer_.declassified.size() < kMostHistories) {
+    if (role == Note::Finding && answer_.declassified.size() < kMostHistories) {
         auto& [times, hash] = reach.history[answer_.declassified.size()];
         hash = mix(hash + ++times, what.value);
-    }
-}
-
-void Tracker::lose(const char* why, uint32_t pc) {
-    if (answer_.lost.empty()) {
-        answer_.lost = why;
-        answer_.lost_at = pc;
     }
 }
 
@@ -233,22 +240,47 @@ void Tracker::after(const Instruction& in, const Task& task) {
     }
     reliances_.clear();
     const uint32_t next = pc_ + in.length;
-    if (task.pc != next && !Hardware::is_at_kernel(task.pc)) {
-        const bool is_call = (in.links || has_written_lr_) && (task.cpu.r[kLr] | 1U) == (next | 1U);
-        calls_.jump(pc_, task.pc, next, is_call);
+    const bool has_jumped = task.pc != next && !Hardware::is_at_kernel(task.pc);
+    if (has_jumped) {
+        calls_.jump(pc_, task.pc, next, code_.jump_at(pc_, in));
+    }
+    if (!forks_.empty()) {
+        meet_other_paths(task, false);
+    }
+    if (has_jumped && !hardware_.stops_at(task.pc)) {
         note_return(task);
     }
-    has_written_lr_ = bit(in.writes, kLr) && !in.links;
+}
+
+// A cache that nothing can fill or disturb holds the same in every run, whatever else varies.
+void Tracker::note_varying_caches() {
+    const bool varies = time_varies_ || std::any_of(caches_.begin(), caches_.end(), [](auto& it) {
+                            return it.first->tags.draws() != it.second.draws;
+                        });
+    for (const auto& [level, it] : caches_) {
+        const bool is_disturbed = question_.has_switches && visibility_.is_disturbed(*level);
+        const bool is_still = hardware_.config.pipeline == PipelineKind::Scoreboard &&
+                              !it.is_open && !is_disturbed && !level->watches_hits() &&
+                              level->config.cache.index == Index::Modulo &&
+                              level->tags.draws() == it.draws && fills_of(*level) == it.first_fills;
+        if (it.reliant && !is_still &&
+            (varies || is_disturbed || (question_.has_switches && level->fills_overlap))) {
+            note(Note::Gap, it.reliant->as("cache"));
+        }
+    }
+    if (device_ && varies) {
+        note(Note::Gap, *device_);
+    }
 }
 
 Answer Tracker::finish() {
-    for (size_t index = 0; index < evictions_at_reset_.size(); ++index) {
-        const Cache& tags = hardware_.hierarchy.cache(question_.seeded_caches[index])->tags;
-        state_varies_ = state_varies_ || tags.evictions != evictions_at_reset_[index];
-    }
-    answer_.is_general = answer_.is_general && !(relies_on_state_ && state_varies_);
-    for (auto& [key, reach] : reaches_) {
-        answer_.reaches.push_back(std::move(reach));
+    is_widened_ = false;
+    const uint32_t turns = std::exchange(answer_.turns, 0); // these gaps are of the first call too
+    note_varying_caches();
+    answer_.turns = turns;
+    const std::array lists{&answer_.reaches, &answer_.gaps, &answer_.overruns, &answer_.losses};
+    for (auto& [key, reach] : notes_) {
+        lists.at(static_cast<size_t>(std::get<Note>(key)))->push_back(std::move(reach));
     }
     return std::move(answer_);
 }

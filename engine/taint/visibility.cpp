@@ -1,12 +1,10 @@
 #include "taint/visibility.hpp"
 
-#include "core/cortex_m.hpp"
-
 namespace coldcache {
 
 bool Visibility::sees_time() const {
     const bool fetches_ahead = hardware_.config.pipeline == PipelineKind::CortexM;
-    return question_.sight.time ||
+    return question_.sight.time || question_.sight.bytes ||
            (question_.sight.caches && (question_.has_timer || fetches_ahead));
 }
 
@@ -100,43 +98,6 @@ Seen Visibility::in_flash(const Footprint& it, const Task& task, CacheLevel*& re
         return Seen::Perhaps;
     }
     return in_cache(it, *level, reordered);
-}
-
-Seen Visibility::condition(const Instruction& in, const Cost& cost, const Task& task) const {
-    if (is_timed_by_operands(in) && question_.sight.bytes) {
-        return Seen::Perhaps;
-    }
-    if (!sees_time()) {
-        return Seen::Never;
-    }
-    if (in.timing != TimingClass::Alu || cost.cycles != cost.skipped_cycles) {
-        return Seen::Perhaps;
-    }
-    if (hardware_.config.pipeline == PipelineKind::CortexM) {
-        // If it is skipped, it may go under the transfer before it.
-        const bool may_overlap = (task.cortex_m.flags & CortexMState::kTakesTransfer) != 0;
-        return may_overlap || bit(in.writes, kLr) ? Seen::Perhaps : Seen::Never;
-    }
-    // A skipped instruction waits for nothing. A later one may wait for either of two results.
-    for (uint32_t used = bits(in.reads | in.writes, kLr, 0); used != 0; used &= used - 1) {
-        const unsigned number = lowest_one(used);
-        const uint32_t early = bit(in.writes, number)
-                                   ? hardware_.config.timing.shifted_operand_delay
-                               : number == in.rm ? cost.shifter_delay
-                                                 : 0;
-        const uint64_t ready = std::max(task.ready[number], task.outstanding.ready[number]);
-        if (ready + early > hardware_.now + (bit(in.reads, number) ? 0 : cost.cycles)) {
-            return Seen::Perhaps;
-        }
-    }
-    return cost.hazard_cycles > 1 ? Seen::Perhaps : Seen::NotInThisState;
-}
-
-bool Visibility::waits_for(uint32_t registers, const Instruction& in, const Cost& cost) const {
-    if (hardware_.config.pipeline == PipelineKind::CortexM) {
-        return (CortexM<Flash>::address_registers(in) & registers) != 0;
-    }
-    return cost.shifter_delay != 0 && bit(registers, in.rm);
 }
 
 } // namespace coldcache

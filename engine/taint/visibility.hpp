@@ -5,8 +5,7 @@
 #include <unordered_set>
 
 #include "core/hardware.hpp"
-#include "taint/question.hpp"
-#include "taint/tainted.hpp"
+#include "taint/shadow_memory.hpp"
 
 namespace coldcache {
 
@@ -54,10 +53,6 @@ class Visibility {
 
     // `reordered` gets the cache whose order of replacement it changes, if there is one.
     Seen access(const Footprint& it, const Task& task, CacheLevel*& reordered);
-    // For an instruction that neither jumps nor reaches memory, and may or may not be skipped.
-    [[nodiscard]] Seen condition(const Instruction& in, const Cost& cost, const Task& task) const;
-    // Whether it would wait for one of these registers, had the instruction before written them.
-    [[nodiscard]] bool waits_for(uint32_t registers, const Instruction& in, const Cost& cost) const;
 
     // Tells of an access that every run makes.
     void touch(uint32_t address) {
@@ -68,10 +63,7 @@ class Visibility {
 
   private:
     [[nodiscard]] bool is_constant(uint32_t address) const {
-        const auto holds = [address](const auto& span) {
-            return address - span.first < span.second;
-        };
-        return std::any_of(question_.constants.begin(), question_.constants.end(), holds);
+        return meets(question_.constants, address);
     }
 
     Seen in_cache(const Footprint& it, CacheLevel& level, CacheLevel*& reordered);

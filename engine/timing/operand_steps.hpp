@@ -46,6 +46,17 @@ inline uint32_t steps_of_division(const Instruction& in, uint32_t dividend, uint
     return gap < 0 ? 1 : 3 + gap / 4;
 }
 
+// Each word that a floating-point divide or root works on. The model gives those one time, but many
+// chips end them early.
+template <typename Visit>
+void for_each_float_operand(const Instruction& in, Visit visit) {
+    for (const uint8_t first : {in.fn, in.fm}) {
+        for (int word = 0; first != kNoRegister && word < (in.doubles ? 2 : 1); ++word) {
+            visit(first + word);
+        }
+    }
+}
+
 template <typename Cpu>
 COLDCACHE_INLINE typename Cpu::Value operand_steps(const Instruction& in, Cpu& cpu,
                                                    const CoreTiming& timing) {

@@ -9,7 +9,7 @@ from cachegrind import build_for_host
 from common import COLDCACHE, Row, call, peak_mib, require, seconds, seconds_each, size
 
 import coldcache
-from coldcache.analyses.tracking import track
+from coldcache.analyses.proof.tracking import track
 from coldcache.engines import builtin
 from coldcache.engines._native import Method
 from coldcache.observers import OBSERVERS
@@ -47,7 +47,7 @@ def _peak_mib(rounds: int) -> float:
 def _tracked(workload: str, observer: str, blocks: int) -> None:
     subject = coldcache.experiment(workload)
     trial = coldcache.draw_trials(subject, 1, blocks=blocks)
-    track(subject, OBSERVERS[observer], trial, 1, varies_inputs=True)
+    track(subject, OBSERVERS[observer], trial, 1)
 
 
 def _against_the_stepper(workload: str, observer: str) -> Row:

@@ -32,9 +32,10 @@ def workload(folder, call, *keys):
 @pytest.mark.parametrize(
     ("call", "keys", "verdict"),
     [
-        ("verify(key, tag)", (VALID,), "leak"),
-        ("verify(key, tag)", (VALID, RESULT), "proved"),
-        ("use(key, tag)", (VALID, RESULT), "suspect"),
+        ("verify(key, tag)", (VALID,), "suspect"),  # each run's tag is made from its own key
+        ("verify(key, tag)", (VALID, 'public = ["tag"]'), "leak"),
+        ("verify(key, tag)", (VALID, RESULT), "partial"),  # no run has a wrong tag
+        ("use(key, tag)", (VALID, RESULT), "leak"),
         ("use(key, tag)", ('random = ["tag"]', "returns = 0", RESULT), "suspect"),
         ("send(key, tag, 0)", (FIRST_WORD,), "proved"),
         ("send(key, tag, 1)", (FIRST_WORD,), "suspect"),

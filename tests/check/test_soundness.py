@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -10,8 +11,7 @@ from bare_engine import random_memory_system
 from helpers import seeds
 
 import coldcache
-from coldcache.analyses.check.proof import Proof
-from coldcache.analyses.tracking import track
+from coldcache.analyses.proof.tracking import track
 from coldcache.machine.caches import POLICIES
 from coldcache.observers import OBSERVERS
 from coldcache.observers.watching import watch_digests
@@ -86,12 +86,16 @@ def judge(draw, subject, observer, bits):
     groups = [every_secret(bits, draw.randrange(256), draw.randrange(999)) for _ in range(count)]
     leaks = [shows_a_difference(subject, observer, each) for each in groups]
     ones = coldcache.Trials.join([each[np.array([draw.randrange(len(each))])] for each in groups])
-    own = [not (a.reaches or a.lost) for a in track(subject, observer, ones, 1).answers]
-    unknown = track(subject, observer, ones, 1, varies_inputs=True).answers
-    is_general = any(Proof(answer, []).is_general for answer in unknown)
+    answers = track(subject, observer, ones, 1).answers
+    own = [not (a.reaches or a.losses or a.failure) for a in answers]
+    is_general = any(is_clean and not a.gaps for is_clean, a in zip(own, answers, strict=True))
     what = (observer.name, " ".join(subject.arguments()))
     assert not any(np.logical_and(own, leaks)), what
     assert not (is_general and any(leaks)), what
+    if observer.name == "exact":  # the strictest
+        watchers = [o for o in OBSERVERS.values() if subject.machine.caches or not o.sight.caches]
+        for trials in compress(groups, own):
+            assert [o.name for o in watchers if shows_a_difference(subject, o, trials)] == [], what
     return not any(leaks), is_general or all(own)
 
 

@@ -14,6 +14,7 @@ secret = ["key"]
 random = ["data"]
 call = "f(key, data)"
 """
+FLAT_FILLS = {"memory.fill": "blocking"}
 FIRST_LINE = 3  # of a source, after the helper's includes
 
 
@@ -74,7 +75,7 @@ def test_a_lookup_within_a_line_shows_only_to_exact(tmp_path, index, safe_from):
     table = "_Alignas(256) volatile uint8_t table[256];"
     body = f"volatile uint32_t i = {index}; return table[i] + table[0] + key[1];"
     for observer in ("exact", "address", "time"):
-        call = checked(tmp_path, body, before=table, observer=observer)
+        call = checked(tmp_path, body, before=table, observer=observer, set=FLAT_FILLS)
         assert call.verdict == ("proved" if observer in safe_from else "leak")
 
 
@@ -107,8 +108,8 @@ def test_a_path_that_no_run_took_is_named(tmp_path):
         return key[0];"""
     rare = "volatile char t[256]; __attribute__((noinline)) int rare(const uint32_t* k) "
     call = checked(tmp_path, body, before=rare + "{ return t[*k & 255]; }")
-    assert call.verdict == "proved" and "all public inputs" not in call.scope
-    assert names(call.scope, f"never taken...calls.c:{FIRST_LINE + 2}")
+    assert call.verdict == "partial" and "all public inputs" not in call.scope
+    assert names(call.scope, f"Not covered...calls.c:{FIRST_LINE + 2}")
 
 
 @pytest.mark.parametrize(
@@ -179,5 +180,5 @@ def test_a_store_that_hits_shows_when_its_dirty_line_is_evicted(tmp_path, access
 1:  ldrb r2, [r1]; ldrb r2, [r1, #32]; {access} r2, [r1, r0]; ldrb r2, [r1, #64]
     str r2, [r1, #128]; str r2, [r1, #160]; ldrb r2, [r1, #32]"""
     path = assembly_workload(tmp_path, body, data="lines: .space 256")
-    small = {"dcache.size": 64, "dcache.ways": 2, "write_buffer.entries": 2}
-    assert coldcache.check(path, observer="time", set=small).verdict == verdict
+    small = {"dcache.size": 64, "dcache.ways": 2, "write_buffer.entries": 2} | FLAT_FILLS
+    assert coldcache.check(path, observer="time", once=True, set=small).verdict == verdict

@@ -20,12 +20,13 @@ from coldcache.experiments import steps as do
 from coldcache.experiments.guest import build_guest
 from coldcache.observers import OBSERVERS
 
-SEQUENCES = [each for each in OBSERVERS.values() if each.needs_events]
+SEQUENCES = [each for each in OBSERVERS.values() if each.needs_events and each.name != "exact"]
 VIEWS = (
     EventView((0,) * 5, True, False, False, ()),
-    EventView((0xFFFF_FFFF,) * 5, False, True, False, ()),
+    EventView((0xFFFF_FFFF,) * 5, False, False, False, ()),
     EventView((0xFFFF_FFE0,) * 5, False, False, True, ((CODE, 256), (DATA + 128, 512))),
 )
+CYCLES = EventView((0xFFFF_FFFF,) * 5, False, True, False, ())
 
 
 class InLanes(NamedTuple):
@@ -60,11 +61,11 @@ def compare(simulate):
     return in_lanes[-1]
 
 
-def compare_workload(workload, count=48, blocks=1, prime=False, jobs=1, **options):
+def compare_workload(workload, count=48, blocks=1, prime=False, watchers=SEQUENCES, **options):
     subject = coldcache.experiment(workload, **options)
     guest, trials = build_guest(subject), coldcache.draw_trials(subject, count, blocks=blocks)
-    views = tuple(each.event_view(guest) for each in SEQUENCES)
-    return compare(lambda: measure(guest, trials, jobs, per_block=True, prime=prime, views=views))
+    views = tuple(each.event_view(guest) for each in watchers)
+    return compare(lambda: measure(guest, trials, 1, per_block=True, prime=prime, views=views))
 
 
 def aligned_instructions(draw):
@@ -82,7 +83,7 @@ def aligned_instructions(draw):
             return words
 
 
-def compare_random_code(seed, fields, draw, varying_registers):
+def compare_random_code(seed, fields, draw, varying_registers, more_views=()):
     segments = random_program(draw, 2048, aligned_instructions)
     count = draw.choice((33, 50, 65))
     words = np.random.default_rng(seed).integers(1 << 32, size=(count, 8)).astype("<u4")
@@ -106,7 +107,7 @@ def compare_random_code(seed, fields, draw, varying_registers):
         "routed_lines": range(DATA + 256, DATA + 512, line),
         "switch": [do.Call(POLLUTER, (0, DATA + 1024), 0, "polluter")],
         "quantum": draw.choice((None, None, None, 30_000)),
-        "views": draw.choice(((), VIEWS)),
+        "views": draw.choice(((), VIEWS)) + more_views,
         "set": fields,
     }
     steps.append(do.Collect(DATA, 1024))
@@ -202,7 +203,7 @@ def test_random_code_on_memory_systems_that_lanes_lack():
         draw = random.Random(seed)
         fields = random_machine(draw, sets_choices=(2, 16))
         fields |= random_memory_system(draw, fields["line_bytes"])
-        shares.append(compare_random_code(seed, fields, draw, draw.choice((0, 1, 1))))
+        shares.append(compare_random_code(seed, fields, draw, draw.choice((0, 1, 1)), (CYCLES,)))
     assert np.mean(shares, axis=0)[2] > 0.03
 
 
@@ -262,6 +263,12 @@ def test_constant_time_code_borrows_one_trials_timing_unless_seeds_matter():
     assert compare_workload("serpent", 33, set=small).borrowed_timing > 0.9
     drawn = small | {"icache.policy": "random"}
     assert compare_workload("serpent", 33, set=drawn).borrowed_timing == 0
+
+
+def test_each_instructions_cycles_are_borrowed_or_left_to_the_stepper():
+    exact = [OBSERVERS["exact"]]
+    assert compare_workload("serpent", 33, watchers=exact).borrowed_timing > 0.9
+    assert compare_workload("aes-ttable", 33, watchers=exact).own_timing == 0
 
 
 def test_no_result_depends_on_the_cores_or_on_the_other_trials():

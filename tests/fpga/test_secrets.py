@@ -59,7 +59,7 @@ def test_a_verdict_says_what_it_leaves_out():
     [
         ("return table[encrypt(secret, public) % 4096];", "leak"),
         ("return table[encrypt(fixed, secret) % 4096];", "leak"),
-        ("encrypt(secret, secret); return table[encrypt(fixed, public) % 4096];", "proved"),
+        ("encrypt(secret, secret); return table[encrypt(fixed, public) % 4096];", "partial"),
     ],
 )
 def test_the_output_is_secret_if_the_key_or_the_block_is(body, verdict, tmp_path):
@@ -84,8 +84,8 @@ def test_a_poll_that_the_secret_may_have_delayed_is_not_proved(tmp_path):
 
 def test_a_poll_that_an_input_may_have_delayed_narrows_the_scope(tmp_path):
     call = check(workload(tmp_path, "table[*public % 4096]; return encrypt(secret, public);"))
-    assert call["verdict"] == "proved"
-    assert "only the public inputs" in call["scope"]
+    assert call["verdict"] == "partial"
+    assert names(call["scope"], "Not covered...meet the device")
 
 
 def test_a_start_that_may_not_happen_is_not_followed(tmp_path):

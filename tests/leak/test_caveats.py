@@ -1,7 +1,7 @@
-"""Does a clean verdict say what it rests on, and only when it does?"""
+"""Does doubt about the chip decide a clean verdict, and only when it matters?"""
 
 import pytest
-from helpers import assembly_workload, cli
+from helpers import assembly_workload, cli, names
 from toolchains import require_gem5
 
 import coldcache
@@ -15,14 +15,14 @@ def time_of(folder, body, **options):
     path = assembly_workload(folder, body)
     result = coldcache.leak(path, observers="time", trials=100, verdicts_only=True, **options)
     exposure = result.observers["time"]
-    assert (exposure.caveat in result.notes) == bool(exposure.caveat)
+    assert (f"time: {exposure.caveat}" in result.notes) == bool(exposure.caveat)
     return exposure.verdict, exposure.caveat
 
 
 @pytest.mark.parametrize("machine", ["sa1110", "arm920t"])
 def test_unconfirmed_multiply_timing(tmp_path, machine):
     verdict, caveat = time_of(tmp_path, SECRET_BYTE, machine=machine)
-    assert verdict == "none-seen" and "unconfirmed" in caveat
+    assert verdict == "inconclusive" and "--set core.multiply_step_bits=" in caveat
     assert time_of(tmp_path, PUBLIC_WORD, machine=machine) == ("none-seen", None)
 
 
@@ -36,18 +36,16 @@ def test_a_cpu_that_does_not_time_multiplies(tmp_path):
     require_gem5()
     options = {"machine": "arm7tdmi", "engine": "gem5", "cpu": "timing"}
     verdict, caveat = time_of(tmp_path, SECRET_WORD, **options)
-    assert verdict == "none-seen" and "TimingSimpleCPU" in caveat
+    assert verdict == "inconclusive" and "built-in" in caveat
     assert time_of(tmp_path, PUBLIC_WORD, **options) == ("none-seen", None)
 
 
 def test_each_command_that_gives_a_verdict_has_the_caveat(tmp_path):
     path = assembly_workload(tmp_path, SECRET_BYTE)
-    (row,) = (
-        line for line in cli("leak", path, "--trials", 100).out.splitlines() if line[:5] == "time "
-    )
-    assert "unconfirmed" in row
+    outcome = cli("leak", path, "--trials", 100, "--observer", "time")
+    assert outcome.code == 3 and names(outcome.out, "time...inconclusive...multiply_step_bits")
     for result in (coldcache.harden(path, trials=100), coldcache.compare(path, trials=100)):
-        assert any("multiply timing" in note for note in result.notes)
+        assert any("multiply_step_bits" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(("op", "other"), [("encrypt", "decrypt"), ("decrypt", "encrypt")])

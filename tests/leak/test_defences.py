@@ -58,9 +58,9 @@ def test_a_key_tells_apart_lines_that_shared_a_set(tmp_path):
 def test_a_flat_stall_hides_the_order_of_fills_and_leak_says_so():
     document = cli("leak", "aes-compact", "--no-route", "--trials", 200, "--json").json
     time = document["observers"]["time"]
-    assert (time["verdict"], document["observers"]["misses"]["verdict"]) == ("none-seen", "leak")
+    assert (time["verdict"], document["observers"]["misses"]["verdict"]) == ("inconclusive", "leak")
     assert time["overlapping_fills"] == {"early-restart": "leak", "critical-word-first": "leak"}
-    assert "does not survive" in time["caveat"]
+    assert "--set memory.fill=early-restart" in time["caveat"] and time["witness"]
     assert (
         verdicts("aes-compact", {"memory.fill": "early-restart"}, no_route=True)["time"] == "leak"
     )
@@ -70,7 +70,10 @@ def test_a_verdict_that_survives_overlap():
     free = {"memory.line_fill_cycles": 0}
     result = coldcache.leak("aes-compact", no_route=True, set=free, trials=100, verdicts_only=True)
     assert set(result.observers["time"].overlapping_fills.values()) == {"none-seen"}
-    assert "survives" in result.observers["time"].caveat
+    assert (result.observers["time"].verdict, result.observers["time"].caveat) == (
+        "none-seen",
+        None,
+    )
 
 
 def test_a_miss_that_the_call_only_returns_still_takes_time(tmp_path):

@@ -77,7 +77,7 @@ def test_a_misaligned_sbox_leaks_where_an_aligned_one_does_not(tmp_path):
     BLOCK {
         out[0] = box[key[0] & 31]; %s
     }"""
-    assert find(tmp_path, body % (0, "")).verdict == "none-seen"
+    assert find(tmp_path, body % (0, ""), set={"memory.fill": "blocking"}).verdict == "none-seen"
     result = find(tmp_path, body % (8, "// address"))
     assert [(table.symbol, table.lines, table.aligned) for table in result.tables] == [
         ("box", 2, False)

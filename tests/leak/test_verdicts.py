@@ -7,7 +7,7 @@ from helpers import cli
 
 import coldcache
 
-L, N = "leak", "none-seen"
+L, N, DOUBT = "leak", "none-seen", "inconclusive"
 QUICK = {"trials": 100, "verdicts_only": True}
 
 
@@ -16,9 +16,9 @@ QUICK = {"trials": 100, "verdicts_only": True}
     [
         ("aes-ttable", [L, L, L, L], 80),
         ("aes-ttable4 --set line_bytes=64", [L, L, L, L], 64),
-        ("aes-compact --no-route", [N, L, N, L], 48),
+        ("aes-compact --no-route", [DOUBT, L, N, L], 48),
         ("aes-compact", [N, N, N, L], 48),
-        ("aes-compact --start flushed", [N, L, N, L], 48),
+        ("aes-compact --start flushed", [DOUBT, L, N, L], 48),
         ("aes-ttable --machine xscale --lock enc_table", [N, N, N, L], 80),
         ("aes-bitsliced", [N, N, N, N], 0),
     ],

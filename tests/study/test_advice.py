@@ -36,11 +36,12 @@ def test_what_only_check_finds_is_not_passed_as_safe(own_pair, tmp_path):
     assert names(result.advice[1], "prefer narrow...not proved...leak at narrow.c:4")
 
 
-def test_a_proof_that_rests_on_an_unconfirmed_multiplier_says_so(own_pair, tmp_path):
-    source = "void block(int* key, int* in, int* out) { *out = *key * *key; }"
-    machine = {"machine": "arm9tdmi", "set": {"core.multiply_step_bits": []}}
-    result = coldcache.study(own_pair[0], c_workload(tmp_path, source), trials=100, **machine)
-    assert names(result.advice[1], "prefer probe...proved...multiply")
+def test_code_that_leaks_on_a_possible_multiplier_is_not_preferred(own_pair, tmp_path):
+    source = "void block(unsigned char* key, int* in, int* out) { *out = key[0] * key[1]; }"
+    pair = own_pair[0], c_workload(tmp_path, source)
+    assert "prefer probe" not in " ".join(coldcache.study(*pair, trials=100).advice)
+    result = coldcache.study(*pair, trials=100, set={"core.multiply_step_bits": [16, 24]})
+    assert names(result.advice[1], "prefer probe...proved")
 
 
 def test_where_nothing_helps_it_names_the_line(own_pair):
@@ -75,7 +76,9 @@ def test_only_the_papers_own_experiment_gets_its_figure():
 
 def test_wait_states_and_levels_that_are_being_compared_are_not_varied(own_pair):
     a, b = (coldcache.experiment(own_pair[1], cflags=level) for level in ("-O1", "-O3"))
-    assert settings(coldcache.breakeven(a, b, trials=2)) == ["28 cycles", "52 cycles"]
+    assert settings(coldcache.breakeven(a, b, trials=2)) == [
+        *("28 cycles", "52 cycles", "early-restart", "critical-word-first", "[8,16]", "[16,24]")
+    ]
     found = coldcache.breakeven(a, b, trials=2, machine="stm32f407")
     assert "not estimated" in model_range(found, uncertainty(found, seed=1, jobs=1))
 

@@ -62,7 +62,7 @@ def test_the_conclusion_does_not_hide_that_a_flush_exposes_the_s_box(main_job):
     assert names(table, "leaks...time, misses, state and address")
     assert "80 key bits" in table  # 16 bytes, each choosing one of 32 lines
     assert names(proof, "cold start...proved...aes-compact...time, misses and state")
-    assert names(limits, "Without a proof...100 pairs...flat stall")
+    assert names(limits, "Without a proof...100 pairs")
 
 
 def test_the_document_says_how_to_repeat_it(main_job):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from coldcache.analyses.din import write_din
@@ -12,10 +12,11 @@ from coldcache.engines.event_logs import TooManyEventsError
 from coldcache.engines.measurements import APART, CAUSES, Measurements
 from coldcache.engines.simulate import measure
 from coldcache.errors import InputError
+from coldcache.experiments.contents import size_of
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.guest import build_guest
 from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED, Trials, draw_trials, sized_bytes, swap_in
+from coldcache.experiments.trials import DEFAULT_SEED, Trials, as_given, draw_trials, sized_bytes
 from coldcache.observers import Observation, find_observer, observe
 from coldcache.observers.watching import Outline, outline
 from coldcache.support.entry import entry_point
@@ -100,6 +101,7 @@ def run(
     trace_out: PathLike | None = None,
     dump: str | Sequence[str] = (),
     swap: bytes | str | None = None,
+    public: bytes | str | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -109,12 +111,12 @@ def run(
 
     `key` and `input`, the first block, are bytes or hex; what is not given is drawn from `seed`.
     `observers` adds what each of them sees, and `trace_out` writes every access as a din trace.
-    `dump` reads ranges of memory afterwards. `swap` replaces the secret after `prepare`.
+    `dump` reads ranges of memory afterwards. `swap` and `public` replace the `secret` and the
+    `public` ranges that `prepare` made.
     """
     bound = experiment(workload, **options)
     trial = draw_trials(bound, 1, blocks=blocks, seed=seed, key=key, input=input)
-    if swap is not None:
-        trial = _swapped(bound, trial, swap)
+    trial = _replaced(bound, trial, swap, public)
     guest = build_guest(bound)
     dumped = [guest.byte_range(text) for text in ([dump] if isinstance(dump, str) else dump)]
     if sum(each.size for each in dumped) > MAX_BUFFER_BYTES:
@@ -149,18 +151,31 @@ def run(
         misses_by_symbol=_misses_by_symbol(measured),
         observations={view.observer.name: view for view in seen},
         versions=versions([measured]),
-        notes=(*measured.notes, *trace_notes, *(unmet(measured) if swap is None else ())),
+        notes=(
+            *measured.notes,
+            *trace_notes,
+            *(unmet(measured) if (swap or public) is None else ()),
+        ),
         returned=int(measured.returned[0]),
         buffers={name: memory[name] for name in guest.buffers},
         memory={each.name: memory[each.name] for each in dumped},
     )
 
 
-def _swapped(subject: Experiment, trial: Trials, secret: bytes | str) -> Trials:
-    if not subject.operation.prepare:
-        raise InputError(f"--swap acts after `prepare`, and {subject.op} has none. Use --key.")
-    given = sized_bytes("secret", secret, subject.key_bytes, "Give all its `secret` ranges.")
-    return swap_in(trial, given[None])
+def _replaced(
+    subject: Experiment, trial: Trials, secret: bytes | str | None, public: bytes | str | None
+) -> Trials:
+    if secret is not None:
+        if not subject.operation.prepare:
+            raise InputError(f"--swap acts after `prepare`, and {subject.op} has none. Use --key.")
+        given = sized_bytes("secret", secret, subject.key_bytes, "Give all its `secret` ranges.")
+        trial = replace(trial, swapped=as_given(given[None]))
+    if public is not None:
+        if not (size := size_of(subject.contents.shared)):
+            raise InputError(f"--public gives the `public` ranges, and {subject.op} lists none.")
+        given = sized_bytes("public value", public, size, "Give all its `public` ranges.")
+        trial = replace(trial, shared=as_given(given[None]))
+    return trial
 
 
 def _observe(subject: Experiment, name: str, trial: Trials) -> Observation | Outline:

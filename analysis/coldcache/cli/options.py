@@ -53,6 +53,7 @@ _FLAGS: dict[str, dict[str, tuple[Any, ...]]] = {
         "op": (str, "encrypt|decrypt", "Default: encrypt."),
         "call": (str, "NAME", "Which of a workload file's calls to run."),
         "buffer": (list[str], "NAME=HEX", "Pin a buffer's bytes. Repeatable."),
+        "draw": (list[str], "NAME", "Start a buffer as random bytes, not zeros. Repeatable."),
         "length": (str, "SIZE", "The size of a call's message. Default: its buffer's."),
         "heap": (str, "SIZE", "Default: the workload's, or 256 MiB for a whole program."),
         "read": (list[str], "PATH", "Let the guest read this file or folder. Repeatable."),

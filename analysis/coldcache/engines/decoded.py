@@ -6,6 +6,8 @@ from typing import NamedTuple
 from coldcache.engines import _native
 from coldcache.program.segment import Segment, read_memory
 
+Jump = _native.Jump
+
 SP, LR, PC, NO_REGISTER = 13, 14, 15, 16
 NEGATIVE, ZERO, CARRY, OVERFLOW = FLAGS = range(17, 21)  # each counts as a register
 
@@ -46,6 +48,13 @@ def decode(code: bytes, is_thumb: bool = False, it: int = 0) -> Instruction:
 @lru_cache(maxsize=1 << 12)
 def _registers(mask: int) -> frozenset[int]:
     return frozenset(bit for bit in range(mask.bit_length()) if mask >> bit & 1)
+
+
+def jump_at(segments: tuple[Segment, ...], pc: int) -> _native.Jump:
+    """What is no call or plain branch is OTHER, even if it does not jump."""
+    return _native.kind_of_jump(
+        pc, lambda address, size: int.from_bytes(read_memory(segments, address, size), "little")
+    )
 
 
 def instruction_at(segments: tuple[Segment, ...], pc: int, it: int = 0) -> Instruction:

@@ -53,7 +53,6 @@ class Abilities:
     follows_machine: bool  # its timing is the machine file's, and no approximation of it
     is_slow: bool  # so that defaults must ask for few trials
     tracks_taint: bool = False
-    untimed_multiplies: str | None = None  # why a multiply's operands cannot show in the time
 
 
 class Engine(Protocol):

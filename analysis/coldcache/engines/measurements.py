@@ -61,7 +61,7 @@ class EventKind(IntEnum):
     LOAD = 2  # `cycles` is the stall
     STORE = 3
     MULTIPLY = 4  # `cycles` is how long the multiplier ran; `address` is 0
-    DIVIDE = 5  # the same for the divider
+    DIVIDE = 5  # the same for a divider. For floating point, `address` is a hash of the operands
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,9 @@ class EventView(NamedTuple):
 
     line_masks: tuple[int, ...]  # by CacheId: the bits of an address that are seen
     sees_misses: bool  # whether it missed, in place of the address
-    sees_arithmetic: bool  # also 2^32 plus the cycles of each multiply and divide
+    sees_cycles: (
+        bool  # also 2^32 plus each instruction's, unless 1, and each multiply's or divide's
+    )
     is_set: bool  # only which values there were, of those within
     shared: tuple[tuple[int, int], ...]  # these addresses and sizes
 
@@ -119,6 +121,7 @@ class Measurements:
     reached: frozenset[int] = frozenset()  # of the plan's `watched`, by any trial's measured calls
     # The addresses of the measured instructions, and the causes, misses and runs of each.
     profile: tuple[NDArray[np.uint64], NDArray[np.void]] | None = None
+    drew_randomness: bool = False  # from the kernel, that counts as secret
     printed: tuple[bytes, bytes] = (b"", b"")  # a single trial's standard output and error
     # If they were asked for: the last return value, and some ranges of memory, as a trial ends.
     returned: NDArray[np.uint32] | None = None

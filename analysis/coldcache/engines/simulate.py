@@ -13,7 +13,13 @@ from coldcache.errors import InputError
 from coldcache.experiments.experiment import EngineChoice, Experiment
 from coldcache.experiments.experiment import experiment as bind
 from coldcache.experiments.guest import Guest, build_guest
-from coldcache.experiments.plan import make_plan, make_polluter, make_preparation, result_bytes
+from coldcache.experiments.plan import (
+    Tainting,
+    make_plan,
+    make_polluter,
+    make_preparation,
+    result_bytes,
+)
 from coldcache.experiments.steps import Plan
 from coldcache.experiments.trials import Bytes, Trials, check_shapes, checked_outputs, draw_trials
 from coldcache.machine.load import DEFAULT_MACHINE
@@ -80,6 +86,7 @@ def measure(
     per_block: bool = False,
     prime: bool = False,
     read_back: Sequence[Symbol] | None = None,
+    tainting: Tainting | None = None,
     **asked: Any,
 ) -> Measurements:
     """`asked` are fields of the `Job`, and the others are described at `make_plan`."""
@@ -91,7 +98,7 @@ def measure(
         per_block=per_block,
         prime=prime,
         read_back=read_back,
-        taints="question" in asked,
+        tainting=tainting,
     )
     job = replace(_job(guest, plan, data, trials), polluter=_polluter(experiment), **asked)
     total = experiment.engine.max_instructions if job.profiles else len(trials)
@@ -103,15 +110,17 @@ def measure(
     if read_back is not None:
         ranges = {each.name: found for each, found in zip(read_back, memory, strict=True)}
         measured = replace(measured, returned=returned.copy().view("<u4")[:, 0], memory=ranges)
-    outputs = checked_outputs(experiment, trials, outputs)
+    if not (measured.answers and measured.answers[0].failure):
+        outputs = checked_outputs(experiment, trials, outputs)
     return replace(measured, outputs=outputs, notes=(*measured.notes, *plan.notes))
 
 
-def prepared_secrets(experiment: Experiment, trials: Trials, jobs: int | None) -> Bytes:
-    """Each trial's secret ranges, as `prepare` leaves them."""
+def prepared(experiment: Experiment, trials: Trials, jobs: int | None) -> list[Bytes]:
+    """Each trial's `secret` ranges, and its `public` ones, as `prepare` leaves them."""
     guest = build_guest(experiment)
     job = _job(guest, *make_preparation(guest, trials), trials)
-    return engine_of(job.options).run(job, core_count(jobs), lambda done: None).outputs
+    outputs = engine_of(job.options).run(job, core_count(jobs), lambda done: None).outputs
+    return np.split(outputs, [experiment.key_bytes], axis=1)
 
 
 def _job(guest: Guest, plan: Plan, data: Bytes, trials: Trials) -> Job:

@@ -21,7 +21,8 @@ Role = Literal["measured", "unmeasured"]
 
 _REGISTER_ARGUMENTS = 4
 _PROGRAM_HEADER_BYTES = 32
-_RANDOM_BYTES = 16
+# AT_RANDOM, from which a C library takes its stack canary. It is no input of the program's.
+_RANDOM_BYTES = bytes.fromhex("243f6a8885a308d313198a2e03707344")
 # AT_HWCAP's bits. Every core here offers SWP, halfwords and long multiplies.
 _USUAL_CAPABILITIES = 1 | 2 | 16
 _CAPABILITIES = {"a-profile": 1 << 2 | 1 << 7 | 1 << 15, "double": 1 << 6 | 1 << 13 | 1 << 16}
@@ -34,6 +35,7 @@ class Variable(IntEnum):
     LENGTH = DISCARDED + 2
     IS_SWAPPED = DISCARDED + 3
     STREAM_OFFSET = DISCARDED + 4
+    IS_SHARED = DISCARDED + 5
 
 
 class Caller:
@@ -100,7 +102,7 @@ class Caller:
             raise InputError(f"The arguments pass the limit of {format_size(MAX_COMMAND_BYTES)}.")
         if guest.preloader:
             raise InputError("--preload acts at the start of a function, not of a whole program.")
-        random = guest.stack.end - _RANDOM_BYTES
+        random = guest.stack.end - len(_RANDOM_BYTES)
         at = strings = random - sum(map(len, texts))
         words = [len(texts)]
         for text in texts:
@@ -124,7 +126,7 @@ class Caller:
         function = self._operation.block.function
         entry = self.entry(function) if function else image.entry | self._core.is_m_profile
         return [
-            do.Draw(random, _RANDOM_BYTES),
+            do.Store(random, _RANDOM_BYTES),
             do.Store(strings, b"".join(texts)),
             do.Store(stack_pointer, struct.pack(f"<{len(words)}I", *words)),
             do.Call(entry, (), stack_pointer, role, Variable.RETURNED),

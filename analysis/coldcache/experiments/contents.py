@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from coldcache.errors import InputError
 from coldcache.program.image import Image
-from coldcache.support.names import suggestion
+from coldcache.support.names import choose, suggestion
 from coldcache.support.units import format_size, parse_bytes
 from coldcache.workload.calls import ByteRange
 from coldcache.workload.spec import Operation, Sizes, Workload
@@ -26,17 +26,24 @@ class Contents:
     buffers: Sizes  # a message's come last, so that its length moves nothing else
     secret: tuple[Part, ...]  # the columns of `Trials.keys`
     public: tuple[Part, ...]  # those of `Trials.inputs`
+    shared: tuple[Part, ...]  # those of `Trials.shared`: the call's `public` ranges
+    drawn: tuple[Part, ...]  # no list names them, and they start as the seed has them
+    unlisted: tuple[str, ...]  # the buffers that may start as zeros, for want of anything else
     values: tuple[tuple[str, bytes], ...]
     length: int | None  # of the message, if there is one
     notes: tuple[str, ...]
 
     @property
     def secret_bytes(self) -> int:
-        return sum(part.size for part in self.secret)
+        return size_of(self.secret)
 
     @property
     def public_bytes(self) -> int:
-        return sum(part.size for part in self.public)
+        return size_of(self.public)
+
+
+def size_of(parts: Iterable[Part]) -> int:
+    return sum(part.size for part in parts)
 
 
 def parse_pins(given: Any) -> dict[str, str]:
@@ -57,6 +64,7 @@ def find_contents(
     workload: Workload,
     operation: Operation,
     pins: Mapping[str, str],
+    draw: Iterable[str],
     length: int | None,
     image: Callable[[], Image],
 ) -> Contents:
@@ -74,26 +82,37 @@ def find_contents(
     elif length is not None:
         raise InputError(f"--length is the size of a `message`, and {workload.name} names none.")
 
-    def size_of(name: str) -> int:
+    def room_in(name: str) -> int:
         return sizes[name] if name in sizes else _variable_size(name, image(), sizes)
 
     def parts(ranges: Iterable[ByteRange]) -> tuple[Part, ...]:
         found, column = [], 0
         for each in sorted(ranges, key=lambda each: each.name in operation.message):
-            span = each.within(size_of(each.name))
+            span = each.within(room_in(each.name))
             found.append(Part(each.name, span.start, len(span), column))
             column += len(span)
         return tuple(found)
 
     notes = []
     for name, value in values.items():
-        if len(value) > size_of(name):
-            raise InputError(f"{name} holds {size_of(name):,} bytes, and was given {len(value):,}.")
-        if len(value) < size_of(name):
+        if len(value) > room_in(name):
+            raise InputError(f"{name} holds {room_in(name):,} bytes, and was given {len(value):,}.")
+        if len(value) < room_in(name):
             notes.append(f"Only the first {len(value):,} bytes of {name} were given.")
     secret, public = parts(operation.secret), parts(map(ByteRange, operation.random))
-    pinned = tuple(values.items())
-    return Contents(tuple(sizes.items()), secret, public, pinned, length, tuple(notes))
+    unlisted = tuple(name for name in sizes if name not in (*values, *operation.random))
+    drawn = parts(ByteRange(choose("unlisted buffer", name, unlisted)) for name in draw)
+    return Contents(
+        tuple(sizes.items()),
+        secret,
+        public,
+        parts(operation.public),
+        drawn,
+        unlisted,
+        tuple(values.items()),
+        length,
+        tuple(notes),
+    )
 
 
 def _checked_length(length: int, operation: Operation) -> int:

@@ -114,6 +114,7 @@ class Experiment:
             "key_bits": 8 * self.key_bytes if self.operation.is_cipher else None,
             "length": self.contents.length,
             "values": {name: value.hex() for name, value in self.contents.values},
+            "draw": [part.name for part in self.contents.drawn],
             "command": self.operation.command and list(self.operation.command),
             "cc": self.compiler.cc,
             "cflags": self.compiler.cflags,
@@ -159,7 +160,9 @@ def experiment(workload: Subject, **options: Unpack[Options]) -> Experiment:
         machine=machine,
         scenario=Scenario.parse(_pick(given, Scenario), "Bad option"),
         operation=operation,
-        contents=find_contents(loaded, operation, given.get("buffer", {}), length, image),
+        contents=find_contents(
+            loaded, operation, given.get("buffer", {}), given.get("draw", ()), length, image
+        ),
         readable=tuple(map(readable_path, given.get("read", ()))),
         compiler=compiler,
         engine=EngineChoice.parse(limit | _pick(given, EngineChoice), "Bad option"),
@@ -189,7 +192,7 @@ def _combine(earlier: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str
             given[name] = {**given.get(name, {}), **parse_pins(value)}
         elif name == "read":
             given[name] = tuple(map(os.fspath, value if isinstance(value, tuple) else [value]))
-        elif name == "gem5_arg" and isinstance(value, str):
+        elif name in ("gem5_arg", "draw") and isinstance(value, str):
             given[name] = (value,)
         elif isinstance(value, os.PathLike):
             given[name] = os.fspath(value)

@@ -29,6 +29,7 @@ class Options(TypedDict, total=False):
     call: str | None
     key_bits: int | None
     buffer: Mapping[str, bytes | str] | str | Sequence[str] | None
+    draw: str | Sequence[str] | None
     length: int | str | None
     heap: int | str | None
     read: PathLike | Sequence[PathLike] | None
@@ -71,10 +72,18 @@ def as_flags(options: Mapping[str, Any]) -> list[str]:
 def _texts(value: object) -> list[str]:
     if isinstance(value, Mapping):
         return [
-            f"{key}={item if isinstance(item, str) else json.dumps(item, default=str)}"
+            f"{key}={item if isinstance(item, str) else _as_toml(item)}"
             for key, item in value.items()
         ]
     return [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]
+
+
+def _as_toml(value: object) -> str:
+    if not isinstance(value, Mapping):
+        return json.dumps(value, default=str, separators=(",", ":"))
+    return (
+        "{" + ",".join(f"{json.dumps(key)}={_as_toml(each)}" for key, each in value.items()) + "}"
+    )
 
 
 def refuse_others(options: Mapping[str, Any], allowed: Sequence[str], why: str) -> None:

@@ -2,23 +2,37 @@
 
 import struct
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from coldcache.errors import InputError
 from coldcache.experiments import steps as do
 from coldcache.experiments.calling import Caller, Role, Variable
-from coldcache.experiments.contents import Part
+from coldcache.experiments.contents import Part, size_of
 from coldcache.experiments.guest import Guest, stream_stride
 from coldcache.experiments.harness import slice_cycles
-from coldcache.experiments.steps import ZERO, Operand, Plan, Step
-from coldcache.experiments.trials import Bytes, Trials, is_swapped
+from coldcache.experiments.steps import ZERO, Label, Operand, Plan, Step
+from coldcache.experiments.trials import Bytes, Trials, draw_unlisted, is_given
 from coldcache.machine.caches import CacheId
 from coldcache.program.segment import round_up
 from coldcache.program.symbols import Symbol
 
 _ALLOCATOR_STATE = "__coldcache_heap"  # see workloads/runtime/heap/heap.c
+_LAST_SECRET_BIT = 30  # any further ranges share it
+_WIDENED_ROUNDS, _WIDENED_WORK = 16, 1 << 27
+
+
+class Tainting(NamedTuple):
+    """How far a tainted trial goes on, after its own blocks, while they leave something new."""
+
+    calls: tuple[tuple[int, int], ...] = ()  # so many more, or up to so many instructions; in turn
+    widens: bool = False  # and then calls that stand for all the rest
+    lengths: Sequence[int] = ()  # for those to go through, if they are a message's
+
+
+def secret_bit(index: int) -> int:
+    return 1 << min(index, _LAST_SECRET_BIT)
 
 
 def make_plan(
@@ -28,7 +42,7 @@ def make_plan(
     per_block: bool = False,
     prime: bool = False,
     read_back: Sequence[Symbol] | None = None,
-    taints: bool = False,
+    tainting: Tainting | None = None,
 ) -> tuple[Plan, Bytes]:
     """The plan, and the data that it feeds to each trial, one trial a row.
 
@@ -44,7 +58,7 @@ def make_plan(
             f"{experiment.workload.name} is a whole program, which runs once. To vary its work, "
             "give it a `message` as its `stdin`."
         )
-    writer = _Writer(guest, taints)
+    writer = _Writer(guest, tainting)
     writer.prepare(trials)
     writer.data.append(_columns(trials.inputs, writer.fresh).reshape(len(trials), -1))
     steps = [*writer.steps, *writer.start_state(blocks)]
@@ -52,6 +66,8 @@ def make_plan(
     steps += [do.Prime(), *measured, do.Probe()] if prime else measured
     if scenario.phase == "setup":
         steps += [*writer.block("unmeasured"), writer.collect()]
+    elif tainting:
+        steps += writer.further_calls(tainting)
     output_bytes = blocks * result_bytes(guest)
     if read_back is not None:
         steps += [do.CollectVariable(Variable.RETURNED)]
@@ -68,14 +84,12 @@ def make_plan(
 
 
 def make_preparation(guest: Guest, trials: Trials) -> tuple[Plan, Bytes]:
-    """A plan whose output is the secret as `prepare` leaves it."""
+    """A plan whose output is the `secret` and then the `public` ranges, after `prepare`."""
     writer, contents = _Writer(guest), guest.experiment.contents
     writer.prepare(trials)
-    steps = [
-        *writer.steps,
-        *(do.Collect(writer.place(each), each.size) for each in contents.secret),
-    ]
-    return writer.plan(steps, output_bytes=contents.secret_bytes), writer.joined_data()
+    parts = (*contents.secret, *contents.shared)
+    steps = [*writer.steps, *(do.Collect(writer.place(each), each.size) for each in parts)]
+    return writer.plan(steps, output_bytes=size_of(parts)), writer.joined_data()
 
 
 def make_polluter(guest: Guest, first: Trials) -> Plan:
@@ -85,11 +99,9 @@ def make_polluter(guest: Guest, first: Trials) -> Plan:
     for parts, row in ((contents.public, first.inputs[0, 0]), (contents.secret, first.keys[0])):
         writer.prologue += [do.Store(writer.place(p), bytes(_columns(row, [p]))) for p in parts]
     writer.prologue.append(do.Assign(Variable.LENGTH, contents.length or 0))
-    for call in filter(None, (*operation.prepare, operation.setup)):
+    for call in filter(None, (*writer.late_init, *operation.prepare, operation.setup)):
         writer.prologue += writer.caller.call(call)
-    drawn = [part for part in writer.fresh if part.name not in dict(contents.values)]
-    steps = [do.Draw(writer.place(part), part.size) for part in drawn]
-    return writer.plan([*steps, *writer.caller.call(operation.block)])
+    return writer.plan([*writer.draw_fresh(), *writer.caller.call(operation.block)])
 
 
 def result_bytes(guest: Guest) -> int:
@@ -99,7 +111,7 @@ def result_bytes(guest: Guest) -> int:
 
 
 def _columns(array: Bytes, parts: Sequence[Part]) -> Bytes:
-    if sum(part.size for part in parts) == array.shape[-1]:
+    if size_of(parts) == array.shape[-1]:
         return array
     chosen = [array[..., part.column : part.column + part.size] for part in parts]
     return np.concatenate([array[..., :0], *chosen], axis=-1)
@@ -114,18 +126,21 @@ def _switch_notes(period: int | None, blocks: int) -> Iterator[str]:
 
 
 class _Writer:
-    def __init__(self, guest: Guest, taints: bool = False) -> None:
-        self._taints = taints
+    def __init__(self, guest: Guest, tainting: Tainting | None = None) -> None:
+        self._tainting = tainting
         self._guest, self._experiment = guest, guest.experiment
         self._operation, self._scenario = guest.experiment.operation, guest.experiment.scenario
         contents = self._experiment.contents
         self.caller = Caller(guest)
-        self.prologue: list[Step] = [*self._heap()]
+        self.prologue: list[Step] = [*self._heap(), *self._unwritten()]
         self.prologue += [
             do.Store(guest.resolve(name).address, data) for name, data in contents.values
         ]
-        for call in self._experiment.workload.init:
-            self.prologue += self.caller.call(call)
+        # From the first call that could see what a trial draws, `init` runs in each trial.
+        drawn = {part.name for part in (*contents.secret, *contents.public, *contents.drawn)}
+        self.late_init = list(self._experiment.workload.init)
+        while self.late_init and drawn <= guest.buffers.keys() - self.late_init[0].names:
+            self.prologue += self.caller.call(self.late_init.pop(0))
         self.steps: list[Step] = []  # a trial's, up to its start state
         self.data: list[Bytes] = []
         # Drawing again what `prepare` has used would make the call's inputs invalid.
@@ -155,26 +170,44 @@ class _Writer:
     def prepare(self, trials: Trials) -> None:
         """Fills the buffers, and makes the calls that are never measured."""
         operation, contents = self._operation, self._experiment.contents
-        is_block_only = self._scenario.phase == "block"
-        made = [step for call in operation.prepare for step in self.caller.call(call)]
-        setup = self.caller.call(operation.setup) if operation.setup and is_block_only else []
-        if operation.is_cipher and not self._taints and (trials.keys == trials.keys[0]).all():
-            key = do.Store(self.place(contents.secret[0]), trials.keys[0].tobytes())
-            self.prologue += [key, *setup]
+        setup = operation.setup if self._scenario.phase == "block" else None
+        varies = self._tainting or self.late_init or contents.drawn
+        if operation.is_cipher and not varies and (trials.keys == trials.keys[0]).all():
+            self.prologue.append(do.Store(self.place(contents.secret[0]), trials.keys[0].tobytes()))
+            self.prologue += self.caller.call(setup) if setup else []
             return
         if trials.lengths is not None:
             self.steps.append(do.FeedVariable(Variable.LENGTH))
             self.data.append(trials.lengths.astype("<u4")[:, None].view(np.uint8))
         elif contents.length:
             self.steps.append(do.Assign(Variable.LENGTH, contents.length))
-        early = [part for part in contents.public if operation.prepare or part not in self.fresh]
-        self.steps += [*self._feed(early), *self._feed(contents.secret), *made]
+        if contents.drawn:
+            self.steps += self._feed(contents.drawn)
+            self.data.append(draw_unlisted(trials, size_of(contents.drawn)))
+        self._draw(trials)
+        for call in self.late_init:
+            self.steps += self.caller.call(call)
+            self._draw(trials)  # start-up code may have cleared them
+        for call in operation.prepare:
+            self.steps += self.caller.call(call)
+            self._replace(contents.secret, trials.swapped, Variable.IS_SWAPPED)
+            self.steps += self._mark_secrets()
+        self._replace(contents.shared, trials.shared, Variable.IS_SHARED)
+        for part in contents.shared if self._tainting else ():
+            self.steps.append(do.Taint(self.place(part), part.size, Label.PUBLIC))
+        self.steps += self.caller.call(setup) if setup else []
+
+    def _draw(self, trials: Trials) -> None:
+        contents = self._experiment.contents
+        is_needed = self._operation.prepare or self.late_init
+        early = [part for part in contents.public if is_needed or part not in self.fresh]
+        self.steps += [*self._feed(early), *self._feed(contents.secret), *self._mark_secrets()]
         self.data += [_columns(trials.inputs[:, 0], early), trials.keys]
-        if trials.swapped is not None and is_swapped(trials).any():
-            self.steps.append(do.FeedVariable(Variable.IS_SWAPPED))
-            self.steps += self._feed(contents.secret, Variable.IS_SWAPPED)
-            self.data.append(trials.swapped)
-        self.steps += [*self._taint(contents.secret, is_secret=True), *setup]
+
+    def _replace(self, parts: Sequence[Part], rows: Bytes | None, flag: Variable) -> None:
+        if rows is not None and is_given(rows):
+            self.steps += [do.FeedVariable(flag), *self._feed(parts, flag)]
+            self.data.append(rows)
 
     def start_state(self, blocks: int) -> list[Step]:
         start = self._scenario.start
@@ -195,11 +228,34 @@ class _Writer:
         if self._scenario.phase == "setup":
             return steps
         block = (*self.block("measured"), self.collect(), *([do.NextRow()] if per_block else []))
+        if self._tainting:
+            steps.append(do.Checkpoint())
+            block += (do.Checkpoint(widens=bool(self._tainting.lengths)),)
         period = self._scenario.switch_every or blocks
         switches = (blocks - 1) // period  # none follows the last block
         if switches:
             steps.append(do.Repeat(switches, (do.Repeat(period, block), do.Switch())))
         return [*steps, do.Repeat(blocks - switches * period, block)]
+
+    def further_calls(self, tainting: Tainting) -> Iterator[Step]:
+        call = (*self.draw_fresh(), *self._call("measured"))
+        for most, instructions in tainting.calls:
+            yield do.Settle(0, most, instructions, (*call, do.Checkpoint()))
+        if tainting.widens:
+            widened = (*call, do.Checkpoint(widens=True))
+            each = ((do.Assign(Variable.LENGTH, size), *widened) for size in tainting.lengths)
+            steps = tuple(step for steps in each for step in steps) or widened
+            yield do.Settle(int(bool(tainting.lengths)), _WIDENED_ROUNDS, _WIDENED_WORK, steps)
+
+    def draw_fresh(self) -> list[Step]:
+        """For a block that has no data of its own."""
+        pinned = dict(self._experiment.contents.values)
+        return [
+            do.Store(self.place(part), pinned[part.name])
+            if part.name in pinned
+            else do.Draw(self.place(part), part.size)
+            for part in self.fresh
+        ]
 
     def switch(self) -> list[Step]:
         polluter: list[Step] = [self._guest.polluter] if self._guest.polluter else []
@@ -217,8 +273,11 @@ class _Writer:
         return [flush, *polluter, flush]  # on the way to the other task, and on the way back
 
     def block(self, role: Role) -> list[Step]:
+        return [*self._feed(self.fresh), *self._call(role)]
+
+    def _call(self, role: Role) -> list[Step]:
         """A streamed buffer takes its bytes to its next place for the call, and back after it."""
-        before, after = self._feed(self.fresh), list[Step]()
+        before, after = list[Step](), list[Step]()
         stride = stream_stride(self._experiment)
         for name, stream in self._guest.streams.items():
             buffer = self._guest.buffers[name]
@@ -238,11 +297,19 @@ class _Writer:
         )
 
     def _feed(self, parts: Sequence[Part], unless_zero: int = ZERO) -> list[Step]:
-        fed = [do.Feed(self.place(part), part.size, unless_zero) for part in parts]
-        return [*fed, *self._taint(parts, is_secret=False)]
+        return [do.Feed(self.place(part), part.size, unless_zero) for part in parts]
 
-    def _taint(self, parts: Sequence[Part], *, is_secret: bool) -> list[Step]:
-        return [do.Taint(self.place(p), p.size, is_secret) for p in parts if self._taints]
+    def _mark_secrets(self) -> list[Step]:
+        parts = self._experiment.contents.secret if self._tainting else ()
+        return [
+            do.Taint(self.place(part), part.size, Label.SECRET, secret_bit(index))
+            for index, part in enumerate(parts)
+        ]
+
+    def _unwritten(self) -> Iterator[Step]:
+        for name in self._experiment.contents.unlisted if self._tainting else ():
+            buffer = self._guest.buffers[name]
+            yield do.Taint(buffer.address, buffer.size, Label.UNWRITTEN)
 
     def _setup(self, role: Role) -> list[Step]:
         setup = self._operation.setup

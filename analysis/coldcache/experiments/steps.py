@@ -6,6 +6,7 @@ start each trial as the prologue left them.
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Literal, NamedTuple, dataclass_transform
 
 from coldcache.machine.caches import CacheId
@@ -106,12 +107,39 @@ class Call(Step):
     result: int = DISCARDED  # the variable that gets r0
 
 
+class Label(IntEnum):
+    """As in engine/taint/question.hpp. What is stored is fixed, and what is fed is an input."""
+
+    UNWRITTEN = 2  # an input, until something fills it
+    SECRET = 3
+    PUBLIC = 4  # whatever was secret of it is an input
+
+
 class Taint(Step):
-    """For a job with a question: these bytes are now a secret, or else a public input."""
+    """This and the next two are for a job with a question."""
 
     address: int
     size: int
-    is_secret: bool
+    label: Label
+    secrets: int = 0  # a bit that tells this secret from the others
+
+
+class Checkpoint(Step):
+    """Comes before the first measured block and after each, to see what they leave the next.
+
+    If it `widens`, each byte is from then on taken to be anything that it has been.
+    """
+
+    widens: bool = False
+
+
+class Settle(Step):
+    """Repeats its steps until they leave themselves nothing new, within these bounds."""
+
+    least: int
+    most: int
+    instructions: int  # of the trial's measured calls
+    steps: tuple[Step, ...]
 
 
 class Pollute(Step):

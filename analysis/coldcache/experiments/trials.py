@@ -3,13 +3,14 @@
 import hashlib
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.errors import InputError
+from coldcache.experiments.contents import size_of
 from coldcache.experiments.experiment import Experiment
 from coldcache.support.entry import entry_point
 from coldcache.support.units import parse_bytes
@@ -27,7 +28,7 @@ _ARRAYS = (
     ("inputs", np.uint8, ("trials", "blocks", "block bytes")),
     ("seeds", np.uint64, ("trials",)),
 )
-_TRIAL_STREAM, _KEY_STREAM, _INPUT_STREAM = 1, 2, 3
+_TRIAL_STREAM, _KEY_STREAM, _INPUT_STREAM, _UNLISTED_STREAM = 1, 2, 3, 4
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,11 @@ class Trials:
     keys: Bytes
     inputs: Bytes
     seeds: Words
-    # Secrets to put in after `prepare`. Each follows a word that is 0 if the trial has none.
+    # `secret` ranges to put in after each call of `prepare`, and `public` ones after the last.
+    # Each row starts with a word that is 0 if the trial has none.
     swapped: Bytes | None = None
     lengths: NDArray[np.int64] | None = None  # of messages that are shorter than their buffer
+    shared: Bytes | None = None
 
     def __post_init__(self) -> None:
         for name, kind, axes in _ARRAYS:
@@ -69,7 +72,7 @@ class Trials:
 
     @property
     def _arrays(self) -> tuple[Any, ...]:
-        return self.keys, self.inputs, self.seeds, self.swapped, self.lengths
+        return self.keys, self.inputs, self.seeds, self.swapped, self.lengths, self.shared
 
     @property
     def blocks(self) -> int:
@@ -133,7 +136,13 @@ def draw_unpinned(experiment: Experiment, count: int, blocks: int, seed: int, fi
     inputs = _draw_bytes(seeds, _INPUT_STREAM, blocks * block_bytes)
     keys = _draw_bytes(seeds, _KEY_STREAM, key_bytes)
     swapped = np.zeros((count, 4 + key_bytes), np.uint8) if experiment.operation.prepare else None
-    return Trials(keys, inputs.reshape(count, blocks, block_bytes), seeds, swapped)
+    shared_bytes = size_of(experiment.contents.shared)
+    shared = np.zeros((count, 4 + shared_bytes), np.uint8) if shared_bytes else None
+    return Trials(keys, inputs.reshape(count, blocks, block_bytes), seeds, swapped, shared=shared)
+
+
+def draw_unlisted(trials: Trials, size: int) -> Bytes:
+    return _draw_bytes(trials.seeds, _UNLISTED_STREAM, size)
 
 
 def pin(experiment: Experiment, trials: Trials, *, secrets: bool) -> None:
@@ -147,12 +156,14 @@ def pin(experiment: Experiment, trials: Trials, *, secrets: bool) -> None:
                 array[..., part.column : part.column + len(own)] = own
 
 
-def swap_in(trials: Trials, secrets: Bytes) -> Trials:
-    return replace(trials, swapped=np.hstack([np.ones((len(trials), 4), np.uint8), secrets]))
+def as_given(rows: Bytes) -> Bytes:
+    """For `swapped` or `shared`."""
+    return np.hstack([np.ones((len(rows), 4), np.uint8), rows])
 
 
-def is_swapped(trials: Trials) -> NDArray[np.bool_]:
-    return np.zeros(len(trials), bool) if trials.swapped is None else trials.swapped[:, 0] != 0
+def is_given(rows: Bytes | None) -> bool:
+    """To any trial."""
+    return rows is not None and bool(rows[:, 0].any())
 
 
 def check_shapes(experiment: Experiment, trials: Trials) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from coldcache.errors import InputError
 from coldcache.machine.caches import CACHE_NAMES
 from coldcache.machine.model import Machine
+from coldcache.machine.uncertain import entries, inherit
 from coldcache.support.entry import entry_point
 from coldcache.support.files import CONFIGS_FOLDER, PathLike, read_toml
 from coldcache.support.names import choose
@@ -34,14 +35,29 @@ def load_machine(
     origin = path.stem if path in _builtin_paths().values() else str(path)
     changes = parse_overrides(set)
     # This comes first, so that a fault in the file is not blamed on --set.
-    unchanged = once(("machine", path), lambda: Machine.parse(fields, origin))
+    unchanged = once(("machine", path), lambda: _checked(fields, origin, path))
     if not changes:
         return unchanged
     for dotted, value in changes.items():
-        fields = _merge(fields, _nest(dotted, value))
+        fields = _changed(fields, _nest(dotted, value))
     result = Machine.parse(fields, f"{origin} with --set")
     _refuse_idle_changes(result, changes)
+    _check_uncertain(fields, changes.get("uncertain", {}), f"{origin} with --set")
     return result
+
+
+def _checked(fields: Mapping[str, Any], origin: str, path: Path) -> Machine:
+    machine = Machine.parse(fields, origin)
+    if path not in _builtin_paths().values():
+        _check_uncertain(fields, fold_keys(read_toml(path)).get("uncertain", {}), origin)
+    return machine
+
+
+def _check_uncertain(fields: Mapping[str, Any], own: object, origin: str) -> None:
+    """An inherited value that no longer fits is passed over, but one's own is a mistake."""
+    for path, values in entries(own).items():
+        for value in values:
+            Machine.parse(_changed(fields, _nest(path, value)), f"{origin}: uncertain {path}")
 
 
 def builtin_machines() -> list[Machine]:
@@ -97,13 +113,20 @@ def _read(path: Path, visited: tuple[Path, ...]) -> dict[str, Any]:
         raise InputError(f"{path}: 'extends' leads back to this file.")
     document = read_toml(path)
     try:
-        own = _merge({"name": path.stem, "description": ""}, without_format(document))
-        if "extends" not in own:
-            return own
-        parent = locate_machine(str(own.pop("extends")), path.parent)
+        own = {"name": path.stem, "description": "", **without_format(document)}
+        parent = own.pop("extends", None)
+        found = None if parent is None else locate_machine(str(parent), path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return _merge(_read(parent, (*visited, path.resolve())), own)
+    base = _read(found, (*visited, path.resolve())) if found else {}
+    try:
+        return _changed(base, own)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _changed(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    return _merge(base, changes) | {"uncertain": inherit(base.get("uncertain", {}), changes)}
 
 
 def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

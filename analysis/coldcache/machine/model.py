@@ -20,6 +20,8 @@ from coldcache.machine.caches import (
 )
 from coldcache.machine.chip import AddressMap, Flash
 from coldcache.machine.core import Core
+from coldcache.machine.uncertain import Uncertain
+from coldcache.support.names import choose
 from coldcache.support.schema import AnyCase, Integer, Schema, Size
 
 Fill = Literal["blocking", "early-restart", "critical-word-first"]
@@ -77,6 +79,10 @@ class Machine(Schema):
     flash: Flash = Field(default_factory=Flash)
     map: AddressMap = Field(default_factory=AddressMap)
     accelerator: Accelerator = Field(default_factory=Accelerator)
+    uncertain: Uncertain = Field(default_factory=dict)
+
+    def __hash__(self) -> int:
+        return hash(tuple(value for name, value in self if name != "uncertain"))
 
     @property
     def caches(self) -> dict[str, Cache]:
@@ -134,6 +140,8 @@ class Machine(Schema):
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
+        for path in self.uncertain:
+            choose("machine field under `uncertain`", path, self.field_paths())
         for flaw in (*self.core.flaws(), *self._flaws_of_a_chip()):
             raise ValueError(flaw)
         for name, cache in self.caches.items():

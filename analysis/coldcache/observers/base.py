@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.engines.measurements import Events, EventView, Log, Measurements, is_arithmetic
+from coldcache.engines.measurements import (
+    Events,
+    EventView,
+    Log,
+    Measurements,
+    is_arithmetic,
+    starts_instruction,
+)
 from coldcache.engines.taint import Sight
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.guest import Guest
@@ -20,7 +27,7 @@ from coldcache.machine.model import Machine
 View = NDArray[Any]
 
 DIGEST_DIGITS = 16
-ARITHMETIC = 1 << 32  # marks a value that is no address
+CYCLES = 1 << 32  # marks a value that is no address
 
 _MOST_SPELT = 1 << 20
 
@@ -114,7 +121,7 @@ def needs_events(observers: Iterable[Observer]) -> bool:
 
 
 class SequenceObserver(Observer):
-    """Sees a value for each fetch, load and store; with `sight.bytes`, multiply and divide too."""
+    """Sees a value for each fetch, load and store; with `sight.bytes`, for cycles too."""
 
     needs_events = True
 
@@ -131,15 +138,20 @@ class SequenceObserver(Observer):
         sight, is_set = self.sight, shared is not None
         return EventView(masks, sight.caches, sight.bytes, is_set, tuple(shared or ()))
 
-    def values(self, log: Log, machine: Machine) -> View:
-        """One value for each event, of any kind."""
+    def values(self, log: Log, machine: Machine) -> tuple[View, View]:
+        """The values, and how many of them each event gives."""
+        is_access = ~is_arithmetic(log)
         if self.sight.caches:
-            return log["miss"].astype(np.uint8)
-        masks = np.array(self._masks(machine), np.uint32)
-        lines: View = log["address"] & (masks[log["cache"]] if np.ptp(masks) else masks[0])
+            values: View = log["miss"].astype(np.uint8)
+        else:
+            masks = np.array(self._masks(machine), np.uint32)
+            values = log["address"] & (masks[log["cache"]] if np.ptp(masks) else masks[0])
         if not self.sight.bytes:
-            return lines
-        return np.where(is_arithmetic(log), log["cycles"].astype(np.int64) + ARITHMETIC, lines)
+            return values.compress(is_access), is_access.view(np.int8)
+        cycles = CYCLES + log["cycles"].astype(np.int64) + np.where(is_access, 0, log["address"])
+        is_timed = ~is_access | starts_instruction(log) & (log["cycles"] != 1)
+        is_seen = np.column_stack([is_access, is_timed])
+        return np.column_stack([values, cycles])[is_seen], is_seen.sum(axis=1)
 
     def _masks(self, machine: Machine) -> tuple[int, ...]:
         caches = [None, *(getattr(machine, name) for name in CACHE_NAMES)]  # by CacheId
@@ -161,7 +173,7 @@ class SequenceObserver(Observer):
         return self.spell_values(view[:_MOST_SPELT].tolist()) + rest * (len(view) > _MOST_SPELT)
 
     def share(self, log: Log, machine: Machine) -> View:
-        return self.values(log, machine).compress(~is_arithmetic(log) | self.sight.bytes)
+        return self.values(log, machine)[0]
 
     def add_share(self, so_far: Any, log: Log, machine: Machine) -> Any:
         return zlib.crc32(self.share(log, machine).data, so_far)
@@ -171,9 +183,7 @@ class SequenceObserver(Observer):
         return self.views_of(measured.events, experiment.machine)
 
     def views_of(self, events: Events, machine: Machine) -> Views:
-        values = self.values(events.log, machine)
-        unseen = np.flatnonzero(is_arithmetic(events.log))
-        if self.sight.bytes or not len(unseen):
-            return Views(values, events.offsets)
-        offsets = events.offsets - np.searchsorted(unseen, events.offsets)
-        return Views(np.delete(values, unseen), offsets)
+        values, counts = self.values(events.log, machine)
+        odd = np.flatnonzero(counts != 1)
+        more = np.append(0, np.cumsum(counts[odd] - 1, dtype=np.int64))
+        return Views(values, events.offsets + more[np.searchsorted(odd, events.offsets)])

@@ -1,22 +1,31 @@
-"""What constant-time checkers assume: an observer of every address, whatever the caches are."""
+"""What constant-time checkers assume: every address, and the time of each instruction."""
 
 from collections.abc import Mapping
 
 from coldcache.engines.taint import Sight
-from coldcache.observers.base import ARITHMETIC, SequenceObserver
+from coldcache.observers.base import CYCLES, SequenceObserver
+
+_HASH_UNIT, _FIRST_HASH = 1 << 10, 1 << 31  # see engine/core/recorder.hpp
 
 
 class Exact(SequenceObserver):
     name = "exact"
     sight = Sight(bytes=True)
-    sees = "each instruction's address, each byte address, and each multiply's and divide's time"
+    sees = (
+        "each instruction's address and time, each byte address, and the operands of "
+        "floating-point divides and roots"
+    )
 
     def summarise(self, counts: Mapping[int, int]) -> str:
-        uses = [count for value, count in counts.items() if value < ARITHMETIC]
-        cycles = sum((value - ARITHMETIC) * n for value, n in counts.items() if value >= ARITHMETIC)
-        arithmetic = f", and {cycles:,} cycles of multiplies and divides" * bool(cycles)
-        return f"{sum(uses):,} accesses to {len(uses):,} addresses{arithmetic}"
+        uses = [count for value, count in counts.items() if value < CYCLES]
+        cycles = sum(_cycles(value) * n for value, n in counts.items() if value >= CYCLES)
+        return f"{sum(uses):,} accesses to {len(uses):,} addresses, and {cycles:,} slow cycles"
 
     def spell_values(self, values: list[int]) -> str:
-        spelt = (f"{each:x}" if each < ARITHMETIC else f"({each - ARITHMETIC})" for each in values)
-        return "addresses, and (cycles): " + " ".join(spelt)
+        spelt = (f"{each:x}" if each < CYCLES else f"({_cycles(each)})" for each in values)
+        return "addresses, and (cycles, where not 1): " + " ".join(spelt)
+
+
+def _cycles(value: int) -> int:
+    """A floating-point divide's value also holds a hash of its operands, in its top bits."""
+    return value % _HASH_UNIT if value >= CYCLES + _FIRST_HASH else value - CYCLES

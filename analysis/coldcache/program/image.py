@@ -10,6 +10,9 @@ from coldcache.program.symbols import Symbol, SymbolTable
 
 MAX_ELF_BYTES = 512 << 20
 
+# Valgrind's client requests start with these two rotations of r12, in ARM and in Thumb code.
+_CLIENT_REQUESTS = (bytes.fromhex("ecc1a0e1ecc6a0e1"), bytes.fromhex("4feafc0c4fea7c3c"))
+
 
 @dataclass(frozen=True)
 class Image:
@@ -31,6 +34,11 @@ class Image:
     @property
     def has_thumb(self) -> bool:
         return bool(self.entry & 1) or any(symbol.is_thumb for symbol in self.symbols)
+
+    @property
+    def has_client_requests(self) -> bool:
+        code = (each.data for each in self.segments if each.executable)
+        return any(start in data for data in code for start in _CLIENT_REQUESTS)
 
     def read(self, address: int, size: int) -> bytes:
         return read_memory(self.segments, address, size)

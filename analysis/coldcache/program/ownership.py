@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from coldcache.program.image import Image
@@ -33,7 +34,8 @@ def own_place(stack: Sequence[Place]) -> Place:
     return next(iter(described or own or located), stack[0])
 
 
-def places(image: Image, pc: int) -> list[Place]:
+@lru_cache(maxsize=1 << 14)
+def places(image: Image, pc: int) -> Sequence[Place]:
     """The frame of an instruction, and of each call that was inlined there, innermost first."""
     pc &= ~1
     symbol = image.symbols.at(pc)

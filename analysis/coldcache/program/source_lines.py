@@ -44,7 +44,7 @@ def source_frames(image: Image, address: int) -> list[Frame]:
         frames = next(filter(None, (u.frames(address - image.bias, function) for u in units)), [])
     except Exception:  # Debug information that pyelftools cannot read is as good as none.
         frames = []
-    return frames or [Frame(image.symbols.describe(address), None, None)]
+    return [*frames] or [Frame(image.symbols.describe(address), None, None)]
 
 
 def source_line(image: Image, address: int) -> tuple[str, int] | None:
@@ -83,8 +83,10 @@ class _Unit:
         self._unit, self._symbols = unit, symbols
         self.top = unit.get_top_DIE()
         self._file = cache(self._find_file)
+        self._inlined = cache(lambda scope: list(self._find_inlined(scope)))
+        self.frames = cache(self._find_frames)
 
-    def frames(self, address: int, function: str) -> list[Frame]:
+    def _find_frames(self, address: int, function: str) -> list[Frame]:
         place = self._line_at(address)
         if place is None:
             return []
@@ -131,15 +133,16 @@ class _Unit:
         return scopes
 
     def _inlined_at(self, scope: Any, address: int) -> Any:
+        return next(
+            (each for start, end, each in self._inlined(scope) if start <= address < end), None
+        )
+
+    def _find_inlined(self, scope: Any) -> Iterator[tuple[int, int, Any]]:
         for child in scope.iter_children():
             if child.tag == _INLINED:
-                if any(start <= address < end for start, end in self.spans(child)):
-                    return child
-            elif child.tag == "DW_TAG_lexical_block" and (
-                inner := self._inlined_at(child, address)
-            ):
-                return inner
-        return None
+                yield from ((start, end, child) for start, end in self.spans(child))
+            elif child.tag == "DW_TAG_lexical_block":
+                yield from self._find_inlined(child)
 
     @cached_property
     def _described(self) -> list[tuple[int, int, Any]]:

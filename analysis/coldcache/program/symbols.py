@@ -55,6 +55,11 @@ class SymbolTable:
     def __iter__(self) -> Iterator[Symbol]:
         return iter(self.symbols)
 
+    @cached_property
+    def entries(self) -> list[int]:
+        """Of the functions, in order."""
+        return sorted({each.entry for each in self.symbols if each.is_function})
+
     def with_symbols(self, extra: Iterable[Symbol]) -> "SymbolTable":
         """This table and `extra`, whose names win. A symbol that loses becomes `name@address`."""
         added = tuple(extra)

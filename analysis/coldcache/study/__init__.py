@@ -7,9 +7,9 @@ from typing import Any, Unpack
 from coldcache.analyses.breakeven import breakeven
 from coldcache.analyses.breakeven.pairing import share_options
 from coldcache.analyses.check import check
-from coldcache.analyses.check.proof import proved_observers
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
 from coldcache.analyses.harden import harden
+from coldcache.analyses.harden.judge import with_own_phase
 from coldcache.analyses.leak import checked_trials, leak
 from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS, require_secret
 from coldcache.analyses.profile import profile
@@ -73,7 +73,7 @@ def study(
         first, second = (at_start(subject, name) for subject in subjects)
         break_evens[name] = breakeven(first, second, max_blocks=max_blocks, **run)
 
-    step("Other fill costs and optimisation levels")
+    step("Other chips and optimisation levels")
     spread = uncertainty(break_evens[names[0]], **run)
     profiles = tuple(profile(subject, **run) for subject in chosen)
 
@@ -83,9 +83,9 @@ def study(
     leakage, hardening, verdicts, checks = [], [], [], []
     for subject, main in zip(subjects, chosen, strict=True) if has_secrets else ():
         step(f"Leakage of {main.workload.name}")
-        leakage.append(leak(main, trials=trials, **run))
+        leakage.append(leak(with_own_phase(main), trials=trials, **run))
         others = [
-            leak(at_start(subject, name), trials=trials, verdicts_only=True, **run)
+            leak(with_own_phase(at_start(subject, name)), trials=trials, verdicts_only=True, **run)
             for name in names[1:]
         ]
         verdicts.append(dict(zip(names, [leakage[-1], *others], strict=True)))
@@ -99,7 +99,6 @@ def study(
             found,
             tuple(cycles_by_cause(curve, **run) for curve in (found.a, found.b)),
             tuple(each[name] for each in verdicts),
-            tuple(proved_observers(each[name].sampler, each[name].verdicts) for each in verdicts),
         )
         for name, found in break_evens.items()
     }

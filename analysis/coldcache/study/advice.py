@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from coldcache.analyses.breakeven.result import BreakEven
-from coldcache.analyses.check.proof import PROVED
-from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK
+from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH, Countermeasure
+from coldcache.analyses.leak.exact import LEAK
 from coldcache.analyses.leak.findings import Finding
+from coldcache.analyses.proof.coverage import PROVED
 from coldcache.study.figures import StudyFigures
 from coldcache.study.pollution import PollutionMap
 from coldcache.study.uncertainty import Uncertainty
@@ -64,7 +65,7 @@ def for_secrecy(study: StudyFigures) -> str:
         return (
             f"For secrecy, {only if len(safe) == 1 else 'neither showed a leak'}. {' '.join(found)}"
         )
-    if any(INCONCLUSIVE in row.outcomes.values() for row in given):
+    if not all(row.is_tested and _leaks(row) for row in given):
         return "For secrecy there is no advice, as some tests gave no verdict. The notes say why."
     options = [(r, h) for h in study.hardening for r in h.rows[1:] if not r.exposure]
     if options:
@@ -85,6 +86,10 @@ def for_secrecy(study: StudyFigures) -> str:
     )
 
 
+def _leaks(row: Countermeasure) -> bool:
+    return not {LEAK, LEAK_ON_SWITCH}.isdisjoint(row.outcomes.values())
+
+
 def _assurance(study: StudyFigures, side: int) -> Iterator[str]:
     name, checked = study.names[side], study.checked_calls[side]
     if checked.verdict == PROVED:
@@ -97,8 +102,6 @@ def _assurance(study: StudyFigures, side: int) -> Iterator[str]:
         )
     else:
         yield f"{name} could not be proved constant-time: `coldcache check` says why."
-    if caveat := study.leakage[side].observers["time"].caveat:
-        yield caveat
 
 
 def place(finding: Finding) -> str:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from coldcache.analyses.breakeven.result import BreakEven
-from coldcache.analyses.check.proof import PROVED
 from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH, Countermeasure
 from coldcache.analyses.harden.result import Hardening
-from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN
+from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN, worst
+from coldcache.analyses.proof.coverage import PROVED
 from coldcache.study.figures import StudyFigures
 from coldcache.study.pollution import PollutionMap, Setting
 from coldcache.study.uncertainty import COMPILER, LINE_FILL, Uncertainty, Variation
@@ -59,11 +59,8 @@ def _limits(study: StudyFigures) -> Iterator[str]:
         for row in h.rows
     ]
     if any(NONE_SEEN in each.values() for each in verdicts):
-        machines = [each.experiment.machine for each in study.leakage]
-        is_flat = study.pollution and not any(each.memory.overlaps for each in machines)
-        model = ", with each line fill one flat stall" if is_flat else ""
-        trials = study.leakage[0].trials
-        yield f"Without a proof, to show no leak rests only on {trials:,} pairs of runs{model}."
+        pairs = study.leakage[0].trials
+        yield f"Without a proof, to show no leak rests on {pairs:,} pairs of runs."
 
 
 def speed(break_evens: Mapping[str, BreakEven]) -> Iterator[str]:
@@ -80,14 +77,18 @@ def speed(break_evens: Mapping[str, BreakEven]) -> Iterator[str]:
 
 def model_range(found: BreakEven, spread: Uncertainty) -> str:
     if not spread.variations:
-        return "Model uncertainty: not estimated, as there is no fill cost or compiler to vary."
+        return (
+            "Model uncertainty: not estimated, as there is no uncertain value or compiler to vary."
+        )
     effects = []
-    for cause, opening in ((LINE_FILL, "A line fill of"), (COMPILER, "Building with")):
-        if own := [each for each in spread.variations if each.cause == cause]:
-            settings = listed((each.setting for each in own), "or").replace(" cycles or", " or")
-            lengths = [_length(each) for each in own]
-            outcome = listed(lengths[:1] if len(set(lengths)) == 1 else lengths, "or")
-            effects.append(f"{opening} {settings} gives {outcome}.")
+    openings = {LINE_FILL: "A line fill of", COMPILER: "Building with"}
+    for cause in dict.fromkeys(each.cause for each in spread.variations):
+        own = [each for each in spread.variations if each.cause == cause]
+        settings = listed((each.setting for each in own), "or").replace(" cycles or", " or")
+        lengths = [_length(each) for each in own]
+        outcome = listed(lengths[:1] if len(set(lengths)) == 1 else lengths, "or")
+        if cause in openings or any(each.break_even != found.break_even for each in own):
+            effects.append(f"{openings.get(cause, f'A {cause} of')} {settings} gives {outcome}.")
     if spread.low is None and found.crossings:
         effects.append(f"For the range in which {found.names[0]} overtakes, name it second.")
     if spread.measured:
@@ -153,12 +154,15 @@ def leakage(
     as_given: Countermeasure,
     key_bits: float | None,
 ) -> str:
-    """The first start's verdicts, and the further leaks that any other test has shown."""
+    """The first start's verdicts, and the further leaks or doubts that any other test has shown."""
     (start, verdicts), *others = by_start.items()
 
     def further(found: Mapping[str, str]) -> str:
-        seen = [observer for observer in found if found[observer] == LEAK != verdicts[observer]]
-        return _observers(seen) if seen else ""
+        worse = {name: each for name, each in found.items() if each != verdicts[name]}
+        worse = {
+            name: each for name, each in worse.items() if worst([each, verdicts[name]]) == each
+        }
+        return _exposure(worse)
 
     settings = {
         f"From a {listed(starts, 'or')} start": observers
@@ -167,7 +171,7 @@ def leakage(
     settings["With no switch"] = further(as_given.verdicts)
     settings["With a switch in mid-block"] = further(as_given.verdicts_with_switch)
     sentences = [f"From a {start} start, {name} {_exposure(verdicts)}."]
-    sentences += [f"{setting} it leaks to {seen}." for setting, seen in settings.items() if seen]
+    sentences += [f"{setting} it {seen}." for setting, seen in settings.items() if seen]
     if key_bits:
         sentences.append(f"Its addresses give away at least {key_bits:g} key bits.")
     return " ".join(sentences)
@@ -176,7 +180,7 @@ def leakage(
 def countermeasures(name: str, result: Hardening) -> str:
     """The cheapest row that exposes less, and the cheapest of those that expose least."""
     given, *tried = result.rows
-    if any(INCONCLUSIVE in row.outcomes.values() for row in result.rows):
+    if not all(row.is_tested for row in result.rows):
         return f"For {name}, there are no verdicts to rank countermeasures by. The notes say why."
     if not given.exposure:
         return f"For {name}, none is needed for what was tested, even at a switch in mid-block."

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from coldcache.analyses.breakeven.result import BreakEven
-from coldcache.analyses.check.proof import PROVED
 from coldcache.analyses.check.result import Check, CheckedCall
 from coldcache.analyses.harden.result import Hardening
 from coldcache.analyses.leak.result import Leakage
 from coldcache.analyses.profile.result import Profile
+from coldcache.analyses.proof.coverage import PROVED
 from coldcache.study.pollution import PollutionMap
 from coldcache.study.uncertainty import Uncertainty
 
@@ -26,7 +26,11 @@ class FromStart:
     breakeven: BreakEven
     cycles_by_cause: tuple[Mapping[str, float], ...]
     leakage: tuple[Leakage, ...]  # in full for the chosen start, and else the verdicts only
-    proved: tuple[tuple[str, ...], ...] = ((), ())  # the observers for which that holds
+
+    @property
+    def proved(self) -> list[list[str]]:
+        """The observers for which that holds."""
+        return [[name for name, e in each.observers.items() if e.proved] for each in self.leakage]
 
     def labels(self, side: int) -> dict[str, str]:
         return self.leakage[side].verdicts | dict.fromkeys(self.proved[side], PROVED)
@@ -35,7 +39,7 @@ class FromStart:
         return {
             "breakeven": self.breakeven.to_dict(),
             "cycles_by_cause": by_side(self.cycles_by_cause),
-            "proved": by_side(self.proved),
+            "proved": by_side(self.proved or [[], []]),
             "verdicts": by_side([each.verdicts for each in self.leakage]),
         }
 

@@ -1,12 +1,14 @@
-"""How far a break-even moves with what the model has to assume: the fill cost and the compiler.
+"""How far a break-even moves with what the model has to assume: the chip and the compiler.
 
 This is no sampling error, and more trials do not narrow it.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
+from coldcache.analyses.alternatives import alternatives
 from coldcache.analyses.breakeven import breakeven
 from coldcache.analyses.breakeven.result import BreakEven
 from coldcache.errors import ColdcacheError
@@ -15,7 +17,6 @@ from coldcache.papers.atasu import measured_break_even
 from coldcache.program.compiler import COMMON_FLAGS, LEVELS
 
 LINE_FILL, COMPILER = "line fill", "compiler"
-FILL_SHARE = 0.3  # either way; the SA-1110's SDRAM timings allow 28 to 52 cycles for our 40
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class Uncertainty:
 def uncertainty(found: BreakEven, **run: Any) -> Uncertainty:
     subjects = [found.a.experiment, found.b.experiment]
     variations, notes = [], []
-    for cause, setting, (a, b) in [*_fill_costs(subjects), *_levels(subjects)]:
+    changes = [*_other_chips(subjects), *_levels(subjects)]
+    changes.sort(key=lambda each: each[0] not in (LINE_FILL, COMPILER))  # these matter most
+    for cause, setting, (a, b) in changes:
         try:
             other = breakeven(a, b, max_blocks=found.max_blocks, trials=found.a.trials, **run)
         except ColdcacheError as error:
@@ -60,21 +63,15 @@ def uncertainty(found: BreakEven, **run: Any) -> Uncertainty:
     )
 
 
-def _fill_costs(subjects: Sequence[Experiment]) -> Iterator[tuple[str, str, list[Experiment]]]:
-    """A Cortex-M3's is its flash's wait states, which are known exactly."""
-    costs = [
-        machine.memory.line_fill_cycles if machine.caches and machine.core.has_scoreboard else 0
-        for machine in (subject.machine for subject in subjects)
-    ]
-    for factor in (1 - FILL_SHARE, 1 + FILL_SHARE):
-        changed = [round(cost * factor) for cost in costs]
-        if changed != costs:
-            varied = [
-                experiment(subject, set={"memory.line_fill_cycles": cost}) if cost else subject
-                for subject, cost in zip(subjects, changed, strict=True)
-            ]
-            named = dict.fromkeys(f"{cost:,}" for cost in changed if cost)
-            yield LINE_FILL, f"{' and '.join(named)} cycles", varied
+def _other_chips(subjects: Sequence[Experiment]) -> Iterator[tuple[str, str, list[Experiment]]]:
+    """Two machines change together: each takes its first value of a field, and then its second."""
+    others = [list(alternatives(subject)) for subject in subjects]
+    for field in dict.fromkeys(each.field for own in others for each, _ in own):
+        for turn in zip_longest(*([e for e in own if e[0].field == field] for own in others)):
+            varied = [e[1] if e else subject for e, subject in zip(turn, subjects, strict=True)]
+            values = " and ".join(dict.fromkeys(str(e[0]).partition("=")[2] for e in turn if e))
+            is_cost = field == "memory.line_fill_cycles"
+            yield (LINE_FILL, f"{values} cycles", varied) if is_cost else (field, values, varied)
 
 
 def _levels(subjects: Sequence[Experiment]) -> Iterator[tuple[str, str, list[Experiment]]]:

@@ -25,6 +25,8 @@ class Operation:
     block: FunctionCall
     random: tuple[str, ...] = ()
     secret: tuple[ByteRange, ...] = ()
+    public: tuple[ByteRange, ...] = ()
+    has_public_randomness: bool = False
     values: tuple[tuple[str, bytes], ...] = ()
     prepare: tuple[FunctionCall, ...] = ()
     returns: int | None = None

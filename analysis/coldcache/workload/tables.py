@@ -23,6 +23,7 @@ from coldcache.workload.declassify import Declassification, parse_declassificati
 from coldcache.workload.spec import LENGTH, START_UP, Operation
 
 MAX_MESSAGE_BUFFERS = 4
+_RANDOMNESS = ("getrandom", "/dev/random", "/dev/urandom")  # under `public`, each means them all
 
 _Parsed = TypeVar("_Parsed")
 
@@ -70,6 +71,7 @@ class CallTable(Schema):
     random: Names = ()
     values: dict[str, _Hex] = Field(default_factory=dict)
     secret: Annotated[tuple[_Range, ...], OneOrMore] = ()
+    public: Annotated[tuple[_Range, ...], OneOrMore] = ()
     prepare: Annotated[tuple[Call, ...], OneOrMore] = ()
     returns: Annotated[int, PlainValidator(_word)] | None = None
     must_reach: Annotated[tuple[_Place, ...], OneOrMore] = ()
@@ -105,11 +107,20 @@ class CallTable(Schema):
         if message and not is_told:
             raise InputError(f"no call is told the size of {message[0]}. Pass it `{LENGTH}`.")
         random = [spell(each, known) for each in self.random]
+        secret, public = (
+            tuple(each._replace(name=spell(each.name, known)) for each in ranges)
+            for ranges in (self.secret, self.public)
+        )
+        made = tuple(each for each in public if each.name not in _RANDOMNESS)
+        if both := set(secret) & set(public):
+            raise InputError(f"{both.pop()} is under both `secret` and `public`. Drop one.")
         return Operation(
             name,
             calls[-1],
             random=tuple(dict.fromkeys([*random, *message[:1]])),
-            secret=tuple(each._replace(name=spell(each.name, known)) for each in self.secret),
+            secret=secret,
+            public=made,
+            has_public_randomness=made != public,
             values=tuple((spell(each, known), value) for each, value in self.values.items()),
             prepare=tuple(calls[:-1]),
             returns=self.returns,

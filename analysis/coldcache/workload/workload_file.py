@@ -188,6 +188,11 @@ def _operations(file: _WorkloadFile, program: str) -> Iterator[Operation]:
     for name, table in file.calls.items():
         try:
             own = table.operation(name, program, known)
+            if own.public and not (own.prepare or file.init):
+                raise InputError(
+                    "`public` takes back what `prepare` made from a secret, and there is no "
+                    "`prepare`. List a public input under `random`."
+                )
         except InputError as error:
             raise InputError(f"calls.{name}: {error}") from None
         is_mixed = file.is_cipher  # then a call may use the cipher's buffers too

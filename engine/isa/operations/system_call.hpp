@@ -24,6 +24,9 @@ struct SystemCall {
         arm("cccc 1111 iiii iiii iiii iiii iiii iiii", decode),
         thumb("1101 1111 iiii iiii", decode),
         thumb("1011 1110 iiii iiii", decode, Needs::MProfile), // BKPT, for semihosting
+        // `orr r10, r10, r10`, which ends a request to Valgrind
+        arm("1110 0001 1000 1010 1010 0000 0000 1010", decode),
+        thumb2("1110 1010 0100 1010 0000 1010 0000 1010", decode),
     };
 };
 SystemCall numbered(Number<12>);

@@ -1,36 +1,34 @@
 """Proves that no secret can change what an observer sees, or says where one may.
 
-proof.py follows the secret through tainted runs. findings.py and witnesses.py report where it
-went, scope.py says what was covered, and baseline.py which findings were accepted before.
+analyses/proof makes the tainted runs. findings.py and witnesses.py report where the secret went,
+scope.py and uncovered.py what was covered, and baseline.py what was accepted before.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Unpack, cast
 
-from coldcache.analyses.check.baseline import (
-    Checked,
-    entry_of,
-    fingerprinted,
-    read_baseline,
-    write_baseline,
-)
+from coldcache.analyses.check.baseline import Baseline
 from coldcache.analyses.check.findings import find
-from coldcache.analyses.check.proof import prove
-from coldcache.analyses.check.result import Check, CheckedCall
-from coldcache.analyses.check.scope import idle_declassifiers, scope
-from coldcache.analyses.document import joined, made_by, versions
-from coldcache.analyses.leak import with_default_phase
-from coldcache.analyses.leak.multiplies import multiply_caveat
-from coldcache.analyses.leak.sampler import Sampler, require_secret
-from coldcache.analyses.tracking import is_annotated
-from coldcache.errors import InputError, RunawayError
+from coldcache.analyses.check.result import Check, CheckedCall, Upset
+from coldcache.analyses.check.scope import idle_functions, scope
+from coldcache.analyses.check.uncovered import uncovered
+from coldcache.analyses.check.witnesses import find_witnesses
+from coldcache.analyses.document import joined
+from coldcache.analyses.leak.sampler import require_secret
+from coldcache.analyses.proof.coverage import Proof, cover
+from coldcache.analyses.proof.gaps import UNCERTAIN, Gap
+from coldcache.analyses.proof.places import line_of, some
+from coldcache.analyses.proof.standing import other_machines
+from coldcache.analyses.proof.tracking import is_annotated
+from coldcache.engines.simulate import abilities, simulate
+from coldcache.errors import GuestError, InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.guest import build_guest
 from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED
+from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
 from coldcache.observers import OBSERVERS
-from coldcache.observers.base import Observer
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.names import choose
@@ -47,6 +45,7 @@ def check(
     observer: str = "exact",
     trials: int | None = None,
     blocks: int = 1,
+    once: bool = False,
     baseline: PathLike | None = None,
     update_baseline: bool = False,
     seed: int = DEFAULT_SEED,
@@ -56,15 +55,16 @@ def check(
 ) -> Check:
     """Checks every call of each workload, or the one that `call` names.
 
-    Where one run cannot cover all public inputs, `trials` random pairs are run, and as many edge
-    cases. Findings in the `baseline` file are `known`; `update_baseline` puts them all there.
+    A run has `blocks` calls, and a proof covers later ones too unless it is for `once`. Where there
+    is no proof, `trials` random pairs are run, and as many edge cases. Findings and gaps in the
+    `baseline` file are `known`; `update_baseline` puts them all there.
     """
     chosen = OBSERVERS[choose("observer", observer, OBSERVERS)]
     if trials is not None and not 1 <= trials <= MAX_TRIALS:
         raise InputError(f"--trials must be from 1 to {MAX_TRIALS:,}, not {trials:,}.")
     if update_baseline and baseline is None:
         raise InputError("--update-baseline needs the file's name. Add --baseline FILE.")
-    accepted = () if baseline is None else read_baseline(baseline, to_update=update_baseline)
+    file = None if baseline is None else Baseline(baseline, chosen.name, to_update=update_baseline)
     is_one = isinstance(workloads, str) or not isinstance(workloads, Sequence)
     listed = cast(Sequence[Subject], [workloads] if is_one else workloads)
     notes: list[str] = []
@@ -72,35 +72,20 @@ def check(
     if not subjects:
         raise InputError("There is nothing to check. Name a workload.")
 
-    known = {each.fingerprint for each in accepted}
     advance = counter(progress, "calls", len(subjects))
-    calls, made, entries = [], [], set(accepted)
-    # Key setup would warm the caches for the block. Where that cannot matter, it is checked too.
-    for subject in map(with_default_phase, subjects) if chosen.sight.has_memory else subjects:
-        sampler = Sampler(subject, "key", seed, jobs, None, blocks)
-        call, own_notes = _check_call(sampler, chosen, trials)
-        checked = Checked(
-            workload=subject.workload.path.stem,
-            call=subject.op,
-            machine=subject.machine.name,
-            observer=chosen.name,
-        )
-        findings = tuple(
-            replace(each, known=update_baseline or each.fingerprint in known)
-            for each in fingerprinted(call.findings, checked)
-        )
-        found = {entry_of(each, checked) for each in findings}
-        own = {e for e in accepted if checked.model_dump().items() <= e.model_dump().items()}
-        gone = set() if call.doubts else own - found
-        if gone and not update_baseline:
-            own_notes.append(f"{len(gone):,} of the baseline's findings are gone. Update it.")
-        entries = entries - gone | found
-        notes += [f"{call.workload}, {call.call}: {note}" for note in (*call.doubts, *own_notes)]
-        calls.append(replace(call, findings=findings))
-        made.append(_versions(sampler))
+    calls, made = [], []
+    for subject in subjects:
+        proof = cover(Proof(subject, chosen, seed, jobs, blocks, once), progress=progress)
+        calls.append(call := _check_call(proof, trials))
+        own_notes = [*call.doubts, *proof.notes, *idle_functions(proof)]
+        if file and not update_baseline and (gone := file.count_gone(call)):
+            own_notes.append(f"{gone:,} of the baseline's findings are gone. Update it.")
+        notes += [f"{call.workload}, {call.call}: {note}" for note in own_notes]
+        made.append(proof.versions)
         advance(1)
-    if baseline is not None and update_baseline:
-        write_baseline(baseline, entries)
+    if file and update_baseline:
+        file.update(calls)
+    calls = [*map(file.mark_known, calls)] if file else calls
     return Check(chosen.name, tuple(calls), seed, joined(made), tuple(notes))
 
 
@@ -111,7 +96,7 @@ def _calls(workload: Subject, options: Options, notes: list[str]) -> Iterator[Ex
         subjects = [experiment(loaded, **options)]
     else:
         subjects = [experiment(loaded, **options | {"call": name}) for name in loaded.names]
-    secret = [each for each in subjects if each.operation.secret or is_annotated(build_guest(each))]
+    secret = [*filter(_has_a_secret, subjects)]
     if not secret:
         require_secret(subjects[0])
     for each in subjects:
@@ -121,22 +106,40 @@ def _calls(workload: Subject, options: Options, notes: list[str]) -> Iterator[Ex
             notes.append(f"{each.workload.reference}, {each.op}: left out, as it has no `secret`.")
 
 
-def _check_call(
-    sampler: Sampler, observer: Observer, trials: int | None
-) -> tuple[CheckedCall, list[str]]:
-    try:
-        proof = prove(sampler, observer, trials)
-    except RunawayError as error:
-        return CheckedCall(sampler.experiment, "Nothing is covered.", (), (str(error),)), []
-    findings = find(proof, sampler, observer)
-    notes = [*sampler.watched.notes, *proof.notes, *idle_declassifiers(proof, sampler.pilot.guest)]
-    if not findings and (observer.sight.time or observer.sight.bytes):
-        notes += filter(None, [multiply_caveat(sampler, 1)])
-    covered = scope(proof, sampler)
-    return CheckedCall(sampler.experiment, covered, tuple(findings), tuple(proof.doubts)), notes
+def _has_a_secret(subject: Experiment) -> bool:
+    """One that it is given, one that it marks, or one that it draws."""
+    if subject.operation.secret or is_annotated(build_guest(subject)):
+        return True
+    with suppress(GuestError):
+        if abilities(subject).tracks_taint:
+            return simulate(subject, draw_trials(subject, 1), jobs=1).drew_randomness
+    return False
 
 
-def _versions(sampler: Sampler) -> dict[str, str]:
-    if "pilot" in vars(sampler):
-        return versions([sampler.pilot])
-    return made_by(build_guest(sampler.experiment).image.compiler_version, sampler.engine.name)
+def _check_call(proof: Proof, trials: int | None) -> CheckedCall:
+    findings = find(proof, find_witnesses(proof, trials))
+    guest, gaps, doubts, upset = proof.guest, proof.gaps, proof.doubts, None
+    for alternative, other in () if doubts else other_machines(proof):
+        known = {each.key for each in proof.reaches} | {g.reach.key for g in gaps if g.reach}
+        cover(other)
+        text = f"another chip, with --set {alternative}"
+        gaps += [
+            each._replace(subject=f"{each.what} on {text}")
+            for each in other.gaps
+            if (each.reach.key not in known if each.reach else each not in gaps)
+        ]
+        new = [each for each in other.reaches if each.key not in known]
+        if findings:  # then it is more to review, and not a verdict
+            gaps += [Gap(UNCERTAIN, each, f"the secret on {text}") for each in new]
+        elif new:
+            witness = next(iter(find_witnesses(other, trials).values()), None)
+            upset = Upset(*alternative, witness)
+            lines = some(line_of(each, guest) for each in new)
+            doubts.append(
+                f"{alternative.field} is uncertain on {proof.subject.machine.name}, and with --set "
+                f"{alternative} the secret {'shows' if witness else 'may show'} at {lines}. If you "
+                "know your chip's value, set it."
+            )
+            break
+    found = CheckedCall(proof.subject, scope(proof, gaps), tuple(findings), tuple(doubts))
+    return replace(found, uncovered=uncovered(gaps, guest), uncertain=upset)

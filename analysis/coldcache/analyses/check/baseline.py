@@ -1,95 +1,184 @@
-"""Findings that were accepted, known by what they are and not by where."""
+"""The file of findings and gaps that were reviewed, and what it accepts."""
 
-import hashlib
+import fcntl
 import json
 import os
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
+from typing import Literal
 
-from coldcache.analyses.check.findings import CheckFinding
+from coldcache.analyses.check.findings import SUSPECT, CheckFinding
+from coldcache.analyses.check.identity import Way
+from coldcache.analyses.check.result import CheckedCall
+from coldcache.analyses.check.uncovered import Uncovered
+from coldcache.analyses.leak.exact import LEAK
 from coldcache.errors import InputError
-from coldcache.support.files import PathLike, check_writable, read_text, write_text
-from coldcache.support.schema import FILE_FORMAT, Schema, without_format
+from coldcache.experiments.experiment import Experiment, image_of
+from coldcache.experiments.options import as_flags
+from coldcache.support.files import BUILTIN_FOLDER, PathLike, check_writable, read_text, write_text
+from coldcache.support.schema import Schema, fold_keys
 from coldcache.support.scope import Scope, within
 
-_COMMENT_OR_SPACE = re.compile(rb"//.*|/\*.*?(\*/|$)|\s")
+FORMAT = 2
 
 
-class Checked(Schema):
-    """What one verdict is of."""
+class Entry(Schema):
+    """One way to a finding or a gap. `function`, `file` and `kind` are for whoever reviews it.
+
+    One from format 1 has no `path`. It stands for every way, with a witness or without, and for
+    its call's gaps.
+    """
 
     workload: str
+    path: str | None = None  # of the workload, from the baseline's folder
     call: str
     machine: str
     observer: str
-
-
-class Entry(Checked):
-    """Only the fingerprint is matched. The rest is for whoever reviews the file."""
-
     fingerprint: str
     function: str
     file: str | None
     kind: str
+    status: Literal["leak", "suspect", "uncovered"] | None = None
+    callers: tuple[str, ...] = ()
+    count: int = 1
+
+    def accepts(self, other: "Entry") -> bool:
+        if self.path is None:
+            return self.fingerprint == other.fingerprint or other.status == "uncovered"
+        is_same = (self.fingerprint, self.callers) == (other.fingerprint, other.callers)
+        return is_same and other.count <= self.count and self.status in (other.status, LEAK)
 
 
 class _File(Schema):
+    paths: tuple[str, ...] = ()  # of all the workloads that it was updated for
     findings: tuple[Entry, ...]
 
 
-def read_baseline(path: PathLike, *, to_update: bool) -> tuple[Entry, ...]:
-    if not to_update:
-        if not os.path.lexists(path):
+class Baseline:
+    def __init__(self, path: PathLike, observer: str, *, to_update: bool) -> None:
+        self._path, self._observer = path, observer
+        self._folder = Path(os.path.realpath(path)).parent
+        if to_update:
+            check_writable(path)
+            self._file = self._read_to_update()
+        elif not os.path.lexists(path):
             raise InputError(f"There is no baseline {path}. --update-baseline makes one.")
-        return _parsed(read_text(path), path)
-    check_writable(path)
-    with within(Scope()):  # this once, an output is also an input
-        return _parsed(read_text(path), path) if Path(path).exists() else ()
+        else:
+            self._file = _parsed(read_text(path), path)
+
+    def mark_known(self, call: CheckedCall) -> CheckedCall:
+        own = self._own(call.experiment)
+
+        def is_known(place: CheckFinding | Uncovered) -> bool:
+            entries = self._entries(call.experiment, place)
+            return all(any(old.accepts(new) for old in own) for new in entries)
+
+        return replace(
+            call,
+            findings=tuple(replace(each, known=is_known(each)) for each in call.findings),
+            uncovered=tuple(replace(each, known=is_known(each)) for each in call.uncovered),
+        )
+
+    def count_gone(self, call: CheckedCall) -> int:
+        found = {each.fingerprint for each in (*call.findings, *call.uncovered)}
+        own = {e.fingerprint for e in self._own(call.experiment) if self._is_of(e, call)}
+        return 0 if call.doubts else len(own - found)
+
+    def update(self, calls: Sequence[CheckedCall]) -> None:
+        """It reads the file again under a lock, so that another update at once loses nothing."""
+        with _locked(self._folder):
+            self._file = self._read_to_update()
+            entries, added = set(self._file.findings), set[Entry]()
+            for call in calls:
+                subject = call.experiment
+                places = (*call.findings, *call.uncovered)
+                added.update(entry for each in places for entry in self._entries(subject, each))
+                if not call.doubts:
+                    entries -= {each for each in self._own(subject) if self._is_of(each, call)}
+            paths = {*self._file.paths, *(self._path_of(call.experiment) for call in calls)}
+            self._file = _File(paths=tuple(sorted(paths)), findings=tuple(entries | added))
+            rows = [each.model_dump(exclude_defaults=True) for each in self._file.findings]
+            rows.sort(key=json.dumps)  # an order that moved lines do not change
+            document = {"format": FORMAT, "paths": self._file.paths, "findings": rows}
+            write_text(self._path, json.dumps(document, indent=2) + "\n")
+
+    def _read_to_update(self) -> _File:
+        with within(Scope()):  # this once, an output is also an input
+            return _parsed(read_text(self._path) if Path(self._path).exists() else "", self._path)
+
+    def _own(self, subject: Experiment) -> list[Entry]:
+        """A workload that is new to the file has moved, so it takes those of its file's name."""
+        path, name = self._path_of(subject), subject.workload.path.stem
+        return [
+            each
+            for each in self._file.findings
+            if (each.workload, each.call, each.observer) == (name, subject.op, self._observer)
+            and each.machine == (_machine_of(subject) if each.path else subject.machine.name)
+            and (each.path in (path, None) or path not in self._file.paths)
+        ]
+
+    def _is_of(self, entry: Entry, call: CheckedCall) -> bool:
+        """Whether it is not some other workload's, which only shares a name."""
+        if entry.path is None:
+            functions = {each.name for each in image_of(call.experiment).symbols}
+            files = {each.name for each in call.experiment.workload.sources}
+            found = {each.fingerprint for each in call.findings}
+            return entry.fingerprint in found or entry.function in functions or entry.file in files
+        return (
+            entry.path == self._path_of(call.experiment) or not (self._folder / entry.path).exists()
+        )
+
+    def _path_of(self, subject: Experiment) -> str:
+        workload = subject.workload
+        if workload.path.is_relative_to(BUILTIN_FOLDER):
+            return workload.path.stem
+        return os.path.relpath(os.path.realpath(workload.path), self._folder)
+
+    def _entries(self, subject: Experiment, place: CheckFinding | Uncovered) -> Iterable[Entry]:
+        is_gap = isinstance(place, Uncovered)
+        return (
+            Entry(
+                workload=subject.workload.path.stem,
+                path=self._path_of(subject),
+                call=subject.op,
+                machine=_machine_of(subject),
+                observer=self._observer,
+                fingerprint=place.fingerprint,
+                function=place.function,
+                file=place.file and Path(place.file).name,
+                kind=place.what if isinstance(place, Uncovered) else place.kind,
+                status="uncovered" if is_gap else LEAK if way.has_witness else SUSPECT,
+                callers=way.callers,
+                count=way.count,
+            )
+            for way in place.ways or [Way((), 1)]
+        )
 
 
-def _parsed(text: str, path: PathLike) -> tuple[Entry, ...]:
+def _machine_of(subject: Experiment) -> str:
+    changes = dict(sorted(subject.options.get("set", {}).items()))
+    return " ".join([subject.machine.name, *as_flags({"set": changes})])
+
+
+def _parsed(text: str, path: PathLike) -> _File:
     try:
         data = json.loads(text if text.strip() else '{"findings": []}')
-        fields = without_format(data if isinstance(data, dict) else {})
-    except (ValueError, RecursionError, InputError) as error:
+        fields = fold_keys(data if isinstance(data, dict) else {})
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a baseline: {str(error).rstrip('.')}.") from None
-    return _File.parse(fields, f"{path} is not a baseline").findings
+    if str(version := fields.pop("format", FORMAT)) not in ("1", str(FORMAT)):
+        raise InputError(f"{path} is a baseline of format {version}. Use a newer coldcache.")
+    return _File.parse(fields, f"{path} is not a baseline")
 
 
-def write_baseline(path: PathLike, entries: Iterable[Entry]) -> None:
-    """In an order that moved lines do not change."""
-    rows = sorted((each.model_dump() for each in set(entries)), key=json.dumps)
-    write_text(path, json.dumps({"format": FILE_FORMAT, "findings": rows}, indent=2) + "\n")
-
-
-def entry_of(finding: CheckFinding, checked: Checked) -> Entry:
-    file = finding.file and Path(finding.file).name
-    own = {"fingerprint": finding.fingerprint, "function": finding.function, "kind": finding.kind}
-    return Entry(**checked.model_dump(), file=file, **own)
-
-
-def fingerprinted(findings: Sequence[CheckFinding], checked: Checked) -> Iterator[CheckFinding]:
-    """Findings that are alike in all but their line number are counted in their order."""
-    lines_of = cache(_source_lines)
-    seen: Counter[str] = Counter()
-    for each in findings:
-        lines = lines_of(each.file) if each.file and each.line else []
-        line = b"".join(lines[(each.line or 1) - 1 :][:1])
-        # A compiler numbers its copies of a function or a static table: f.constprop.0.
-        tables = [name.split(".")[0] for name in each.symbols if not name.startswith("0x")]
-        what = _COMMENT_OR_SPACE.sub(b"", line).hex() or sorted(tables)
-        where = [Path(each.file or "").name, each.function.split(".")[0]]
-        identity = json.dumps([checked.workload, checked.call, *where, each.kind, what])
-        seen[identity] += 1
-        digest = hashlib.sha256(f"{identity}{seen[identity]}".encode()).hexdigest()
-        yield replace(each, fingerprint=digest[:16])
-
-
-def _source_lines(file: str) -> list[bytes]:
-    """None, for an ELF that was built elsewhere."""
-    is_there = Path(file).is_file() and os.access(file, os.R_OK)
-    return Path(file).read_bytes().splitlines() if is_there else []
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The folder, as the file itself is replaced."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)

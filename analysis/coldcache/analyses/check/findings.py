@@ -1,22 +1,22 @@
 """From the instructions that a secret reaches to findings: one for each source line and kind."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
 
 import numpy as np
 
-from coldcache.analyses.check.proof import Proof
-from coldcache.analyses.check.witnesses import key_of, witnessed
+from coldcache.analyses.check.identity import Way, code_of, fingerprint, names_of, ways_to
+from coldcache.analyses.check.witnesses import Key
+from coldcache.analyses.instructions import decision
 from coldcache.analyses.leak.causes import ADDRESS, BRANCH, Site
 from coldcache.analyses.leak.exact import LEAK
 from coldcache.analyses.leak.findings import Finding, by_line
-from coldcache.analyses.leak.instructions import decision
-from coldcache.analyses.leak.sampler import Sampler
 from coldcache.analyses.leak.tables import Regions
-from coldcache.analyses.leak.witness import WitnessRun, witness
+from coldcache.analyses.leak.witness import Witness
+from coldcache.analyses.proof.coverage import Proof
 from coldcache.engines.taint import Reach
 from coldcache.experiments.guest import Guest
 from coldcache.observers.base import Observer
@@ -33,33 +33,43 @@ class CheckFinding(Finding):
     status: str
     secret: str  # the bytes at which `route` starts
     route: tuple[Frame, ...]  # one way by which they came here
-    witness: tuple[WitnessRun, WitnessRun] | None
+    witness: Witness | None
+    ways: tuple[Way, ...]
     fingerprint: str = ""
     known: bool = False  # to the baseline
 
 
-def find(proof: Proof, sampler: Sampler, observer: Observer) -> list[CheckFinding]:
-    guest = sampler.pilot.guest
-    reaches = {key_of(each): each for answer in proof.answers[::-1] for each in answer.reaches}
-    shown = witnessed(proof, sampler, observer)
-    pairs = {id(pair): pair for pair in shown.values()}
-    replay = cache(lambda which: witness(sampler, observer, pairs[which]))
+def find(proof: Proof, witnesses: Mapping[Key, Witness]) -> list[CheckFinding]:
+    guest = proof.guest
     frame_at = cache(lambda pc: own_place(places(guest.image, pc)).frame)
     found = []
-    for finding, behind in _located(list(reaches.values()), guest, observer):
-        reach = min(behind, key=lambda each: (key_of(each) not in shown, len(each.route)))
-        pair = shown.get(key_of(reach))
+    for finding, behind in _located(proof.reaches, guest, proof.observer):
+        reach = min(behind, key=lambda each: (each.key not in witnesses, len(each.route)))
         source, *steps = reach.route
         found.append(
             CheckFinding(
                 **vars(finding),
-                status=SUSPECT if pair is None else LEAK,
+                status=LEAK if reach.key in witnesses else SUSPECT,
                 secret=guest.symbols.describe(source),
                 route=tuple(frame for frame, _ in groupby(map(frame_at, (*steps, reach.pc)))),
-                witness=None if pair is None else replay(id(pair)),
+                witness=witnesses.get(reach.key),
+                ways=ways_to(((each, each.key in witnesses) for each in behind), guest),
             )
         )
-    return sorted(found, key=lambda each: (each.file or "", each.line or 0, each.address))
+    found.sort(key=lambda each: (each.file or "", each.line or 0, each.address))
+    return list(_fingerprinted(found, guest))
+
+
+def _fingerprinted(findings: Sequence[CheckFinding], guest: Guest) -> Iterator[CheckFinding]:
+    """Findings that are alike in all but their line number are counted in their order."""
+    subject, seen = guest.experiment, Counter[str]()
+    for each in findings:
+        at = Frame(each.function, each.file, each.line)
+        tables = [name.split(".")[0] for name in each.symbols if not name.startswith("0x")]
+        what = code_of(at).hex() or sorted(tables)
+        facts = (subject.workload.path.stem, subject.op, *names_of(at), each.kind, what)
+        seen[repr(facts)] += 1
+        yield replace(each, fingerprint=fingerprint(*facts, turn=seen[repr(facts)]))
 
 
 def _located(

@@ -5,14 +5,26 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from coldcache.analyses.check.findings import SUSPECT, CheckFinding
-from coldcache.analyses.check.proof import PROVED
+from coldcache.analyses.check.uncovered import Uncovered
 from coldcache.analyses.document import attributes, header
 from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK
 from coldcache.analyses.leak.sarif import finding_result, frame_location, log_of, plain_result
+from coldcache.analyses.leak.witness import Witness
+from coldcache.analyses.proof.coverage import PARTIAL, PROVED
 from coldcache.experiments.experiment import Experiment
+from coldcache.program.source_lines import Frame
 from coldcache.support.lazy import DataFrame, data_frame
 
-VERDICTS = (LEAK, SUSPECT, INCONCLUSIVE, PROVED)  # worst first
+VERDICTS = (LEAK, SUSPECT, INCONCLUSIVE, PARTIAL, PROVED)  # worst first
+
+
+@dataclass(frozen=True)
+class Upset:
+    """An uncertain value of the machine's, under which a proof fails."""
+
+    field: str
+    value: Any
+    witness: Witness | None
 
 
 @dataclass(frozen=True)
@@ -21,6 +33,8 @@ class CheckedCall:
     scope: str  # what a proof covers, or within which the findings are all that there are
     findings: tuple[CheckFinding, ...]
     doubts: tuple[str, ...]  # why it cannot be proved, even without them
+    uncovered: tuple[Uncovered, ...] = ()
+    uncertain: Upset | None = None
 
     @property
     def workload(self) -> str:
@@ -33,20 +47,39 @@ class CheckedCall:
     @property
     def verdict(self) -> str:
         found = [each.status for each in self.findings]
-        return min([*found, INCONCLUSIVE if self.doubts else PROVED], key=VERDICTS.index)
+        clean = INCONCLUSIVE if self.doubts else PARTIAL if self.uncovered else PROVED
+        return min([*found, clean], key=VERDICTS.index)
+
+    @property
+    def machine(self) -> str:
+        return self.experiment.machine.name
+
+    @property
+    def secrets(self) -> list[str]:
+        return [str(each) for each in self.experiment.operation.secret]
+
+    @property
+    def new_gaps(self) -> list[Uncovered]:
+        return [each for each in self.uncovered if not each.known]
 
     @property
     def new_findings(self) -> list[CheckFinding]:
         return [each for each in self.findings if not each.known]
 
     def to_dict(self) -> dict[str, Any]:
-        own = attributes(self, "workload", "call", "verdict", "scope", "doubts")
-        return own | {"findings": [asdict(each) for each in self.findings]}
+        return {
+            **attributes(
+                self, "workload", "call", "machine", "secrets", "verdict", "scope", "doubts"
+            ),
+            "findings": [asdict(each) for each in self.findings],
+            "uncovered": [asdict(each) for each in self.uncovered],
+            "uncertain": self.uncertain and asdict(self.uncertain),
+        }
 
 
 @dataclass(frozen=True)
 class Check:
-    """A verdict for each call: "proved", "leak", "suspect" or "inconclusive"."""
+    """A verdict for each call: "proved", "partial", "leak", "suspect" or "inconclusive"."""
 
     observer: str
     calls: tuple[CheckedCall, ...]
@@ -65,7 +98,8 @@ class Check:
 
     @property
     def is_conclusive(self) -> bool:
-        return not any(each.doubts for each in self.calls)
+        """Whether no call has a doubt, or a gap that the baseline does not accept."""
+        return not any(each.doubts or each.new_gaps for each in self.calls)
 
     def to_dict(self) -> dict[str, Any]:
         experiments = [each.experiment.to_dict() for each in self.calls]
@@ -95,13 +129,20 @@ def _sarif_results(call: CheckedCall) -> Iterator[dict[str, Any]]:
     for each in call.findings:
         shown = "Two runs show it." if each.witness else "No two runs were found that show it."
         result = finding_result(each, workload, f" In {title}. {shown}")
-        steps = [{"location": frame_location(frame)} for frame in each.route]
+        # GitHub refuses a whole log for one step that has no file.
+        steps = [{"location": frame_location(frame)} for frame in each.route if frame.file]
         result["properties"] |= {"status": each.status, "secret": each.secret}
         yield result | {
             "level": "note" if each.known else "error",
             "baselineState": "unchanged" if each.known else "new",
             "partialFingerprints": {"coldcache/v1": each.fingerprint},
-            "codeFlows": [{"threadFlows": [{"locations": steps}]}],
+            "codeFlows": [{"threadFlows": [{"locations": steps}]}] if steps else [],
+        }
+    for gap in call.uncovered:
+        level, at = "note" if gap.known else "warning", Frame(gap.function, gap.file, gap.line)
+        yield plain_result(PARTIAL, level, title, [f"Not covered: {gap.what}."], workload, at) | {
+            "baselineState": "unchanged" if gap.known else "new",
+            "partialFingerprints": {"coldcache/v1": gap.fingerprint},
         }
     if call.doubts:
         yield plain_result(INCONCLUSIVE, "warning", title, call.doubts, workload)

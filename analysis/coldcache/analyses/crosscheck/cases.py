@@ -33,7 +33,9 @@ class Case:
             [(segment.address, segment.size, segment.data.hex()) for segment in guest.segments],
             [(call.function, call.arguments) for call in calls if call],
             guest.placement.routed_lines,
-            subject.machine.model_dump(exclude_defaults=True, exclude={"name", "description"}),
+            subject.machine.model_dump(
+                exclude_defaults=True, exclude={"name", "description", "uncertain"}
+            ),
             subject.scenario.model_dump(exclude_defaults=True),
             (subject.key_bytes, self.blocks, seed),
         ]

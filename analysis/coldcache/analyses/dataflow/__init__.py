@@ -20,7 +20,7 @@ from coldcache.support.files import PathLike, check_writable, write_text
 from coldcache.support.progress import Progress
 
 # The options that can change which instructions a call executes.
-_CALL = ("op", "call", "key_bits", "buffer", "length", "heap")
+_CALL = ("op", "call", "key_bits", "buffer", "draw", "length", "heap")
 OPEN_OPTIONS = ("machine", "set", "cc", "cflags", "phase", "max_instructions", *_CALL)
 
 CAVEAT = (

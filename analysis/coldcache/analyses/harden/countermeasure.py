@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from coldcache.analyses.check.proof import PROVED
-from coldcache.analyses.leak.exact import LEAK, NONE_SEEN, worst
+from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN, worst
+from coldcache.analyses.proof.coverage import PROVED
 
 AS_GIVEN = "as given"
 LEAK_ON_SWITCH = "leak on switch"
@@ -24,8 +24,9 @@ class Countermeasure:
     trials: int  # the fewest behind any of the verdicts
     notes: tuple[str, ...]
     best: bool = False
-    proved: tuple[str, ...] = ()  # observers whose none-seen is also proved, for all public inputs
+    proved: tuple[str, ...] = ()  # observers whose none-seen is also proved
     proved_with_switch: tuple[str, ...] = ()
+    uncertain: tuple[str, ...] = ()  # observers to whom it leaks on a chip that the real one may be
 
     @property
     def outcomes(self) -> dict[str, str]:
@@ -35,6 +36,13 @@ class Countermeasure:
             for name, verdict in self.verdicts.items()
             for switched in [self.verdicts_with_switch[name]]
         }
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether it had enough trials, in which the call did what its file expects."""
+        return all(
+            each != INCONCLUSIVE or name in self.uncertain for name, each in self.outcomes.items()
+        )
 
     @property
     def labels(self) -> dict[str, str]:

@@ -4,15 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from coldcache.analyses.check.proof import proved_observers
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve, trial_count
 from coldcache.analyses.footprint import footprint
 from coldcache.analyses.harden.countermeasure import Countermeasure
-from coldcache.analyses.leak import with_default_phase
-from coldcache.analyses.leak.exact import NONE_SEEN, Evidence, exact_test
-from coldcache.analyses.leak.multiplies import multiply_caveat
-from coldcache.analyses.leak.overlap import overlap_caveat, time_under_overlap
+from coldcache.analyses.leak.exact import Evidence
 from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS, Sampler
+from coldcache.analyses.leak.verdicts import judge
 from coldcache.engines.simulate import simulate
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.scenario import SWITCH_FIELDS
@@ -20,6 +17,11 @@ from coldcache.experiments.trials import draw_trials
 from coldcache.observers import OBSERVERS, USUAL
 
 _FEWER_THAN_LEAK = 4  # times the trials, since there are a dozen tests to run
+
+
+def with_own_phase(subject: Experiment) -> Experiment:
+    """Spelt out, since `leak` would otherwise leave out the set-up."""
+    return experiment(subject, phase=subject.scenario.phase) if subject.operation.setup else subject
 
 
 class Test(NamedTuple):
@@ -30,6 +32,10 @@ class Test(NamedTuple):
     def verdicts(self) -> dict[str, str]:
         return {observer: found.verdict for observer, found in self.evidence.items()}
 
+    @property
+    def proved(self) -> tuple[str, ...]:
+        return tuple(observer for observer, found in self.evidence.items() if found.is_proved)
+
 
 @dataclass(frozen=True)
 class Judge:
@@ -39,11 +45,11 @@ class Judge:
     trials: int | None
 
     def test(self, subject: Experiment) -> tuple[Test, Test]:
-        """One block that runs undisturbed, and one with a switch in its course."""
+        """Of the phases whose cycles are shown: undisturbed, and with a switch in their course."""
         dropped: dict[str, Any] = {"switch_every": None, "quantum": None}
         if subject.scenario.start != "polluted":
             dropped |= dict.fromkeys(SWITCH_FIELDS)
-        calm = self._test(with_default_phase(experiment(subject, **dropped)))
+        calm = self._test(with_own_phase(experiment(subject, **dropped)))
         # The timer's first tick falls anywhere in its quantum, so this one falls within the call.
         cycles = int(calm.sampler.pilot.total()[0])
         quantum = min(subject.scenario.quantum or cycles, cycles)
@@ -55,23 +61,24 @@ class Judge:
         cycles, own_notes = self._cycles(subject)
         evidence = [*calm.evidence.values(), *switched.evidence.values()]
         trials = min(found.random.pairs for found in evidence)
-        is_clean = calm.verdicts["time"] == NONE_SEEN
-        caveat = multiply_caveat(calm.sampler, trials) if is_clean else None
-        overlap = overlap_caveat(time_under_overlap(calm.sampler, calm.verdicts, trials))
-        notes = [*own_notes, *switched.sampler.watched.notes, caveat]
-        notes.append(overlap and f"{name}: {overlap}")
+        notes = [*own_notes, *switched.sampler.watched.notes]
+        for test in (switched, calm):
+            notes += [f"{name}, {n}: {e.caveat}" for n, e in test.evidence.items() if e.upset]
         return Countermeasure(
             name=name,
-            arguments=tuple(subject.arguments()),
+            arguments=tuple(with_own_phase(subject).arguments()),
             switch_arguments=tuple(switched.sampler.experiment.arguments()),
             cycles=cycles,
             bytes=size.code_bytes + size.table_bytes + size.ram_bytes,
             verdicts=calm.verdicts,
             verdicts_with_switch=switched.verdicts,
             trials=trials,
-            notes=tuple(dict.fromkeys(filter(None, notes))),
-            proved=proved_observers(calm.sampler, calm.verdicts),
-            proved_with_switch=proved_observers(switched.sampler, switched.verdicts),
+            notes=tuple(dict.fromkeys(notes)),
+            proved=calm.proved,
+            proved_with_switch=switched.proved,
+            uncertain=tuple(
+                n for n in USUAL if calm.evidence[n].upset or switched.evidence[n].upset
+            ),
         )
 
     def _test(self, subject: Experiment) -> Test:
@@ -79,7 +86,7 @@ class Judge:
         trials = self.trials or max(
             sampler.default_trials() // _FEWER_THAN_LEAK, FEWEST_DEFAULT_TRIALS
         )
-        return Test(sampler, exact_test(sampler, [OBSERVERS[name] for name in USUAL], trials))
+        return Test(sampler, judge(sampler, [OBSERVERS[name] for name in USUAL], trials))
 
     def _cycles(self, subject: Experiment) -> tuple[float, Sequence[str]]:
         sampler = self.sampler

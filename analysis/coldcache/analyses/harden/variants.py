@@ -6,6 +6,7 @@ from typing import Any
 from coldcache.analyses.leak.tables import Table
 from coldcache.ciphers import CIPHERS
 from coldcache.errors import InputError
+from coldcache.experiments.chip import flash_spans
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.guest import build_guest
 from coldcache.experiments.placement import ALL_TABLES
@@ -16,6 +17,7 @@ _OWN_OPTIONS = (
     "no_route",
     "call",
     "buffer",
+    "draw",
     "heap",
     "map",
 )  # which mean nothing to another workload
@@ -32,12 +34,21 @@ def tables_to_protect(blamed: Sequence[Table]) -> tuple[Table, ...]:
 def variants(subject: Experiment, tables: Sequence[Table]) -> Iterator[Variant]:
     if references := [table.reference for table in tables]:
         for placement in ("preload", "ram") if subject.machine.flash.size else _PLACEMENTS[:-1]:
-            yield f"{placement} {', '.join(references)}", _place(subject, placement, references)
+            own = [t.reference for t in tables if placement != "ram" or _is_in_flash(t, subject)]
+            own = own or references
+            yield f"{placement} {', '.join(own)}", _place(subject, placement, own)
     yield from _defences(subject, references)
     if subject.cipher:
         for name in CIPHERS[subject.cipher].alternatives:
             if name != subject.workload.reference:
                 yield _alternative(name, subject)
+
+
+def _is_in_flash(table: Table, subject: Experiment) -> bool:
+    guest = build_guest(subject)
+    is_moved = any(each.address <= table.address < each.end for each in guest.placement.in_ram)
+    spans = flash_spans(subject.machine, guest.segments)
+    return not is_moved and any(span.holds(table.address) for span in spans)
 
 
 def _defences(subject: Experiment, references: Sequence[str]) -> Iterator[Variant]:

@@ -1,6 +1,6 @@
 """Who can see a secret, how much of it, and through which source lines.
 
-The verdicts come from exact.py alone. blame.py follows its pairs to the source, and noisy.py,
+The verdicts come from verdicts.py alone. blame.py follows its pairs to the source, and noisy.py,
 amount.py and a cipher's own attacks measure what it found.
 """
 
@@ -11,14 +11,13 @@ from typing import Unpack
 
 from coldcache.analyses.leak.amount import information
 from coldcache.analyses.leak.blame import lay_blame
-from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN, Evidence, exact_test
+from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN, Evidence
 from coldcache.analyses.leak.figures import Exposure
-from coldcache.analyses.leak.multiplies import multiply_caveat
 from coldcache.analyses.leak.noisy import noisy_tests
 from coldcache.analyses.leak.notes import blame_notes, measure_notes, scope_notes
-from coldcache.analyses.leak.overlap import overlap_caveat, time_under_overlap
 from coldcache.analyses.leak.result import Leakage
 from coldcache.analyses.leak.sampler import MAX_TRIALS, SECRETS, Sampler, require_secret
+from coldcache.analyses.leak.verdicts import judge
 from coldcache.analyses.leak.victim import SimulatedVictim
 from coldcache.analyses.leak.witness import witness
 from coldcache.ciphers import CIPHERS
@@ -72,17 +71,10 @@ def leak(
     else:
         trials = traces = checked_trials(trials)
 
-    evidence = exact_test(sampler, chosen, trials)
-    exposures = {each.name: _exposure(sampler, each, evidence[each.name]) for each in chosen}
+    evidence = judge(sampler, chosen, trials)
+    exposures = {each.name: _exposure(each, evidence[each.name]) for each in chosen}
     verdicts = {name: exposure.verdict for name, exposure in exposures.items()}
-    if verdicts.get("time") == NONE_SEEN:
-        overlapping = time_under_overlap(sampler, verdicts, trials)
-        doubts = filter(None, (overlap_caveat(overlapping), multiply_caveat(sampler, trials)))
-        caveat = " ".join(doubts) or None
-        exposures["time"] = replace(exposures["time"], caveat=caveat, overlapping_fills=overlapping)
-    caveats = [
-        each.caveat for each in exposures.values() if each.caveat and each.verdict == NONE_SEEN
-    ]
+    caveats = [f"{name}: {each.caveat}" for name, each in evidence.items() if each.upset]
     notes = (*sampler.watched.notes, *caveats, *scope_notes(sampler, verdicts, trials))
     quiet_sampler = sampler.reporting_to(None)  # the result outlives a progress bar
     if verdicts_only:
@@ -122,7 +114,8 @@ def _check_noise(noise: float, observers: Sequence[Observer], verdicts_only: boo
         raise InputError("Noise changes the statistics and no verdict. Leave out verdicts_only.")
 
 
-def _exposure(sampler: Sampler, observer: Observer, evidence: Evidence) -> Exposure:
+def _exposure(observer: Observer, evidence: Evidence) -> Exposure:
+    shown = evidence.upset[1] if evidence.upset else evidence
     return Exposure(
         name=observer.name,
         verdict=evidence.verdict,
@@ -130,10 +123,13 @@ def _exposure(sampler: Sampler, observer: Observer, evidence: Evidence) -> Expos
         differing=evidence.random.differing,
         edge_trials=evidence.edge.pairs,
         edge_differing=evidence.edge.differing,
-        caveat=" ".join(evidence.unmet) if evidence.verdict != LEAK and evidence.unmet else None,
-        witness=witness(sampler, observer, evidence.best_pair)
-        if evidence.verdict == LEAK
+        caveat=evidence.caveat,
+        witness=witness(shown.sampler, observer, shown.best_pair)
+        if shown.verdict == LEAK
         else None,
+        proved=evidence.is_proved,
+        doubt=evidence.doubt if evidence.verdict == NONE_SEEN else None,
+        uncertain={str(each): found.verdict for each, found in evidence.alternatives if each},
     )
 
 
@@ -154,9 +150,10 @@ def _measure(
     for name, exposure in exposures.items():
         exposure = replace(exposure, welch=tests.get(name), key_curves=tuple(curves.get(name, ())))
         if exposure.verdict == LEAK:
-            amount = information(sampler, OBSERVERS[name], evidence[name].best_pair, trials)
+            own = evidence[name]
+            amount = information(own.sampler, OBSERVERS[name], own.best_pair, trials)
             exposure = replace(exposure, information=amount)
         elif exposure.verdict == NONE_SEEN and exposure.welch and exposure.welch.detected:
-            exposure = replace(exposure, verdict=INCONCLUSIVE)
+            exposure = exposure if exposure.proved else replace(exposure, verdict=INCONCLUSIVE)
         measured[name] = exposure
     return measured

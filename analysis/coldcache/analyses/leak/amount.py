@@ -29,7 +29,8 @@ def information(sampler: Sampler, observer: Observer, public: Trials, trials: in
     rng, digests, totals = sampler.rng(Stream.REPEATS), [], []
     for span in sampler.batches("information", count * runs, events=observer.needs_events):
         base, reseeded = fixed[np.array(span) // runs], sampler.draw(Stream.REPEATS, span)
-        repeated = replace(base, seeds=reseeded.seeds)
+        # A view with no total cannot be averaged, so its seed must stay as it is.
+        repeated = replace(base, seeds=reseeded.seeds) if is_noisy else base
         views = sampler.watch([observer], repeated)[observer.name]
         digests += [views.digest(trial) for trial in range(len(views))]
         totals.append(sampler.blurred(observer, views, rng))

@@ -8,12 +8,12 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from coldcache.analyses.instructions import decision
 from coldcache.analyses.leak.call_stacks import CallChains
 from coldcache.analyses.leak.causes import BRANCH, Causes, Site
 from coldcache.analyses.leak.control_flow import ControlFlow, line_up
 from coldcache.analyses.leak.exact import Evidence
 from coldcache.analyses.leak.findings import Finding, describe
-from coldcache.analyses.leak.instructions import decision
 from coldcache.analyses.leak.pairs import rows_of
 from coldcache.analyses.leak.pieces import Piece, pieces_of, whole_pieces
 from coldcache.analyses.leak.sampler import Sampler
@@ -53,20 +53,20 @@ def lay_blame(sampler: Sampler, evidence: Mapping[str, Evidence]) -> Blame:
 
 def _lay_blame(sampler: Sampler, evidence: Mapping[str, Evidence]) -> Blame:
     tracer = _Tracer(sampler)
-    for primes in (False, True):
-        leaking = [
-            OBSERVERS[name]
-            for name, found in evidence.items()
-            if found.examples and OBSERVERS[name].primes == primes
-        ]
-        if leaking:
-            tracer.follow(*_examples(sampler, [evidence[each.name] for each in leaking]), leaking)
+    groups: dict[tuple[bool, int], list[str]] = defaultdict(list)  # that can share their runs
+    for name, found in evidence.items():
+        if found.examples:
+            groups[OBSERVERS[name].primes, id(found.sampler)].append(name)
+    for _, names in sorted(groups.items(), key=lambda item: item[0][0]):
+        own = evidence[names[0]].sampler
+        examples = _examples(own, [evidence[name] for name in names])
+        tracer.follow(own, *examples, [OBSERVERS[name] for name in names])
     guest = sampler.pilot.guest
     blamed = {
         name: {s._replace(pc=decision(guest.image, s.pc)) if s.kind == BRANCH else s for s in sites}
         for name, sites in tracer.blamed.items()
     }
-    return describe(blamed, tracer.chains.calls, tracer.regions, guest)
+    return describe(blamed, tracer.chains, tracer.regions, guest)
 
 
 def _examples(sampler: Sampler, evidence: Sequence[Evidence]) -> tuple[Trials, NDArray[np.int64]]:
@@ -107,8 +107,14 @@ class _Tracer:
         self._forks = 0
         self._first_forks: Counter[int] = Counter()  # pairs, by the branch
 
-    def follow(self, pairs: Trials, ends: NDArray[np.int64], observers: Sequence[Observer]) -> None:
-        sampler = self._sampler
+    def follow(
+        self,
+        sampler: Sampler,
+        pairs: Trials,
+        ends: NDArray[np.int64],
+        observers: Sequence[Observer],
+    ) -> None:
+        self._sampler = sampler
         label = f"{sampler.experiment.workload.name}: finding the lines"
         advance = counter(sampler.progress, label, len(pairs) // 2)
         self._forks, self._first_forks = 0, Counter()

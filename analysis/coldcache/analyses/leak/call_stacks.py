@@ -1,4 +1,4 @@
-"""Which calls each instruction of a run is under."""
+"""Which calls each instruction of a logged run is under, by the engine's own call stack."""
 
 from functools import cache, partial
 from typing import NamedTuple
@@ -6,63 +6,35 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.analyses.leak.instructions import is_branch, is_call
-from coldcache.experiments.guest import STACK_BYTES
+from coldcache.engines import _native
+from coldcache.engines.decoded import Jump, jump_at
 from coldcache.program.image import Image
 
 Path = NDArray[np.uint32]  # the pc of each instruction of a run
 Calls = tuple[int, ...]  # the address of each call, the outermost first
 
-# A deeper stack cannot fit, so past it a BL is only a jump.
-_DEEPEST = STACK_BYTES // 4
-# Each measured call starts this far below the last one, so that its end looks like a return.
-CALL_LEVELS = 2 * _DEEPEST
+# Each measured call starts this far below the last one, so that its end looks like a return. No
+# stack is half as deep.
+CALL_LEVELS = 1 << 19
 
 
 class Stacks(NamedTuple):
     """For each instruction."""
 
     levels: NDArray[np.int64]  # one more in a callee than in its caller
-    chains: NDArray[np.int32]  # its place in `CallChains.calls`
+    chains: NDArray[np.int32]  # its number in `CallChains`
 
 
 class CallChains:
-    """The chains of calls that have been seen. Recursion is cut short, so they stay few."""
+    """The chains of calls that the runs of one image have been under, by number."""
 
     def __init__(self, image: Image) -> None:
-        self.calls: list[Calls] = [()]
-        self.extend = cache(self._extend)
-        self.is_call = cache(partial(is_call, image))
-        self.is_branch = cache(partial(is_branch, image))
-        self.is_tail_call = cache(self._is_tail_call)
-        self.returns_past = cache(self._returns_past)
-        self.entries = np.unique([symbol.entry for symbol in image.symbols if symbol.is_function])
-        self._image = image
-        self._places: dict[Calls, int] = {(): 0}
+        self.native = _native.CallChains(image.symbols.entries)
+        self.entries = np.array(image.symbols.entries)
+        self.jump_at = cache(partial(jump_at, image.segments))
 
-    def _is_tail_call(self, source: int, target: int) -> bool:
-        caller, callee = map(self._image.symbols.at, (source, target))
-        if caller is None or callee is None or callee.entry != target:
-            return False
-        return not caller.address <= target < caller.end
-
-    def _returns_past(self, source: int, target: int, expected: int) -> bool:
-        """As the helpers for Thumb's switch statements do, to elsewhere in their caller."""
-        callee, reached, caller = map(self._image.symbols.at, (source, target, expected))
-        return (
-            reached == caller != callee
-            and not self.is_call(source)
-            and caller is not None
-            and target != caller.entry
-        )
-
-    def _extend(self, chain: int, call: int) -> int:
-        calls = (*self.calls[chain], call)
-        calls = calls[: calls.index(call) + 1]
-        if calls not in self._places:
-            self._places[calls] = len(self.calls)
-            self.calls.append(calls)
-        return self._places[calls]
+    def __getitem__(self, chain: int) -> Calls:
+        return tuple(self.native.calls(chain))
 
 
 class StackWalker:
@@ -70,29 +42,28 @@ class StackWalker:
 
     def __init__(self, chains: CallChains, call_ends: NDArray[np.int64]) -> None:
         self._chains = chains
+        self._stack = _native.CallStack(chains.native)
         self._call_ends = np.unique(call_ends)
-        self._done = 0
-        self._level = self._chain = 0
-        self._returns: list[tuple[int, int]] = []  # an address, and the chain there
+        self._done = self._base = 0
 
     def walk(self, path: Path, following: Path) -> Stacks:
         """The first of `path` is the last of the piece before, if there was one.
 
         `following` has the address just after each instruction but that last.
         """
-        ends = self._call_ends - self._done - 1
+        stack, ends = self._stack, self._call_ends - self._done - 1
         ends = ends[(ends >= 0) & (ends < len(path) - 1)]
         steps = np.union1d(self._notable_jumps(path, following), ends)
-        levels, chains = [self._level], [self._chain]
+        levels, chains = [self._base + stack.depth], [stack.chain]
         facts = (path[steps], path[steps + 1], following[steps], np.isin(steps, ends))
         for source, target, after, is_end in zip(*(each.tolist() for each in facts), strict=True):
             if is_end:
-                self._level -= len(self._returns) + CALL_LEVELS
-                self._chain, self._returns = 0, []
+                self._base -= CALL_LEVELS
+                stack.clear()
             else:
-                self._jump(source, target, after)
-            levels.append(self._level)
-            chains.append(self._chain)
+                stack.jump(source, target, after, self._chains.jump_at(source))
+            levels.append(self._base + stack.depth)
+            chains.append(stack.chain)
         self._done += len(path) - 1
         lengths = np.diff(np.concatenate([[0], steps + 1, [len(path)]]))
         return Stacks(
@@ -104,20 +75,6 @@ class StackWalker:
         """Leaves out plain branches, of which a long loop has millions."""
         jumps = np.flatnonzero(path[1:] != following)
         sources, places = np.unique(path[jumps], return_inverse=True)
-        is_plain = np.array([*map(self._chains.is_branch, sources.tolist())], bool)[places]
+        kinds = map(self._chains.jump_at, sources.tolist())
+        is_plain = np.array([kind == Jump.BRANCH for kind in kinds], bool)[places]
         return jumps.compress(~is_plain | np.isin(path[jumps + 1], self._chains.entries))
-
-    def _jump(self, source: int, target: int, after: int) -> None:
-        chains = self._chains
-        expected = self._returns[-1][0] if self._returns else None
-        if (
-            expected is not None
-            and not chains.is_branch(source)
-            and (target == expected or chains.returns_past(source, target, expected))
-        ):
-            self._level, self._chain = self._level - 1, self._returns.pop()[1]
-        elif chains.is_call(source) and len(self._returns) < _DEEPEST:
-            self._returns.append((after, self._chain))
-            self._level, self._chain = self._level + 1, chains.extend(self._chain, source)
-        elif chains.is_tail_call(source, target):
-            self._chain = chains.extend(self._chain, source)

@@ -91,7 +91,7 @@ class Causes:
             self._conditions(first, second, here[~same], there[~same])
             here, there = here[same], there[same]
         (ours, chains), (theirs, _) = first.effects(here), second.effects(there)
-        if (differs := is_arithmetic(ours) & (ours["cycles"] != theirs["cycles"])).any():
+        if (differs := is_arithmetic(ours) & _unlike(ours, theirs)).any():
             self._arithmetic(ours.compress(differs), theirs.compress(differs), chains[differs])
         self._lookups(ours, theirs, chains)
 
@@ -142,6 +142,7 @@ class Causes:
     def _lookups(self, ours: Log, theirs: Log, chains: NDArray[np.int32]) -> None:
         """One cause for each table: a line that one of its lookups loads, another finds."""
         regions, changed = self._regions, ours["address"] ^ theirs["address"]
+        changed[is_arithmetic(ours)] = 0
         tables = {key for key in self._causes if isinstance(key, int)}
         if not tables and not changed.any():
             return
@@ -157,6 +158,10 @@ class Causes:
                 sites += _sites(ADDRESS, places[moved][their_regions[moved] == other], other)
             regions.touch(ours.take(moved), theirs.take(moved))
             self._note(region, sites, ours.compress(inside), theirs.compress(inside))
+
+
+def _unlike(ours: Log, theirs: Log) -> NDArray[np.bool_]:
+    return np.asarray((ours["cycles"] != theirs["cycles"]) | (ours["address"] != theirs["address"]))
 
 
 def _places(pcs: NDArray[np.uint32], chains: NDArray[np.int32]) -> NDArray[np.int64]:

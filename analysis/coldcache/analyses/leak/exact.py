@@ -8,9 +8,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from coldcache.analyses.alternatives import Alternative
 from coldcache.analyses.leak.pairs import edge_pairs, random_pairs, select, steered_pairs
 from coldcache.analyses.leak.sampler import Sampler
-from coldcache.analyses.tracking import may_declassify, track
+from coldcache.analyses.proof.tracking import may_declassify, track
 from coldcache.errors import GuestError
 from coldcache.experiments.trials import Trials
 from coldcache.observers import OBSERVERS
@@ -73,15 +74,41 @@ class Tally:
 
 @dataclass(frozen=True)
 class Evidence:
+    sampler: Sampler  # that drew its pairs
     random: Tally = field(default_factory=Tally)
     edge: Tally = field(default_factory=Tally)
     unmet: tuple[str, ...] = ()  # what the call failed to do, of all that its file expects
+    doubt: str | None = None  # why a clean verdict is not proved
+    # The same test on other machines. None is the machine file's own, where the engine's is not.
+    alternatives: tuple[tuple[Alternative | None, "Evidence"], ...] = ()
 
     @property
     def verdict(self) -> str:
         if self.random.differing or self.edge.differing:
             return LEAK
-        return NONE_SEEN if self.random.pairs >= FEWEST_TRIALS and not self.unmet else INCONCLUSIVE
+        is_clean = self.random.pairs >= FEWEST_TRIALS and not self.unmet and not self.upset
+        return NONE_SEEN if is_clean else INCONCLUSIVE
+
+    @property
+    def upset(self) -> tuple[Alternative | None, "Evidence"] | None:
+        return next((each for each in self.alternatives if each[1].verdict == LEAK), None)
+
+    @property
+    def is_proved(self) -> bool:
+        return self.verdict == NONE_SEEN and self.doubt is None
+
+    @property
+    def caveat(self) -> str | None:
+        """Why it is inconclusive, unless that is for too few trials."""
+        if not self.upset:
+            return " ".join(self.unmet) if self.verdict != LEAK and self.unmet else None
+        alternative, subject = self.upset[0], self.sampler.experiment
+        if alternative is None:
+            return f"It leaks on the built-in engine, which times {subject.machine.name} exactly."
+        return (
+            f"{alternative.field} is uncertain on {subject.machine.name}, and it leaks with --set "
+            f"{alternative}."
+        )
 
     @property
     def examples(self) -> list[Trials]:
@@ -93,7 +120,7 @@ class Evidence:
 
 
 def exact_test(sampler: Sampler, observers: Sequence[Observer], trials: int) -> dict[str, Evidence]:
-    evidence = {observer.name: Evidence() for observer in observers}
+    evidence = {observer.name: Evidence(sampler) for observer in observers}
     drawn = sampler.experiment.key_bytes + sampler.experiment.contents.public_bytes
     if count := min(trials // _TRIALS_TO_AN_EDGE, _MOST_EDGES, _EDGE_BYTES // drawn):
         tallies = {each: evidence[each.name].edge for each in observers}
@@ -107,7 +134,7 @@ def exact_test(sampler: Sampler, observers: Sequence[Observer], trials: int) -> 
     tallies = {each: evidence[each.name].random for each in observers}
     _tally(sampler, "random pairs", trials, partial(random_pairs, sampler), tallies, _FIRST_RUNS)
     tallies = {e: evidence[e.name].edge for e in observers if evidence[e.name].verdict != LEAK}
-    if tallies and (steered := steered_pairs(sampler)) is not None:
+    if tallies and (steered := steered_pairs(sampler, sampler.instructions)) is not None:
         _tally(sampler, "steered pairs", len(steered) // 2, partial(select, steered), tallies)
     unmet = tuple(sampler.unmet())
     sampler.watched.notes.update(dict.fromkeys(unmet))
@@ -139,7 +166,8 @@ def _comparable(sampler: Sampler, pairs: Trials) -> NDArray[np.bool_]:
     """Two runs that declassify different values may rightly look different."""
     if not may_declassify(sampler.pilot.guest):
         return np.ones(len(pairs) // 2, bool)
-    answers = track(sampler.experiment, OBSERVERS["exact"], pairs, sampler.jobs).answers
+    strictest = OBSERVERS["exact"]
+    answers = track(sampler.experiment, strictest, pairs, sampler.jobs, explores=False).answers
     values = [each.declassified[-1:] for each in answers]
     alike = np.array([*map(operator.eq, values[::2], values[1::2])], bool)
     if not alike.all():

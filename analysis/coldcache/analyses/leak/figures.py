@@ -35,8 +35,16 @@ class Exposure:
     information: Information | None = None
     welch: NoisyTest | None = None
     key_curves: tuple[KeyCurve, ...] = ()
-    caveat: str | None = None  # what a none-seen verdict rests on, or why there is none
-    overlapping_fills: Mapping[str, str] | None = None  # the verdict of `time` under each
+    caveat: str | None = None  # why it is inconclusive
+    proved: bool = False
+    doubt: str | None = None  # why a none-seen is not proved
+    uncertain: Mapping[str, str] = field(default_factory=dict)  # the verdict under each value tried
+
+    @property
+    def overlapping_fills(self) -> dict[str, str] | None:
+        """Those of `uncertain` that are of `memory.fill`, by the mode."""
+        tried = ((*setting.split("=", 1), verdict) for setting, verdict in self.uncertain.items())
+        return {mode: each for name, mode, each in tried if name == "memory.fill"} or None
 
     @property
     def probability_ruled_out(self) -> float | None:
@@ -64,6 +72,7 @@ class Exposure:
         return fields | {
             "probability_ruled_out": self.probability_ruled_out,
             "traces_to_key": self.traces_to_key,
+            "overlapping_fills": self.overlapping_fills,
             "confidence": CONFIDENCE,
         }
 

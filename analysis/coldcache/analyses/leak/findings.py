@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from coldcache.analyses.leak.call_stacks import Calls
+from coldcache.analyses.leak.call_stacks import CallChains, Calls
 from coldcache.analyses.leak.causes import Site
 from coldcache.analyses.leak.tables import Regions, Table
 from coldcache.experiments.guest import Guest
@@ -13,6 +13,8 @@ from coldcache.observers import OBSERVERS
 from coldcache.program.disassembly import disassemble
 from coldcache.program.ownership import Place, own_place, places
 from coldcache.program.source_lines import Frame
+
+Chains = CallChains | Sequence[Calls]  # by number
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Finding:
 
 
 def describe(
-    blamed: Mapping[str, set[Site]], chains: Sequence[Calls], regions: Regions, guest: Guest
+    blamed: Mapping[str, set[Site]], chains: Chains, regions: Regions, guest: Guest
 ) -> tuple[tuple[Finding, ...], tuple[Table, ...]]:
     """The findings and the tables for the sites that each observer sees, the most seen first."""
     findings = sorted(
@@ -63,7 +65,7 @@ def describe(
 
 
 def by_line(
-    blamed: Mapping[str, set[Site]], chains: Sequence[Calls], regions: Regions, guest: Guest
+    blamed: Mapping[str, set[Site]], chains: Chains, regions: Regions, guest: Guest
 ) -> Iterator[tuple[Finding, list[Site]]]:
     sites = _in_order(blamed, chains)
     indexed = {site.region for site in sites if site.region is not None}
@@ -85,7 +87,7 @@ def _seen_by(sites: Iterable[Site], blamed: Mapping[str, set[Site]]) -> tuple[st
     return tuple(name for name in OBSERVERS if chosen & blamed.get(name, set()))
 
 
-def _in_order(blamed: Mapping[str, set[Site]], chains: Sequence[Calls]) -> list[Site]:
+def _in_order(blamed: Mapping[str, set[Site]], chains: Chains) -> list[Site]:
     return sorted(
         set().union(*blamed.values()),
         key=lambda it: (-len(_seen_by([it], blamed)), it.pc, it.region or 0, chains[it.chain]),

@@ -2,14 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
-
 from coldcache.analyses.leak.exact import FEWEST_TRIALS, INCONCLUSIVE, LEAK, NONE_SEEN
 from coldcache.analyses.leak.figures import Exposure
-from coldcache.analyses.leak.pairs import random_pairs
 from coldcache.analyses.leak.sampler import Sampler
 from coldcache.analyses.leak.tables import Table
-from coldcache.engines.simulate import measure
 from coldcache.machine.model import Machine
 from coldcache.observers import OBSERVERS, USUAL, is_available
 from coldcache.workload.block_cipher import DIRECTIONS
@@ -23,10 +19,10 @@ def scope_notes(sampler: Sampler, verdicts: Mapping[str, str], trials: int) -> I
         yield f"{sampler.engine.name} gives counts only, so {', '.join(absent)} are left out."
     if INCONCLUSIVE in verdicts.values() and trials < FEWEST_TRIALS:
         yield f"Too few trials to say none-seen. Raise --trials to at least {FEWEST_TRIALS}."
-    if LEAK not in verdicts.values() and not _secret_reaches_output(sampler):
+    if LEAK not in verdicts.values() and not sampler.secret_matters:
         check = "the workload's calls are given `key` and `input`"
         if not subject.operation.is_cipher:
-            check = "`secret` lists what the call reads, and all that `prepare` derives from it"
+            check = "`secret` lists what `prepare` or the call reads"
         yield (
             f"Changing the secret did not change the result. Check that {check}, or there was "
             "nothing to leak."
@@ -51,13 +47,6 @@ def scope_notes(sampler: Sampler, verdicts: Mapping[str, str], trials: int) -> I
         yield "The verdicts hold for the one --input that was given."
     if sampler.key is not None and sampler.secret == "input":
         yield "The verdicts hold for the one --key that was given."
-    is_flat = machine.caches and machine.core.has_scoreboard and not machine.memory.overlaps
-    is_flat = is_flat and sampler.engine.follows_machine
-    if "time" in unseen and is_flat and verdicts.get("misses") != LEAK:  # or overlap was tried
-        yield (
-            "A line fill is one flat stall here. Real fills overlap with execution, so on hardware "
-            "the order of misses may show in the time."
-        )
     if unseen & {"time", "misses"} and scenario.start in ("warm", "polluted"):
         yield (
             f"--start {scenario.start} runs the same key and input beforehand, which loads just "
@@ -92,19 +81,6 @@ def _state_notes(machine: Machine, *, is_unseen: bool) -> Iterator[str]:
         yield "state primes no TLB. One that did could see which pages the secret chose."
 
 
-def _secret_reaches_output(sampler: Sampler) -> bool:
-    subject, guest = sampler.experiment, sampler.pilot.guest
-    pairs = random_pairs(sampler, range(4))
-    buffers = [] if subject.operation.is_cipher else [*guest.buffers.values()]
-    measured = measure(guest, pairs, 1, read_back=buffers)
-    memory = dict(measured.memory or {})
-    for part in subject.contents.secret:  # these differ from the start
-        if part.name in memory:
-            memory[part.name][:, part.start : part.start + part.size] = 0
-    outputs = np.hstack([measured.outputs.reshape(len(pairs), -1), *memory.values()])
-    return bool((outputs[::2] != outputs[1::2]).any())
-
-
 def blame_notes(
     sampler: Sampler, verdicts: Mapping[str, str], tables: Sequence[Table]
 ) -> Iterator[str]:
@@ -127,7 +103,7 @@ def measure_notes(sampler: Sampler, exposures: Mapping[str, Exposure]) -> Iterat
     elif subject.cipher and subject.key_bytes > 16:
         yield "One round key does not give a key of over 128 bits, so traces_to_key is not sought."
     for name, exposure in exposures.items():
-        if exposure.welch and exposure.welch.detected and exposure.verdict != LEAK:
+        if exposure.welch and exposure.welch.detected and exposure.verdict == INCONCLUSIVE:
             yield (
                 f"For {name}, a Welch test fired but no pair of runs differed. It is a rare leak "
                 "or a false alarm: raise --trials."

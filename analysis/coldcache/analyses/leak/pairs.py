@@ -42,9 +42,9 @@ def edge_pairs(sampler: Sampler, count: int) -> Trials:
     return _interleave(firsts, sampler.with_secrets(firsts, others))
 
 
-def steered_pairs(sampler: Sampler) -> Trials | None:
-    """Pairs whose first run passes a comparison with a secret."""
-    if (firsts := steered(sampler)) is None:
+def steered_pairs(sampler: Sampler, instructions: int) -> Trials | None:
+    """Pairs whose first run passes a comparison. A run takes about so many `instructions`."""
+    if (firsts := steered(sampler, instructions)) is None:
         return None
     others = sampler.draw(Stream.OTHER_SECRETS, range(len(firsts)))
     return _interleave(firsts, sampler.with_secrets(firsts, others))

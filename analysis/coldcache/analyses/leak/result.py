@@ -48,7 +48,9 @@ class Leakage(LeakFigures):
         return data_frame(
             {
                 "observer": name,
-                **attributes(each, "verdict", "trials", "differing", "probability_ruled_out"),
+                **attributes(
+                    each, "verdict", "proved", "trials", "differing", "probability_ruled_out"
+                ),
                 "information_bits": each.information and each.information.bits,
                 "key_bits": max((curve.recovered_bits for curve in each.key_curves), default=None),
                 "traces_to_key": each.traces_to_key,

@@ -7,15 +7,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coldcache.analyses.expectations import unmet, wrong_return
 from coldcache.engines.job import Abilities
 from coldcache.engines.measurements import Measurements
-from coldcache.engines.simulate import abilities, prepared_secrets, simulate
+from coldcache.engines.simulate import abilities, measure, prepared, simulate
 from coldcache.errors import InputError
+from coldcache.experiments.contents import size_of
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.harness import polluter_work
-from coldcache.experiments.trials import Trials, draw_trials, draw_unpinned, pin, swap_in
+from coldcache.experiments.trials import Bytes, Trials, as_given, draw_trials, draw_unpinned, pin
 from coldcache.observers.base import Observer, View
 from coldcache.observers.digests import Seen
 from coldcache.observers.watching import watch_digests
@@ -54,6 +56,10 @@ class Stream(IntEnum):
     REPEATS = 7
     PROFILE = 8
     TRACES = 9
+
+
+def _varying(rows: Bytes) -> NDArray[np.bool_]:
+    return np.asarray(np.ptp(rows, axis=0) > 0)
 
 
 def require_secret(subject: Experiment) -> None:
@@ -131,14 +137,44 @@ class Sampler:
             found = unmet(simulate(subject, sample, jobs=self.jobs)) or found
         if subject.operation.prepare:
             drawn = self.draw(Stream.OTHER_SECRETS, range(_FEW_RUNS))
-            if not np.ptp(prepared_secrets(subject, drawn, self.jobs), axis=0).any():
+            if (
+                not _varying(prepared(subject, drawn, self.jobs)[0]).any()
+                and not self.secret_matters
+            ):
                 found = [*found, _ONE_SECRET]
         return found
+
+    @cached_property
+    def secret_matters(self) -> bool:
+        """Whether another secret gives another result, or leaves another in a buffer."""
+        subject, guest = self.experiment, self.pilot.guest
+        firsts = self.draw_pinned(Stream.PAIRS, range(_FEW_RUNS // 2))
+        seconds = self.with_secrets(firsts, self.draw(Stream.OTHER_SECRETS, range(len(firsts))))
+        buffers = [] if subject.operation.is_cipher else [*guest.buffers.values()]
+        measured = measure(guest, Trials.join([firsts, seconds]), 1, read_back=buffers)
+        memory = dict(measured.memory or {})
+        for part in subject.contents.secret:  # these differ from the start
+            if part.name in memory:
+                memory[part.name][:, part.start : part.start + part.size] = 0
+        outputs = np.hstack([measured.outputs.reshape(2 * len(firsts), -1), *memory.values()])
+        return bool((outputs[: len(firsts)] != outputs[len(firsts) :]).any())
+
+    @cached_property
+    def _secret_is_made(self) -> bool:
+        """Whether `prepare` makes any of it from the inputs, which a pair shares."""
+        if not self.experiment.operation.prepare:
+            return False
+        own = self.draw(Stream.OTHER_SECRETS, range(_FEW_RUNS))
+        keyed = replace(own[np.zeros(_FEW_RUNS, np.intp)], keys=own.keys)
+        both = prepared(self.experiment, Trials.join([own, keyed]), self.jobs)[0]
+        return bool((_varying(both[:_FEW_RUNS]) & ~_varying(both[_FEW_RUNS:])).any())
 
     @property
     def _runs_in_memory(self) -> int:
         contents = self.experiment.contents
-        drawn = 2 * contents.secret_bytes + self.blocks * contents.public_bytes
+        calls = len(self.experiment.workload.init) + len(self.experiment.operation.prepare)
+        drawn = (2 + calls) * contents.secret_bytes + (self.blocks + calls) * contents.public_bytes
+        drawn += size_of((*contents.shared, *contents.drawn))
         return max(1, _BATCH_BYTES // max(1, drawn))
 
     @property
@@ -182,13 +218,19 @@ class Sampler:
         return np.random.default_rng([self.seed, stream])
 
     def with_secrets(self, trials: Trials, source: Trials) -> Trials:
-        """`trials` with the secrets of `source`. Only the first block can be given to `run`."""
-        if self.experiment.operation.prepare:
-            return swap_in(trials, prepared_secrets(self.experiment, source, self.jobs))
-        inputs = trials.inputs.copy()
+        """`trials` with the secrets of `source`, and with what `prepare` makes of those.
+
+        Only the first block can be given to `run`.
+        """
+        subject, inputs = self.experiment, trials.inputs.copy()
         if self.secret != "key":
             inputs[:, 0] = source.inputs[:, 0]
-        return Trials(trials.keys if self.secret == "input" else source.keys, inputs, trials.seeds)
+        other = replace(trials, keys=trials.keys if self.secret == "input" else source.keys)
+        if self._secret_is_made:
+            other = replace(other, swapped=as_given(prepared(subject, source, self.jobs)[0]))
+        if subject.contents.shared:
+            other = replace(other, shared=as_given(prepared(subject, trials, self.jobs)[1]))
+        return replace(other, inputs=inputs)
 
     def watch(
         self, observers: Sequence[Observer], trials: Trials, valid: slice = slice(0)

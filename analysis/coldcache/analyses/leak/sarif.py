@@ -7,9 +7,10 @@ from urllib.parse import quote
 
 from coldcache import __version__
 from coldcache.analyses.leak.causes import ADDRESS, BRANCH, DIVIDE, MULTIPLY
-from coldcache.analyses.leak.exact import INCONCLUSIVE, NONE_SEEN
+from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN
 from coldcache.analyses.leak.figures import Exposure, LeakFigures
 from coldcache.analyses.leak.findings import Finding
+from coldcache.analyses.proof.coverage import PARTIAL
 from coldcache.program.source_lines import Frame
 from coldcache.workload.spec import Workload
 
@@ -48,9 +49,19 @@ _RULES = {
     ),
     DIVIDE: _Rule(
         "A secret decides how long a division takes.",
-        "This core's divider takes longer for a longer quotient, and the secret decides its length "
-        "here.",
+        "A divider takes longer for some operands than for others, and the secret decides which it "
+        "gets here.",
         "Use a multiplication and a shift instead, and check that the compiler keeps them.",
+    ),
+    "assertion": _Rule(
+        "The code asserts that a secret is public.",
+        "A VALGRIND_CHECK_ request here was given bytes that depend on the secret.",
+        "Keep the secret out of those bytes, or declassify them first.",
+    ),
+    PARTIAL: _Rule(
+        "Nothing was found here, but some inputs or calls were not covered.",
+        "A proof follows one path, and a sample of the others is no proof.",
+        "Review the paths that were left out, and accept the gap with --update-baseline.",
     ),
     _UNLOCATED: _Rule(
         "An observer can tell two secrets apart, but no source line was blamed.",
@@ -72,7 +83,8 @@ def sarif_log(result: LeakFigures) -> dict[str, Any]:
     results += [
         _observer_result(exposure, result)
         for name, exposure in result.observers.items()
-        if exposure.verdict != NONE_SEEN and name not in located
+        if name not in located and (exposure.verdict == LEAK or not result.findings)
+        if exposure.verdict != NONE_SEEN
     ]
     properties = {"experiment": result.experiment.arguments(), "verdicts": result.verdicts}
     return log_of(results, result.notes, properties)
@@ -131,21 +143,27 @@ def frame_location(frame: Frame) -> dict[str, Any]:
 
 
 def _observer_result(exposure: Exposure, result: LeakFigures) -> dict[str, Any]:
-    rule = _UNLOCATED if exposure.witness else INCONCLUSIVE
-    commands = [run.command for run in exposure.witness or ()] or [exposure.caveat or ""]
-    level = "error" if exposure.witness else "warning"
+    rule, level = (_UNLOCATED, "error") if exposure.verdict == LEAK else (INCONCLUSIVE, "warning")
+    commands = [exposure.caveat or "", *(run.command for run in exposure.witness or ())]
     return plain_result(rule, level, exposure.name, commands, result.experiment.workload)
 
 
 def plain_result(
-    rule: str, level: str, title: str, lines: Iterable[str], workload: Workload
+    rule: str,
+    level: str,
+    title: str,
+    lines: Iterable[str],
+    workload: Workload,
+    at: Frame | None = None,
 ) -> dict[str, Any]:
-    """One that has no source line."""
+    """One that has no instruction."""
     return {
         "ruleId": rule,
         "level": level,
-        "message": _message("\n".join([f"{title}: {_RULES[rule].summary}", *lines]).strip()),
-        "locations": [_location(workload.path, None)],
+        "message": _message("\n".join(filter(None, [f"{title}: {_RULES[rule].summary}", *lines]))),
+        "locations": [
+            _location(at.file, at.line) if at and at.file else _location(workload.path, None)
+        ],
     }
 
 

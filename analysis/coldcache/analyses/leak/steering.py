@@ -1,7 +1,7 @@
-"""Trials that make a comparison with a secret come out equal, which chance never would.
+"""Trials that make a comparison come out equal, which chance never would.
 
-A tainted run gives the operands of each test that a secret reaches. One of them is often a plain
-copy of some bytes of the input or the key, and those are changed to the other.
+A tainted run gives the operands of each test that a secret or an input reaches. One of them is
+often a plain copy of some bytes of the input or the key, and those are changed to the other.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from coldcache.analyses.leak.sampler import Sampler, Stream
-from coldcache.analyses.tracking import track
+from coldcache.analyses.proof.tracking import track
 from coldcache.experiments.trials import Trials, pin
 from coldcache.observers import OBSERVERS
 
@@ -21,11 +21,11 @@ _WORDS_TRIED = 16  # where no operand is a copy
 _MASK = 0xFFFF_FFFF
 
 
-def steered(sampler: Sampler) -> Trials | None:
+def steered(sampler: Sampler, instructions: int) -> Trials | None:
     """First runs for pairs, or None if no comparison offers any."""
     if not sampler.engine.tracks_taint:
         return None
-    affordable = _WORK // sampler.instructions
+    affordable = _WORK // instructions
     batch = sampler.draw_pinned(Stream.PAIRS, range(1))
     found: list[Trials] = []
     known: set[tuple[int, int, int]] = set()
@@ -33,10 +33,16 @@ def steered(sampler: Sampler) -> Trials | None:
         if len(batch) > affordable:
             break
         affordable -= len(batch)
-        answers = track(sampler.experiment, OBSERVERS["exact"], batch, sampler.jobs).answers
+        answers = track(
+            sampler.experiment, OBSERVERS["exact"], batch, sampler.jobs, explores=False,
+            max_instructions=_WORK,
+        ).answers  # fmt: skip
+        if found:  # one that fails shows nothing
+            found[-1] = batch[np.flatnonzero([not each.failure for each in answers])]
         fresh = []
         for index, answer in enumerate(answers):
-            tests = [(each.pc, *pair) for each in answer.reaches for pair in each.compared[::-1]]
+            branches = (*answer.reaches, *answer.gaps)
+            tests = [(each.pc, *pair) for each in branches for pair in each.compared[::-1]]
             for pc, left, right in dict.fromkeys(tests):
                 if left != right and (pc, left, right) not in known:
                     known.add((pc, left, right))
@@ -44,7 +50,7 @@ def steered(sampler: Sampler) -> Trials | None:
         if not (changed := list(islice(_in_turn(fresh), _MOST_IN_A_ROUND))):
             break
         found.append(batch := Trials.join(changed))
-    return Trials.join(found) if found else None
+    return Trials.join(found) if any(map(len, found)) else None
 
 
 def _in_turn(sources: list[Iterator[Trials]]) -> Iterator[Trials]:

@@ -7,7 +7,7 @@ from functools import partial
 from coldcache.analyses.leak.sampler import Sampler
 from coldcache.errors import EngineError
 from coldcache.experiments.options import as_flags
-from coldcache.experiments.trials import Trials, draw_trials, is_swapped
+from coldcache.experiments.trials import Trials, draw_trials, is_given
 from coldcache.observers.base import Observer
 from coldcache.observers.watching import outline
 
@@ -24,7 +24,10 @@ class WitnessRun:
     digest: str
 
 
-def witness(sampler: Sampler, observer: Observer, pair: Trials) -> tuple[WitnessRun, WitnessRun]:
+Witness = tuple[WitnessRun, WitnessRun]
+
+
+def witness(sampler: Sampler, observer: Observer, pair: Trials) -> Witness:
     """Repeats each run alone, from just what its command says, and checks that they differ."""
     first, second = (_run(sampler, observer, pair[side : side + 1]) for side in (0, 1))
     if first.digest == second.digest:
@@ -45,11 +48,10 @@ def _run(sampler: Sampler, observer: Observer, trial: Trials) -> WitnessRun:
         if digits and (len(digits) <= _ALWAYS_SPELT or digits != drawn[name])
     }
     again = draw(key=given.get("key"), input=given.get("input"))
-    if trial.swapped is not None and is_swapped(trial)[0]:
-        again, given["swap"] = (
-            replace(again, swapped=trial.swapped),
-            bytes(trial.swapped[0, 4:]).hex(),
-        )
+    again = replace(again, swapped=trial.swapped, shared=trial.shared)
+    for flag, rows in (("swap", trial.swapped), ("public", trial.shared)):
+        if rows is not None and is_given(rows):
+            given[flag] = bytes(rows[0, 4:]).hex()
     seen = outline(subject, observer, again)
     blocks = sampler.blocks if sampler.blocks > 1 else None
     flags = as_flags({"observer": observer.name, "blocks": blocks, "seed": seed, **given})

@@ -8,12 +8,15 @@ import typer
 from coldcache.analyses.check import check
 from coldcache.analyses.check.findings import CheckFinding
 from coldcache.analyses.check.result import Check
+from coldcache.analyses.check.uncovered import Uncovered
+from coldcache.analyses.proof.places import some
 from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.findings import finding_row
 from coldcache.cli.options import OBSERVER_NAMES, OUTPUT, flag
 from coldcache.cli.output import EXIT_FOUND, EXIT_INCONCLUSIVE, print_table, say
 from coldcache.errors import InputError
 from coldcache.observers import OBSERVERS
+from coldcache.program.source_lines import Frame
 from coldcache.support.files import check_writable, write_text
 
 _MOST_EXPLAINED = 5  # findings of one call; JSON and SARIF have them all
@@ -27,7 +30,7 @@ def _print_result(result: Check) -> None:
         (
             c.workload,
             c.call,
-            c.experiment.machine.name,
+            c.machine,
             c.verdict,
             len(c.findings),
             len(c.new_findings),
@@ -39,6 +42,11 @@ def _print_result(result: Check) -> None:
     for call in result.calls:
         say(f"\n{call.workload}, {call.call}: {call.verdict}", bold=True)
         say(f"  Scope: {call.scope}")
+        if call.uncovered and len(new_gaps := call.new_gaps) < len(call.uncovered):
+            places = some(_place(each) for each in new_gaps)
+            say(f"  The baseline accepts those gaps{f', but for {places}' * bool(new_gaps)}.")
+        for run in (call.uncertain and call.uncertain.witness) or ():
+            say(f"    {run.command}")
         if call.findings:
             say()
             columns = ["Where", "Function", "Kind", "Table", "Status", "Instruction"]
@@ -53,13 +61,16 @@ def _print_result(result: Check) -> None:
             say("\n  --json and --sarif give the routes of the others.")
 
 
+def _place(at: Frame | Uncovered) -> str:
+    if at.file and at.line:
+        return f"{Path(at.file).name}:{at.line}"
+    return at.function if isinstance(at, Frame) else at.function or at.what
+
+
 def _explanations(findings: list[CheckFinding]) -> Iterator[str]:
     shown = None
     for each in findings:
-        steps = [
-            f"{Path(at.file).name}:{at.line}" if at.file and at.line else at.function
-            for at in each.route
-        ]
+        steps = [_place(at) for at in each.route]
         if steps[2 * _ROUTE_ENDS + 1 :]:
             steps[_ROUTE_ENDS:-_ROUTE_ENDS] = [f"({len(steps) - 2 * _ROUTE_ENDS:,} more)"]
         yield f"\n  {' > '.join([each.secret, *steps])} ({each.kind})"
@@ -81,16 +92,18 @@ def command(
     ),
     *,
     observer: list[str] | None = flag("NAME", f"{OBSERVER_NAMES}. Default: exact."),
-    trials: int | None = flag("N", "Random pairs, where one run cannot cover all public inputs."),
+    trials: int | None = flag("N", "Random pairs to run where there is no proof."),
     blocks: int = typer.Option(1, help="Calls in each run."),
-    baseline: Path | None = flag("FILE", "Findings that were accepted, and do not fail."),
+    once: bool = typer.Option(False, "--once", help="Leave out the calls that may follow those."),
+    baseline: Path | None = flag("FILE", "Findings and gaps that were accepted, and do not fail."),
     update_baseline: bool = typer.Option(False, "--update-baseline", help="Accept them all."),
     sarif: Path | None = flag("FILE", "Write the findings as SARIF 2.1.0.", panel=OUTPUT),
     **shared: Any,
 ) -> Check:
     """Prove that no secret can be seen, in every call, or find where one may be.
 
-    Exits with 0 if there is no new finding, 1 if there is, 2 for an error and 3 if inconclusive.
+    Exits with 0 if all is proved or in the baseline, 1 for a new finding, 2 for an error, and 3
+    if it is partial or inconclusive.
 
     Example: `coldcache check aes-bitsliced --sarif findings.sarif`
     """
@@ -100,7 +113,7 @@ def command(
     if sarif is not None:
         check_writable(sarif)
     result = check(
-        workloads, observer=watcher, trials=trials, blocks=blocks, baseline=baseline,
+        workloads, observer=watcher, trials=trials, blocks=blocks, once=once, baseline=baseline,
         update_baseline=update_baseline, **shared,
     )  # fmt: skip
     if sarif is not None:

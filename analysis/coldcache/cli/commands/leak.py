@@ -53,12 +53,16 @@ def _evidence(exposure: Exposure) -> str:
             f"{exposure.edge_differing:,} of {exposure.edge_trials:,} edge cases differ, though "
             f"none of {exposure.trials:,} random trials"
         )
+    if exposure.witness:
+        return f"no trial differs. {exposure.caveat}"
     if exposure.probability_ruled_out is None:
         return "no trial differs, but they may have tested nothing: see the notes"
+    if exposure.proved:
+        return f"proved, and none of {exposure.trials:,} trials differ"
     return (
         f"none of {exposure.trials:,} trials differ: a leak in over "
         f"{100 * exposure.probability_ruled_out:.2g}% is ruled out, at 95%"
-        + (f". {exposure.caveat}" if exposure.caveat else "")
+        + (f". Not proved: {exposure.doubt}" if exposure.doubt else "")
     )
 
 

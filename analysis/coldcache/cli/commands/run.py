@@ -80,6 +80,7 @@ def command(
     trace_out: Path | None = flag("FILE", "Write every access as a din trace.", panel=OUTPUT),
     dump: list[str] | None = flag("RANGE", "Print this memory afterwards. Repeatable."),
     swap: str | None = flag("HEX", "Replace the secret after `prepare`, as a witness does."),
+    public: str | None = flag("HEX", "Replace its `public` ranges likewise."),
     **shared: Any,
 ) -> Run:
     """Run a call, or a key set-up and some blocks, and count cycles and misses.
@@ -87,6 +88,7 @@ def command(
     Example: `coldcache run aes-ttable --blocks 4 --set dcache.size=4k`
     """
     given: dict[str, Any] = {"key": key, "input": input, "trace_out": trace_out, "swap": swap}
+    given["public"] = public
     return run(
         workload, blocks=blocks, observers=observer or (), dump=dump or (), **given, **shared
     )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +15,12 @@ from coldcache.engines import _native
 from coldcache.engines.builtin.faults import explain
 from coldcache.engines.builtin.hierarchy import hierarchy
 from coldcache.engines.builtin.kernel import Kernel
+from coldcache.engines.builtin.validity import LANES, LANES_WITH_OWN_TIMING, unlisted
 from coldcache.engines.event_logs import Collector
 from coldcache.engines.job import Abilities, Job
 from coldcache.engines.measurements import CAUSES, DIGEST, Events, Log, Measurements
 from coldcache.engines.taint import Answer, Reach
+from coldcache.errors import GuestError
 from coldcache.experiments.experiment import EngineChoice
 from coldcache.experiments.guest import supplied_notes
 from coldcache.experiments.steps import Probe
@@ -92,8 +95,14 @@ class _Work:
         self.is_probed = Probe() in job.plan.trial
         sets = sum(machine.probed.values()) if self.is_probed else 0
         polluters = job.polluter and hierarchy(machine, job.polluter.guest)
-        self.native = _native.Job(job, hierarchy(machine, job.guest), polluters, METHOD)
+        method = METHOD
+        if unlisted(machine, LANES):
+            method = min(METHOD, _native.Method.HOST_CODE, key=lambda each: each.value)
+        knows_timing = not unlisted(machine, LANES_WITH_OWN_TIMING)
+        own = hierarchy(machine, job.guest)
+        self.native = _native.Job(job, own, polluters, method, knows_timing)
         self.runners: dict[int, _native.BatchRunner] = {}
+        self.failed: list[_native.BatchRunner] = []
         self.kernels: list[Kernel] = []
         self.outputs = np.zeros((trials, job.plan.output_bytes), np.uint8)
         self.counts = np.zeros((trials, job.plan.rows), _COUNTS)
@@ -104,24 +113,44 @@ class _Work:
         self.under_way: dict[int, int] = {}  # each thread's trial
 
     def run(self, batch: slice) -> None:
+        """A tainted trial that fails keeps what it had found, and the others go on."""
         thread = threading.get_ident()
+        while batch.start < batch.stop:
+            failure = self._run(thread, batch)
+            if self.job.question is None:
+                if failure:
+                    raise failure
+                return
+            runner = self.runners[thread]
+            if failure:
+                runner.end_failed_trial()
+                self.failed.append(self.runners.pop(thread))
+            for trial, fields in enumerate(runner.take_answers(), batch.start):
+                places: Any = ([Reach(*each) for each in rows] for rows in fields[:4])
+                self.answers[trial] = Answer(*places, *fields[4:])
+            self.answers[trial] = self.answers[trial]._replace(failure=failure)
+            batch = slice(trial + 1, batch.stop)
+
+    def _run(self, thread: int, batch: slice) -> GuestError | None:
         if thread not in self.runners:
             self.kernels.append(kernel := Kernel(self.job))
             listener = self.hear if self.job.events else None
             self.runners[thread] = _native.BatchRunner(self.native, listener, kernel.serve)
         self.under_way[thread] = batch.start
-        fault = self.runners[thread].run(
-            self.job.seeds[batch],
-            self.job.data[batch],
-            self.outputs[batch],
-            self.counts[batch].view(np.int64),
-            self.lost_lines[batch],
-            self.digests[batch].view(np.uint64),
-        )
-        if fault is not None:
+        try:
+            fault = self.runners[thread].run(
+                self.job.seeds[batch],
+                self.job.data[batch],
+                self.outputs[batch],
+                self.counts[batch].view(np.int64),
+                self.lost_lines[batch],
+                self.digests[batch].view(np.uint64),
+            )
+        except GuestError as error:  # the kernel's
+            return error
+        if fault is not None and fault.cause == "cancelled":
             raise explain(fault, self.job)
-        for trial, (reaches, *rest) in enumerate(self.runners[thread].take_answers(), batch.start):
-            self.answers[trial] = Answer([Reach(*each) for each in reaches], *rest)
+        return None if fault is None else explain(fault, self.job)
 
     def hear(self, log: Log, trial_ends: NDArray[np.int64]) -> None:
         thread = threading.get_ident()
@@ -137,7 +166,7 @@ class _Work:
     def release_runners(self) -> list[_native.BatchRunner]:
         """Each holds `hear`, and so this object, in a cycle that Python cannot see."""
         runners, self.runners = self.runners, {}
-        return list(runners.values())
+        return [*runners.values(), *self.failed]
 
     def measurements(self, runners: list[_native.BatchRunner]) -> Measurements:
         job = self.job
@@ -170,6 +199,7 @@ class _Work:
             reached=frozenset(visited.intersection(job.plan.watched)),
             profile=_profile(*runners) if job.profiles else None,
             answers=tuple(answer for _, answer in sorted(self.answers.items())),
+            drew_randomness=any(kernel.drew_randomness for kernel in self.kernels),
             printed=self.kernels[0].printed,
         )
 

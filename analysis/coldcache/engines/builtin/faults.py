@@ -2,7 +2,7 @@
 
 from coldcache.engines._native import Fault
 from coldcache.engines.job import Job
-from coldcache.errors import ColdcacheError, GuestError, RunawayError
+from coldcache.errors import GuestError, RunawayError
 from coldcache.experiments.chip import peripheral_at
 from coldcache.experiments.guest import Guest, exhaustion
 from coldcache.program.disassembly import disassemble
@@ -26,7 +26,7 @@ _FEATURES = {
 }
 
 
-def explain(fault: Fault, job: Job) -> ColdcacheError:
+def explain(fault: Fault, job: Job) -> GuestError:
     guest = job.polluter.guest if fault.space and job.polluter else job.guest
     kind = RunawayError if fault.cause == "runaway" else GuestError
     return kind(f"{guest.experiment.workload.reference}: {_describe(fault, guest, job)}")

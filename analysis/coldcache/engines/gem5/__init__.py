@@ -21,17 +21,12 @@ _FIELDS = (*COUNTS, *ACCESSES, *APART)
 
 
 def abilities(options: EngineChoice) -> Abilities:
-    untimed = (
-        "gem5's TimingSimpleCPU does not model multiply timing. Use --cpu minor, or the built-in "
-        "engine."
-    )
     return Abilities(
         "gem5",
         logs_events=False,
         primes=False,
         follows_machine=False,
         is_slow=True,
-        untimed_multiplies=untimed if options.cpu == "timing" else None,
     )
 
 

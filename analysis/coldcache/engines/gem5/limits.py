@@ -74,6 +74,10 @@ def departures(job: Job, has_tracing: bool) -> list[str]:
         notes.append(f"{script} customised the system, so it may not be as {machine.name} says.")
     if any(isinstance(step, KernelFlush) for step in job.plan.switch) and not has_tracing:
         notes.append("gem5.fast cannot count dirty lines, so kernel_cycles leaves them out.")
+    if job.guest.image.has_client_requests:
+        notes.append(
+            "gem5 does not answer Valgrind's requests, so code that asks may go another way."
+        )
     if job.plan.until is not None:
         notes.append("gem5 fetches at `until`, which may add a miss, and its cycles to the time.")
     # gem5 does not say which code ran, so these are all that were linked.

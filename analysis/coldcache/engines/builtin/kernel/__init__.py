@@ -43,6 +43,10 @@ class Kernel:
         return {note for host in self._hosts.values() for note in host.notes}
 
     @property
+    def drew_randomness(self) -> bool:
+        return 0 in self._hosts and self._hosts[0].gave_secrets
+
+    @property
     def printed(self) -> tuple[bytes, bytes]:
         return self._processes[0].files.printed if 0 in self._processes else (b"", b"")
 
@@ -76,7 +80,7 @@ class Kernel:
 
 
 def _serve(request: Request, pc: int) -> None:
-    guest, code = request.guest, request.trap.read(pc & ~1, 2 if pc & 1 else 3)
+    guest, code = request.guest, request.trap.peek(pc & ~1, 2 if pc & 1 else 3)
     number = int.from_bytes(code[:1] if pc & 1 else code, "little")
     if number == (semihosting.THUMB_NUMBER if pc & 1 else semihosting.NUMBER):
         semihosting.serve(request)

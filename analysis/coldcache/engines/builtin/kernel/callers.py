@@ -16,7 +16,7 @@ def callers(trap: Trap, registers: Sequence[int], pc: int, guest: Guest) -> Iter
     """Innermost first. A stack also holds stale return addresses, so a direct call is preferred."""
     symbols, stack = guest.image.symbols, guest.stack
     size = min(stack.end - registers[SP], _MOST_BYTES) & ~3
-    saved = trap.read(registers[SP], size) if stack.address <= registers[SP] < stack.end else b""
+    saved = trap.peek(registers[SP], size) if stack.address <= registers[SP] < stack.end else b""
     words = [registers[LR], *(word for (word,) in struct.iter_unpack("<I", saved))]
     calls = [found for word in words if (found := _call_before(word, guest))]
     function = symbols.at(pc)

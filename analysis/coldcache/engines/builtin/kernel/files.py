@@ -29,6 +29,7 @@ class Host:
     ) -> None:
         self.keeps_output = keeps_output
         self.notes: set[str] = set()
+        self.gave_secrets = False  # as random bytes
         self._readable, self._stdin = readable, stdin
         self._piped = bytearray()  # so far, for a run that goes back to a mark
         self._contents: dict[Path, bytes] = {}
@@ -74,6 +75,7 @@ class OpenFile:
     appends: bool = False
     is_stream: bool = False
     position: int = 0
+    address: int | None = None  # of the buffer that it is a copy of
 
     @property
     def size(self) -> int:

@@ -6,6 +6,7 @@ import os
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 from coldcache.engines._native import Trap
 from coldcache.engines.builtin.kernel.errors import FailedError, StopError
@@ -24,6 +25,17 @@ START_SECONDS = 1_072_915_200  # the guest's clock starts with 2004
 
 _LONGEST_PATH = 4096
 _MOST_RANDOM_BYTES = 1 << 20  # at once
+_SECRET_BYTES_MIXED = 64  # of each range
+
+
+class Origin(IntEnum):
+    """Of the bytes that the kernel writes, as in engine/taint/tracker.hpp."""
+
+    KERNEL = 0
+    MEMORY = 1
+    FILE = 2
+    SECRET_RANDOM = 3
+    PUBLIC_RANDOM = 4
 
 
 @dataclass
@@ -46,7 +58,10 @@ class Process:
 
 @dataclass
 class Request:
-    """One system call."""
+    """One system call.
+
+    For a proof, `trap.read` is for bytes that decide what the kernel does, and `peek` for others.
+    """
 
     trap: Trap
     registers: Sequence[int]
@@ -63,6 +78,7 @@ class Request:
     @property
     def nanoseconds(self) -> int:
         """Since the process began. It does not count the time that another one ran for."""
+        self.trap.read_clock()
         megahertz = self.guest.experiment.machine.core.clock_mhz
         return 1000 * self.cycles // megahertz + self.process.slept
 
@@ -73,8 +89,8 @@ class Request:
             buffer = self.guest.resolve(operation.stdin)
             is_message = operation.stdin in operation.message
             size = variables[Variable.LENGTH] if is_message else buffer.size
-            data = self.trap.read(buffer.address, size)
-            self.files.opened[STDIN] = OpenFile("", data, is_stream=True)
+            data = self.trap.peek(buffer.address, size)
+            self.files.opened[STDIN] = OpenFile("", data, is_stream=True, address=buffer.address)
 
     def words(self, address: int, count: int) -> tuple[int, ...]:
         return struct.unpack(f"<{count}I", self.trap.read(address, 4 * count))
@@ -88,7 +104,8 @@ class Request:
         text = bytearray()
         while len(text) < longest:
             at = address + len(text)
-            piece, end, _ = self.trap.read(at, 64 - at % 64).partition(b"\0")  # within its page
+            piece, end, _ = self.trap.peek(at, 64 - at % 64).partition(b"\0")  # within its page
+            self.trap.read(at, len(piece + end))
             text += piece
             if end:
                 return bytes(text)
@@ -99,21 +116,43 @@ class Request:
             raise FailedError(errno.ENOENT)
         return name
 
-    def random(self, size: int) -> bytes:
+    def random(self, address: int, size: int) -> int:
+        """Secret bytes follow from the call's secret too, so that the runs of a pair differ."""
+        guest, place = self.guest, self.guest.symbols.at(address)
+        origin = Origin.SECRET_RANDOM
+        if place and place.name == "tcache_key":  # glibc's `free` branches on it, and hides nothing
+            origin = Origin.KERNEL
+        elif guest.experiment.operation.has_public_randomness:
+            origin = Origin.PUBLIC_RANDOM
+        is_secret = origin == Origin.SECRET_RANDOM
+        self.host.gave_secrets |= is_secret
         self.process.draws += 1
         source = hashlib.shake_128(struct.pack("<QQ", self.seed, self.process.draws))
-        return source.digest(min(size, _MOST_RANDOM_BYTES))
+        for part in guest.experiment.contents.secret if is_secret else ():
+            start = guest.resolve(part.name).address + part.start
+            source.update(self.trap.peek(start, min(part.size, _SECRET_BYTES_MIXED)))
+        data = source.digest(min(size, _MOST_RANDOM_BYTES))
+        self.trap.write(address, data, origin)
+        return len(data)
 
     def read(self, number: int, address: int, size: int) -> int:
-        is_random = self.files[number].name in RANDOM_DEVICES
-        data = self.random(size) if is_random else self.files.read(number, size, self.host)
-        self.trap.write(address, data)
+        if (file := self.files[number]).name in RANDOM_DEVICES:
+            return self.random(address, size)
+        start, data = file.position, self.files.read(number, size, self.host)
+        if file.address is None:
+            self.trap.write(address, data, Origin.FILE)
+        else:
+            self.trap.write(address, data, Origin.MEMORY, file.address + start)
         return len(data)
 
     def write(self, number: int, spans: Sequence[tuple[int, int]]) -> int:
         if sum(size for _, size in spans) > MAX_FILE_BYTES:
             raise FailedError(errno.EINVAL)
-        data = b"".join(self.trap.read(address, size) for address, size in spans)
+        is_console = self.files[number].is_stream
+        data = b"".join(
+            self.trap.peek(*span) if is_console else self.trap.read(*span, is_kept=True)
+            for span in spans
+        )
         self.files.write(number, data, self.host)
         return len(data)
 

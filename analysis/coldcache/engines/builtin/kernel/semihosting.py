@@ -35,7 +35,7 @@ def serve(request: Request) -> None:
         answer = _answer(request, _NAMES.get(operation, f"{operation:#x}"), block) or 0
     except (FailedError, BadAddressError) as error:
         request.process.last_errno, answer = getattr(error, "number", errno.EFAULT), -1
-    request.trap.answer(answer & 0xFFFF_FFFF)
+    request.trap.answer(answer & 0xFFFF_FFFF, 0b11)  # it used r0 and r1
 
 
 def _answer(request: Request, name: str, block: int) -> int | None:
@@ -56,6 +56,8 @@ def _answer(request: Request, name: str, block: int) -> int | None:
             file, address, size = request.words(block, 3)
             return size - request.read(file, address, size)
         case "READC":
+            if files[STDIN].address is not None:  # it comes back in a register, which has no taint
+                request.trap.read(files[STDIN].address + files[STDIN].position, 1)
             return next(iter(files.read(STDIN, 1, host)), -1)
         case "ISERROR":
             return request.words(block, 1)[0] >> 31

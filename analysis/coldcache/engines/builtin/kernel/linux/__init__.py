@@ -31,13 +31,14 @@ _ANSWERS = {
 
 def serve(request: Request, immediate: int) -> None:
     number = immediate - _OLD_ABI_BASE if immediate >= _OLD_ABI_BASE else request.registers[7]
-    name = _names().get(number)
+    name, count = _names().get(number), 0
     if name in _ANSWERS:
         answer = _ANSWERS[name]
     elif name in HANDLERS:
         handler = HANDLERS[name]
+        count = handler.__code__.co_argcount - 1
         try:
-            answer = handler(request, *request.registers[: handler.__code__.co_argcount - 1]) or 0
+            answer = handler(request, *request.registers[:count]) or 0
         except FailedError as error:
             answer = -error.number
         except BadAddressError:
@@ -48,7 +49,9 @@ def serve(request: Request, immediate: int) -> None:
             f"the system call {what} is not supported. A guest has one thread, its memory, plain "
             "files and a clock."
         )
-    request.trap.answer(answer & 0xFFFF_FFFF)
+    request.trap.answer(
+        answer & 0xFFFF_FFFF, 1 << 7 | (1 << count) - 1
+    )  # the registers that it used
 
 
 @cache

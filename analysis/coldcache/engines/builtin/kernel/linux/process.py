@@ -88,7 +88,4 @@ def _prlimit(request: Request, _: int, resource: int, __: int, old: int) -> None
     request.pack(old, "2q", *[signed(_limit(request, resource))] * 2)
 
 
-@serves("getrandom")
-def _getrandom(request: Request, address: int, size: int) -> int:
-    request.trap.write(address, data := request.random(size))
-    return len(data)
+serves("getrandom")(Request.random)

@@ -1,27 +1,22 @@
-"""What laying blame must know of the instructions around a jump."""
+"""Which instruction to blame for a condition."""
 
-from coldcache.engines.decoded import FLAGS, LR, NO_REGISTER, PC, Instruction, instruction_at
+from functools import lru_cache
+
+from coldcache.engines.decoded import (
+    FLAGS,
+    LR,
+    NO_REGISTER,
+    Instruction,
+    Jump,
+    instruction_at,
+    jump_at,
+)
 from coldcache.program.image import Image
 
 _FURTHEST_TEST = 128  # bytes before a conditional one
 
 
-def is_call(image: Image, pc: int) -> bool:
-    """Whether the jump at `pc` will return to the next instruction."""
-    own, before = (instruction_at(image.segments, at) for at in (pc, pc - 4))
-    copies_pc = (
-        not pc & 1
-        and before.opcode == "mov"
-        and (before.rd, before.rm, before.amount) == (LR, PC, 0)
-    )
-    return copies_pc or (own.operation == "branch" and LR in own.writes)
-
-
-def is_branch(image: Image, pc: int) -> bool:
-    """Whether the jump at `pc` is a B, which neither calls nor returns."""
-    return _is_b(instruction_at(image.segments, pc)) and not is_call(image, pc)
-
-
+@lru_cache(maxsize=1 << 12)
 def decision(image: Image, pc: int) -> int:
     """Where the source decides whether the instruction at `pc` takes effect.
 
@@ -34,7 +29,7 @@ def decision(image: Image, pc: int) -> int:
     if not own.tests or _is_b(own):
         return pc
     for address, earlier in reversed(before):
-        if not earlier.tests and (_is_b(earlier) or is_call(image, address)):
+        if not earlier.tests and (_is_b(earlier) or jump_at(image.segments, address) == Jump.CALL):
             break
         if not earlier.writes.isdisjoint(FLAGS):
             return address

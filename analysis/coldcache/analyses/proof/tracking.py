@@ -4,15 +4,17 @@ from coldcache.engines.measurements import Measurements
 from coldcache.engines.simulate import measure
 from coldcache.engines.taint import Declassifier, Question
 from coldcache.errors import InputError
+from coldcache.experiments.chip import PRIVATE_BUS
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.guest import Guest, build_guest
+from coldcache.experiments.plan import Tainting
 from coldcache.experiments.trials import Trials
 from coldcache.machine.caches import CacheId
 from coldcache.observers.base import Observer
 from coldcache.observers.reload import constant_spans
 
-# Valgrind's client requests start with these two rotations of r12, in ARM and in Thumb code.
-_CLIENT_REQUESTS = (bytes.fromhex("ecc1a0e1ecc6a0e1"), bytes.fromhex("4feafc0c4fea7c3c"))
+# ctgrind's are empty functions, which its Valgrind knows by name.
+_MARKERS = {"ct_poison": True, "ct_unpoison": False}
 
 
 def track(
@@ -20,26 +22,37 @@ def track(
     observer: Observer,
     trials: Trials,
     jobs: int | None,
+    tainting: Tainting | None = None,
     *,
-    varies_inputs: bool = False,
+    explores: bool = True,
+    max_instructions: int | None = None,
 ) -> Measurements:
-    """Its `answers` say where the secret went in each trial."""
+    """Its `answers` say where the secret went in each trial, and hold any `failure`."""
     guest, machine, scenario = build_guest(subject), subject.machine, subject.scenario
-    caches = {CacheId[name.upper()]: cache for name, cache in machine.caches.items()}
-    entries = {each.entry for each in guest.image.symbols if each.is_function}
     question = Question(
         observer.sight,
-        varies_inputs,
+        explores,
         has_timer=scenario.quantum is not None,
         has_switches=scenario.has_switches,
-        line_bytes=min(map(machine.line_size, [None, *caches.values()])),
+        line_bytes=min(map(machine.line_size, [None, *machine.caches.values()])),
         undisturbed_caches=[CacheId.MINICACHE] * _spares_minicache(subject),
-        seeded_caches=[which for which, c in caches.items() if c.policy == "random" or c.is_keyed],
         constants=constant_spans(guest),
-        functions=sorted(entries),
+        buffers=[(each.address, each.size) for each in guest.buffers.values()],
+        peripherals=[*guest.chip.plain, *[PRIVATE_BUS] * bool(machine.flash.size)],
+        functions=guest.image.symbols.entries,
         declassifiers=declassifiers(guest),
+        markers=markers(guest),
     )
-    return measure(guest, trials, jobs, None, prime=observer.primes, question=question)
+    limit = min(subject.engine.max_instructions, max_instructions or 1 << 60)
+    return measure(
+        guest,
+        trials,
+        jobs,
+        prime=observer.primes,
+        tainting=tainting or Tainting(),
+        question=question,
+        options=subject.engine.model_copy(update={"max_instructions": limit}),
+    )
 
 
 def declassifiers(guest: Guest) -> list[Declassifier]:
@@ -52,9 +65,18 @@ def declassifiers(guest: Guest) -> list[Declassifier]:
     return found
 
 
+def markers(guest: Guest) -> dict[int, bool]:
+    found = {(s.entry, _MARKERS[s.name]) for s in guest.image.symbols if s.name in _MARKERS}
+    if len(dict(found)) < len(found):
+        raise InputError(
+            "The linker has merged ct_poison and ct_unpoison, so they cannot be told apart. Link "
+            "without identical code folding."
+        )
+    return dict(found)
+
+
 def is_annotated(guest: Guest) -> bool:
-    code = (each.data for each in guest.image.segments if each.executable)
-    return any(start in data for data in code for start in _CLIENT_REQUESTS)
+    return guest.image.has_client_requests or bool(markers(guest))
 
 
 def may_declassify(guest: Guest) -> bool:

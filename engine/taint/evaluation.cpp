@@ -1,0 +1,46 @@
+#include "taint/evaluation.hpp"
+
+#include "isa/operations.hpp"
+
+namespace coldcache {
+namespace {
+
+// It notes what is written, so that a conditional instruction can be joined with its absence.
+struct Cpu {
+    using Value = Tainted;
+
+    [[nodiscard]] Tainted get(uint8_t number) const {
+        const Tainted& own = registers.r[number];
+        return number < kPc && bit(cancelled, number) ? Tainted(own.value) : own;
+    }
+
+    void set(uint8_t number, const Tainted& value) {
+        if (std::find(written.begin(), written.end(), number) == written.end()) {
+            written.numbers.at(written.count++) = number;
+            olds[number] = registers.r[number];
+        }
+        registers.r[number] = value;
+    }
+
+    Registers<Tainted>& registers;
+    uint32_t cancelled;
+    Written& written;
+    std::array<Tainted, kRegisterCount>& olds;
+};
+
+} // namespace
+
+void evaluate(const Instruction& in, const Tainted& truth, uint32_t cancelled,
+              Registers<Tainted>& registers, TaintedBus& bus, Written& written) {
+    static thread_local std::array<Tainted, kRegisterCount> olds;
+    written.count = 0;
+    Cpu cpu{registers, cancelled, written, olds};
+    execute<AnyOperation>(in, cpu, bus);
+    for (const uint8_t number : written) {
+        if (truth.varies != 0 && number != kPc) {
+            registers.r[number] = select(truth, registers.r[number], olds[number]);
+        }
+    }
+}
+
+} // namespace coldcache

@@ -1,0 +1,82 @@
+// One instruction's meaning on tainted values. The run in progress and the paths that it did not
+// take each have a bus of their own.
+#pragma once
+
+#include "core/hardware.hpp"
+#include "isa/addressing.hpp"
+#include "taint/tainted.hpp"
+
+namespace coldcache {
+
+// The bus of isa/addressing.hpp.
+class TaintedBus {
+  public:
+    virtual ~TaintedBus() = default;
+
+    virtual Tainted load(const Tainted& address, uint32_t bytes, Burst burst, uint32_t beat) = 0;
+    virtual void store(const Tainted& address, uint32_t bytes, Burst burst, uint32_t beat,
+                       const Tainted& value) = 0;
+    virtual void store_if(const Tainted& truth, const Tainted& address, uint32_t bytes,
+                          uint32_t beat, const Tainted& value) = 0;
+    virtual void preload(const Tainted& address) = 0;
+    virtual void require_alignment(const Tainted& address, uint32_t bytes) = 0;
+    virtual void refuse(Cause cause) = 0;
+};
+
+// A condition that a path has branched on. It is certain from then on, until the flags change.
+class Decision {
+  public:
+    Decision() = default;
+    Decision(Condition condition, bool holds)
+        : pair_(pair_of(condition)), first_holds_(holds != is_negated(condition)) {}
+
+    static bool are_paired(Condition one, Condition other) {
+        return pair_of(one) == pair_of(other);
+    }
+
+    // It must be asked of each instruction in turn.
+    Tainted truth_of(const Instruction& in, Registers<Tainted>& registers) {
+        const bool is_known = in.tests != 0 && pair_of(in.condition) == pair_;
+        const Tainted truth = is_known ? Tainted(first_holds_ != is_negated(in.condition))
+                                       : condition_holds(in, registers);
+        if (in.condition > Condition::Always || ((in.writes & kFlags) != 0 && truth.high != 0)) {
+            *this = {};
+        }
+        return truth;
+    }
+
+    static constexpr uint32_t kFlags = 0xFU << kNegative;
+
+  private:
+    static uint8_t pair_of(Condition condition) { return static_cast<uint8_t>(condition) / 2; }
+    static bool is_negated(Condition condition) { return static_cast<uint8_t>(condition) % 2 != 0; }
+
+    uint8_t pair_ = pair_of(Condition::Always);
+    bool first_holds_ = true;
+};
+
+// The registers that it wrote.
+struct Written {
+    [[nodiscard]] const uint8_t* begin() const { return numbers.data(); }
+    [[nodiscard]] const uint8_t* end() const { return numbers.data() + count; }
+
+    std::array<uint8_t, kRegisterCount> numbers;
+    size_t count = 0;
+};
+
+// Where `truth` varies, each result but the pc covers both cases. The `cancelled` registers count
+// as fixed.
+void evaluate(const Instruction& in, const Tainted& truth, uint32_t cancelled,
+              Registers<Tainted>& registers, TaintedBus& bus, Written& written);
+
+template <typename Visit>
+void for_each_register(uint32_t set, Visit visit) {
+    for (uint32_t rest = bits(set, kFirstFloat - 1, 0); rest != 0; rest &= rest - 1) {
+        visit(lowest_one(rest));
+    }
+    for (uint8_t number = kFirstFloat; bit(set, kFirstFloat) && number < kRegisterCount; ++number) {
+        visit(number);
+    }
+}
+
+} // namespace coldcache
