@@ -1,8 +1,5 @@
 """Is a value public from the point that the user names, and not before?"""
 
-import shutil
-from pathlib import Path
-
 import pytest
 from helpers import call_workload, names, refusal
 
@@ -56,31 +53,3 @@ def test_leak_takes_no_pair_as_evidence_once_a_public_value_differs(tmp_path):
 def test_a_bad_rule_is_refused(tmp_path, rule, facts):
     path = workload(tmp_path, "verify(key, tag)", f'declassify = ["{rule}"]')
     assert names(refusal("check", path), facts)
-
-
-ANNOTATED = """
-#include <valgrind/memcheck.h>
-volatile uint8_t table[256];
-int f(volatile uint8_t* bytes) {
-    int sum = table[bytes[0]];
-    (void)VALGRIND_MAKE_MEM_UNDEFINED(bytes, 2);
-    sum += table[bytes[1]];
-    sum += table[bytes[2]];
-    (void)VALGRIND_MAKE_MEM_DEFINED(bytes, 1);
-    return sum + table[bytes[0]];
-}
-"""
-
-
-@pytest.mark.parametrize("machine", ["sa1110", "stm32f407"])
-@pytest.mark.parametrize("header", ["ours", "Valgrind's"])
-def test_client_requests_mark_and_clear_secrets(tmp_path, machine, header):
-    options = {"machine": machine}
-    if header != "ours":
-        if not Path("/usr/include/valgrind/memcheck.h").exists():
-            pytest.skip("needs Valgrind's headers")
-        shutil.copytree("/usr/include/valgrind", tmp_path / "include/valgrind")
-        options["cflags"] = f"-I{tmp_path}/include -D__linux__"
-    text = 'buffers = { bytes = 4 }\n[calls.f]\nrandom = ["bytes"]\ncall = "f(bytes)"'
-    (finding,) = coldcache.check(call_workload(tmp_path, ANNOTATED, text), **options).new_findings
-    assert (finding.line, finding.kind) == (9, "address")

@@ -182,3 +182,14 @@ def test_a_store_that_hits_shows_when_its_dirty_line_is_evicted(tmp_path, access
     path = assembly_workload(tmp_path, body, data="lines: .space 256")
     small = {"dcache.size": 64, "dcache.ways": 2, "write_buffer.entries": 2} | FLAT_FILLS
     assert coldcache.check(path, observer="time", once=True, set=small).verdict == verdict
+
+
+def test_leak_and_check_give_one_call_stack(tmp_path):
+    body = """push {lr}; adr lr, 1f; b helper
+1:  ldrb r0, [r0]; ldr r1, =bytes; ldrb r0, [r1, r0]; pop {pc}
+    .type helper, %function
+helper: mov pc, lr"""
+    path = assembly_workload(tmp_path, body, data="bytes: .space 256")
+    (sampled,) = coldcache.leak(path, observers="exact", trials=100).findings
+    (followed,) = coldcache.check(path).new_findings
+    assert sampled.stack == followed.stack and len(sampled.stack) == 1

@@ -14,6 +14,7 @@ from random_words import BASE, POLLUTER, random_instructions, random_machine, ra
 import coldcache
 from coldcache.engines import builtin
 from coldcache.engines._native import Method
+from coldcache.engines.builtin import validity
 from coldcache.engines.measurements import EventView
 from coldcache.engines.simulate import measure
 from coldcache.experiments import steps as do
@@ -269,6 +270,14 @@ def test_each_instructions_cycles_are_borrowed_or_left_to_the_stepper():
     exact = [OBSERVERS["exact"]]
     assert compare_workload("serpent", 33, watchers=exact).borrowed_timing > 0.9
     assert compare_workload("aes-ttable", 33, watchers=exact).own_timing == 0
+
+
+def test_lanes_leave_alone_a_field_that_they_do_not_list():
+    with patch.dict(validity.LANES_WITH_OWN_TIMING):
+        del validity.LANES_WITH_OWN_TIMING["write_buffer.entries"]
+        assert compare_workload("aes-ttable").own_timing == 0
+    with patch.dict(validity.LANES, {"core.pipeline": ()}):
+        assert compare_workload("serpent", 33, machine="stm32f407").borrowed_timing == 0
 
 
 def test_no_result_depends_on_the_cores_or_on_the_other_trials():

@@ -50,6 +50,6 @@ def _setting(proof: Proof) -> Iterator[str]:
         calls += f" on messages of {counted(subject.contents.length, 'byte')}"
     yield f"{calls}, from a {scenario.start} start; other arguments are as the workload has them."
     if operation.setup and scenario.phase == "block":
-        yield "The key setup is left out: --phase all takes it in."
+        yield "The key set-up is left out: --phase all takes it in."
     if scenario.phase == "setup":
-        yield "Only the key setup is covered."
+        yield "Only the key set-up is covered."
