@@ -39,9 +39,10 @@ call = "f{i}(context, key, text, length, spare)"
 
 def _functions(draw, index):
     set_up = [_assignment(draw, _IN_PREPARE) for _ in range(draw.randint(1, 2))]
-    if draw.random() < 0.25:
-        set_up.append(f"if ({draw.choice(_IN_PREPARE)} & 4)\n{_assignment(draw, ['nonce[0]'])}")
-    body = [_statement(draw) for _ in range(draw.randint(1, 3))]
+    if draw.random() < 0.3:  # a call makes it a real branch
+        test = draw.choice(("key[0] & 4", "nonce[0] & 4", "key[0] * 77 % 256 == 5"))
+        set_up[0] = f"if ({test}) look_up(0), {draw.choice(_CELLS)} = 64;"
+    body = [_statement(draw) for _ in range(draw.randint(1, 2))]
     return "\n".join(
         [
             f"void prepare{index}(Context* c, Byte* key, Byte* nonce) {{",
@@ -68,14 +69,12 @@ def _assignment(draw, inputs):
 
 
 def _statement(draw, is_nested=False):
-    kinds = ["assign"] * 3 + ["look up"] * 3 + ["when", "when", "if", "loop"] * (not is_nested)
+    kinds = ["assign", "look up", "look up"] + ["when", "when", "if", "loop"] * (not is_nested)
     match draw.choice(kinds):
         case "assign":
             return _assignment(draw, _IN_CALL)
         case "look up":
-            return draw.choice(("look_up({});", "(void)table[({}) & 255];")).format(
-                _value(draw, _IN_CALL)
-            )
+            return f"look_up({_value(draw, ['key[0]', *_IN_CALL])});"
         case "when":
             test = draw.choice(_WHEN).format(n=draw.randint(1, LONGEST), bits=draw.randrange(4))
         case "if":

@@ -36,12 +36,27 @@ void Tracker::part(const Choice& choice, uint8_t it, const Task& task,
             }
         }
         steps_to_explore_ -= steps - explorer.steps_left;
+        if (is_observed()) {
+            note_other_side(choice, explorer.places);
+        }
         if (fork.is_explored && !other) {
             return;
         }
         fork.other = other.value_or(fork.other);
     }
     forks_.push_back(std::move(fork));
+}
+
+// The branch is a finding. If that is accepted, what lies behind it must still be reviewed.
+void Tracker::note_other_side(const Choice& branch, const std::set<std::vector<uint32_t>>& places) {
+    for (const std::vector<uint32_t>& place : places) {
+        Choice own = branch.as("other-side");
+        own.pc = place.back();
+        for (size_t index = 0; index + 1 < place.size(); ++index) {
+            own.chain = code_.chains.extended(own.chain, place[index]);
+        }
+        note(Note::Gap, own);
+    }
 }
 
 // Where the observer watches, the branch is a finding, which says as much.

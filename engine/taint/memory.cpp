@@ -83,8 +83,7 @@ void Tracker::label(uint32_t address, uint32_t size, Label label, uint32_t secre
     for (uint32_t at = address; at - address < size; ++at) {
         const Shadow old = memory_.at(at);
         const Source source{own.route, secrets | (old.secret != 0 ? old.source.secrets : 0)};
-        put(at,
-            label == Label::Secret ? Shadow::of_secret(source) : Shadow{old.varies, 0, false, {}});
+        put(at, Shadow::of_secret(source));
     }
 }
 

@@ -24,6 +24,7 @@ class Explorer::Bus final : public TaintedBus {
 
     Tainted load(const Tainted& address, uint32_t bytes, Burst /*burst*/,
                  uint32_t /*beat*/) override {
+        is_steered = is_steered || (address.secret | truth_.secret) != 0;
         if (address.varies != 0) {
             return {0, low_ones(8 * bytes), low_ones(8 * bytes)};
         }
@@ -44,6 +45,7 @@ class Explorer::Bus final : public TaintedBus {
 
     void store_if(const Tainted& truth, const Tainted& address, uint32_t bytes, uint32_t /*beat*/,
                   const Tainted& value) override {
+        is_steered = is_steered || (address.secret | truth_.secret) != 0;
         require(address.high - address.low < kMostBytes);
         require_plain(address, bytes);
         it_.spend(address.high - address.low);
@@ -68,6 +70,7 @@ class Explorer::Bus final : public TaintedBus {
     }
 
     bool has_trapped = false;
+    bool is_steered = false; // by a secret
 
   private:
     void require_plain(const Tainted& address, uint32_t bytes) const {
@@ -108,11 +111,15 @@ std::optional<Path> Explorer::run(std::vector<Path> pending, uint32_t stop, uint
         require((path.pc | 1U) != (exit | 1U) && !hardware_.stops_at(path.pc) &&
                 question_.markers.count(path.pc) == 0);
         const Instruction in = code_.at(path.pc, path.it).instruction;
-        const bool varies = Decision(path.decision).truth_of(in, path.registers).varies != 0;
-        const auto jump = varies ? code_.jump_decided_with(path.pc, path.it) : std::nullopt;
+        const Tainted truth = Decision(path.decision).truth_of(in, path.registers);
+        const auto jump =
+            truth.varies != 0 ? code_.jump_decided_with(path.pc, path.it) : std::nullopt;
         if (!jump) {
             pending.resize(pending.size() - (advance(path, in) ? 0 : 1));
             continue;
+        }
+        if (truth.secret != 0) {
+            note(path.pc);
         }
         const uint32_t meeting = code_.meeting(jump->first, jump->second).value_or(exit);
         std::vector<Path> sides;
@@ -149,6 +156,9 @@ bool Explorer::advance(Path& path, const Instruction& in) {
     Written written;
     path.registers.r[kPc] = in.pc_value(pc);
     evaluate(in, truth, 0, path.registers, bus, written);
+    if (bus.is_steered) {
+        note(pc);
+    }
     path.changed |= registers_changed_by(in);
     if (!bit(in.writes, kPc)) {
         return !bus.has_trapped || truth.varies != 0;
@@ -161,7 +171,9 @@ bool Explorer::advance(Path& path, const Instruction& in) {
     const uint32_t changed = path.changed;
     std::vector<Path> callee(1);
     std::swap(callee.front(), path);
+    calls_.push_back(pc);
     std::optional<Path> returned = run(std::move(callee), next, next);
+    calls_.pop_back();
     if (returned) {
         path = std::move(*returned);
         path.changed = changed | (path.changed & ~kPreserved);
@@ -190,6 +202,12 @@ void Explorer::join(Path& ours, const Path& theirs) {
 Cell Explorer::cell_at(const Path& path, uint32_t address) const {
     const auto stored = path.stored.find(address);
     return stored != path.stored.end() ? stored->second : cell_at_(address);
+}
+
+void Explorer::note(uint32_t pc) {
+    calls_.push_back(pc);
+    places.insert(calls_);
+    calls_.pop_back();
 }
 
 void Explorer::spend(uint64_t steps) {

@@ -2,6 +2,8 @@
 // values alone, both ways at each branch that could go both, and are joined where they meet.
 #pragma once
 
+#include <set>
+
 #include "taint/code.hpp"
 #include "taint/evaluation.hpp"
 #include "taint/shadow_memory.hpp"
@@ -60,6 +62,8 @@ class Explorer {
     std::optional<Path> follow(Path from, uint32_t stop, uint32_t exit);
 
     uint64_t steps_left;
+    // Where a secret decides an address or a jump: the calls that lead there, and then the pc.
+    std::set<std::vector<uint32_t>> places;
 
   private:
     class Bus;
@@ -69,11 +73,13 @@ class Explorer {
     void join(Path& ours, const Path& theirs);
     [[nodiscard]] Cell cell_at(const Path& path, uint32_t address) const;
     void spend(uint64_t steps);
+    void note(uint32_t pc);
 
     Code& code_;
     Hardware& hardware_;
     const Question& question_;
     std::function<Cell(uint32_t)> cell_at_; // as it was at the branch
+    std::vector<uint32_t> calls_;
     unsigned depth_ = 0;
 };
 

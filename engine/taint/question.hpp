@@ -25,7 +25,7 @@ struct Declassifier {
 
 using Spans = std::vector<std::pair<uint32_t, uint32_t>>; // addresses and sizes
 
-enum class Label : uint8_t { Fixed, Input, Unwritten, Secret, Public };
+enum class Label : uint8_t { Fixed, Input, Unwritten, Secret };
 
 struct Question {
     Sight sight;

@@ -164,6 +164,7 @@ class Tracker {
     // implicit_flow.cpp
     void part(const Choice& choice, uint8_t it, const Task& task,
               std::optional<Decision> other_way);
+    void note_other_side(const Choice& branch, const std::set<std::vector<uint32_t>>& places);
     void miss_other_paths(const Choice& choice);
     void meet_other_paths(const Task& task, bool has_ended);
     void join(Fork& fork, uint32_t spared);

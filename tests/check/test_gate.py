@@ -124,6 +124,22 @@ def test_what_is_computed_under_an_accepted_branch_is_still_secret(tmp_path):
     assert gate(tmp_path, old, old.replace("return index", "return table[index]")) == 1
 
 
+def test_a_lookup_behind_an_accepted_branch_that_no_run_takes_is_new(tmp_path):
+    old = """__attribute__((noinline)) void rare(const uint8_t* key) {
+        table[1] = 0;
+    }
+    int f(const uint8_t* key) {
+        if ((uint16_t)((key[0] * 251 + key[1]) * 40503u) == 12345) rare(key);
+        return 0;
+    }"""
+    assert gate(tmp_path, old, old.replace("table[1]", "table[key[1]]")) == 3
+
+
+def test_a_copy_is_not_taken_for_a_move_while_the_original_is_checked(tmp_path, baseline):
+    paths = tmp_path / "calls.toml", write(tmp_path / "copy", OLD)
+    assert cli("check", *paths, "--baseline", baseline).code == 1
+
+
 def test_two_workloads_of_one_name_keep_their_own_entries(tmp_path):
     paths = write(tmp_path / "a", OLD), write(tmp_path / "b", NEW.replace("sum", "total"))
     given = ("--baseline", tmp_path / "accepted.json")

@@ -23,14 +23,15 @@ def checked(*arguments, **options):
 
 def test_a_sample_is_partial_and_fails_the_gate_until_it_is_accepted(tmp_path):
     loop = "for (int i = 0; i < (data[0] & 3); i++) (void)table[i];"
-    path, gate = workload(tmp_path, f"{loop} return *key;"), ("--baseline", tmp_path / "b.json")
+    path, gate = workload(tmp_path, f"{loop}\nreturn *key;"), ("--baseline", tmp_path / "b.json")
     outcome = cli("check", path, "--json")
     assert (outcome.code, outcome.json["verdict"]) == (3, "partial")
     assert {each["line"] for each in outcome.json["calls"][0]["uncovered"]} == {4}
     cli("check", path, *gate, "--update-baseline")
     assert cli("check", path, *gate).code == 0
-    workload(tmp_path, f"{loop}\nwhile (table[data[1]]) {{}} return *key;")
-    assert cli("check", path, *gate).code == 3
+    workload(tmp_path, f"{loop}\nfor (int i = data[1] & 3; i--;) (void)table[i];\nreturn *key;")
+    outcome = cli("check", path, *gate)
+    assert outcome.code == 3 and "not in the baseline: calls.c:5." in outcome.err
 
 
 def test_a_place_that_only_some_inputs_expose_is_a_finding(tmp_path):
@@ -63,6 +64,13 @@ def test_every_length(tmp_path):
     assert "--length 13" in finding.witness[0].command
     call = checked(tmp_path, "return *key + data[n - 1];", MESSAGE, 300)
     assert call.verdict == "proved" and "1 to 300 bytes" in call.scope
+
+
+def test_the_empty_message(tmp_path):
+    assert checked(tmp_path, "return n ? *key : table[*key];", MESSAGE).verdict == "suspect"
+    assert "0 to 256 bytes" in checked(tmp_path, "return *key + n;", MESSAGE).scope
+    endless = "do (void)*table; while (--n); return *key;"
+    assert "1 to 256 bytes" in checked(tmp_path, endless, MESSAGE).scope
 
 
 def test_lengths_past_the_bound_are_named(tmp_path):
@@ -98,6 +106,9 @@ def test_a_buffer_that_nothing_fills_is_not_taken_for_zeros(tmp_path):
     assert "--draw data" in finding.witness[0].command
     assert coldcache.leak(tmp_path / "calls.toml", trials=100).verdicts["address"] == "leak"
     assert checked(tmp_path, body, call + '\nvalues = { data = "00000000" }').verdict == "proved"
+    start = call + '\nvalues = { data = "0000" }'
+    assert checked(tmp_path, body, start).verdict == "proved"
+    assert checked(tmp_path, "return table[*key & data[2]];", start).verdict == "leak"
 
 
 @pytest.mark.parametrize(

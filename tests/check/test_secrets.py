@@ -73,6 +73,12 @@ def test_public_takes_back_what_is_public_by_design(tmp_path):
     assert names(refusal("check", both), "key...both")
 
 
+def test_a_public_range_may_hold_what_prepare_did_not_write(tmp_path):
+    use = "table[c->schedule[0] == 2 ? global : 0]"
+    path = keyed(tmp_path, "c->schedule[0] = 1, global = key[1]", use, 'public = ["context[8:9]"]')
+    assert coldcache.check(path).verdict != "proved"
+
+
 def test_each_secret_that_is_never_read_is_named(tmp_path):
     keys = 'secret = ["key", "data"]\ncall = "f(key, data)"'
     path = single(tmp_path, "int f(int* key, int* data) { return *key; }", keys)

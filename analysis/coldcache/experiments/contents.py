@@ -100,8 +100,10 @@ def find_contents(
         if len(value) < room_in(name):
             notes.append(f"Only the first {len(value):,} bytes of {name} were given.")
     secret, public = parts(operation.secret), parts(map(ByteRange, operation.random))
-    unlisted = tuple(name for name in sizes if name not in (*values, *operation.random))
-    drawn = parts(ByteRange(choose("unlisted buffer", name, unlisted)) for name in draw)
+    given = {name: len(values.get(name, b"")) for name in sizes if name not in operation.random}
+    unlisted = tuple(name for name, size in given.items() if size < sizes[name])
+    chosen = (choose("unlisted buffer", name, unlisted) for name in draw)
+    drawn = parts(ByteRange(name, given[name]) for name in chosen)
     return Contents(
         tuple(sizes.items()),
         secret,

@@ -194,7 +194,7 @@ class _Writer:
             self.steps += self._mark_secrets()
         self._replace(contents.shared, trials.shared, Variable.IS_SHARED)
         for part in contents.shared if self._tainting else ():
-            self.steps.append(do.Taint(self.place(part), part.size, Label.PUBLIC))
+            self.steps.append(do.Taint(self.place(part), part.size, Label.INPUT))
         self.steps += self.caller.call(setup) if setup else []
 
     def _draw(self, trials: Trials) -> None:

@@ -110,9 +110,9 @@ class Call(Step):
 class Label(IntEnum):
     """As in engine/taint/question.hpp. What is stored is fixed, and what is fed is an input."""
 
+    INPUT = 1
     UNWRITTEN = 2  # an input, until something fills it
     SECRET = 3
-    PUBLIC = 4  # whatever was secret of it is an input
 
 
 class Taint(Step):

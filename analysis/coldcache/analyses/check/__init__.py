@@ -64,7 +64,6 @@ def check(
         raise InputError(f"--trials must be from 1 to {MAX_TRIALS:,}, not {trials:,}.")
     if update_baseline and baseline is None:
         raise InputError("--update-baseline needs the file's name. Add --baseline FILE.")
-    file = None if baseline is None else Baseline(baseline, chosen.name, to_update=update_baseline)
     is_one = isinstance(workloads, str) or not isinstance(workloads, Sequence)
     listed = cast(Sequence[Subject], [workloads] if is_one else workloads)
     notes: list[str] = []
@@ -72,14 +71,16 @@ def check(
     if not subjects:
         raise InputError("There is nothing to check. Name a workload.")
 
+    file = None
+    if baseline is not None:
+        file = Baseline(baseline, chosen.name, subjects, to_update=update_baseline)
     advance = counter(progress, "calls", len(subjects))
     calls, made = [], []
     for subject in subjects:
         proof = cover(Proof(subject, chosen, seed, jobs, blocks, once), progress=progress)
         calls.append(call := _check_call(proof, trials))
         own_notes = [*call.doubts, *proof.notes, *idle_functions(proof)]
-        if file and not update_baseline and (gone := file.count_gone(call)):
-            own_notes.append(f"{gone:,} of the baseline's findings are gone. Update it.")
+        own_notes += file.differences(call) if file and not update_baseline else ()
         notes += [f"{call.workload}, {call.call}: {note}" for note in own_notes]
         made.append(proof.versions)
         advance(1)

@@ -14,6 +14,7 @@ from coldcache.analyses.check.identity import Way
 from coldcache.analyses.check.result import CheckedCall
 from coldcache.analyses.check.uncovered import Uncovered
 from coldcache.analyses.leak.exact import LEAK
+from coldcache.analyses.proof.places import some
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, image_of
 from coldcache.experiments.options import as_flags
@@ -57,9 +58,12 @@ class _File(Schema):
 
 
 class Baseline:
-    def __init__(self, path: PathLike, observer: str, *, to_update: bool) -> None:
+    def __init__(
+        self, path: PathLike, observer: str, subjects: Iterable[Experiment], *, to_update: bool
+    ) -> None:
         self._path, self._observer = path, observer
         self._folder = Path(os.path.realpath(path)).parent
+        self._checked = {self._path_of(each) for each in subjects}
         if to_update:
             check_writable(path)
             self._file = self._read_to_update()
@@ -81,10 +85,17 @@ class Baseline:
             uncovered=tuple(replace(each, known=is_known(each)) for each in call.uncovered),
         )
 
-    def count_gone(self, call: CheckedCall) -> int:
+    def differences(self, call: CheckedCall) -> Iterator[str]:
+        """Sentences on what a table of findings does not show."""
         found = {each.fingerprint for each in (*call.findings, *call.uncovered)}
         own = {e.fingerprint for e in self._own(call.experiment) if self._is_of(e, call)}
-        return 0 if call.doubts else len(own - found)
+        if (gone := len(own - found)) and not call.doubts:
+            yield f"{gone:,} of the baseline's findings are gone. Update it."
+        if gaps := self.mark_known(call).new_gaps:
+            yield (
+                "These gaps, or a call that leads to them, are not in the baseline: "
+                f"{some(each.place for each in gaps)}."
+            )
 
     def update(self, calls: Sequence[CheckedCall]) -> None:
         """It reads the file again under a lock, so that another update at once loses nothing."""
@@ -109,14 +120,15 @@ class Baseline:
             return _parsed(read_text(self._path) if Path(self._path).exists() else "", self._path)
 
     def _own(self, subject: Experiment) -> list[Entry]:
-        """A workload that is new to the file has moved, so it takes those of its file's name."""
+        """A workload that is new to the file takes those of a namesake, which it may be, moved."""
         path, name = self._path_of(subject), subject.workload.path.stem
+        is_new = path not in self._file.paths
         return [
             each
             for each in self._file.findings
             if (each.workload, each.call, each.observer) == (name, subject.op, self._observer)
             and each.machine == (_machine_of(subject) if each.path else subject.machine.name)
-            and (each.path in (path, None) or path not in self._file.paths)
+            and (each.path in (path, None) or (is_new and each.path not in self._checked))
         ]
 
     def _is_of(self, entry: Entry, call: CheckedCall) -> bool:

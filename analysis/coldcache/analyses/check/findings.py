@@ -82,8 +82,10 @@ def _located(
         pc = decision(guest.image, reach.pc) if reach.kind == BRANCH else reach.pc
         region = None
         if reach.kind == ADDRESS:
-            regions.reach(span := np.array([reach.address, reach.low, reach.high], np.uint32))
-            region = int(regions.of(span)[0])
+            regions.reach(span := np.array([reach.address, reach.high, reach.low], np.uint32))
+            # A load that this run skipped may have had any address.
+            is_named = [guest.symbols.at(int(each)) is not None for each in span]
+            region = int(regions.of(span)[np.argmax(is_named)])
         kinds[reach.kind][Site(reach.kind, pc, chains[tuple(reach.calls)], region)].append(reach)
     for sites in kinds.values():
         for finding, group in by_line({observer.name: set(sites)}, list(chains), regions, guest):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from coldcache.analyses.check.identity import Way, code_of, fingerprint, names_of, ways_to
 from coldcache.analyses.proof.gaps import Gap
@@ -23,6 +24,12 @@ class Uncovered:
     fingerprint: str
     ways: tuple[Way, ...]
     known: bool = False  # to the baseline
+
+    @property
+    def place(self) -> str:
+        if self.file and self.line:
+            return f"{Path(self.file).name}:{self.line}"
+        return self.function or self.what
 
 
 def uncovered(gaps: Iterable[Gap], guest: Guest) -> tuple[Uncovered, ...]:

@@ -13,7 +13,7 @@ from coldcache.analyses.proof.coverage import Proof, Run
 from coldcache.analyses.proof.places import failure_of
 from coldcache.analyses.proof.tracking import track
 from coldcache.engines.taint import Answer
-from coldcache.errors import GuestError, RunawayError
+from coldcache.errors import GuestError, InputError, RunawayError
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.trials import Trials
 from coldcache.observers.base import Observer
@@ -48,7 +48,11 @@ class _Search:
     def sample(self, run: Run, turn: int, *, is_own: bool) -> None:
         """Only in the workload's own setting must every random run succeed."""
         proof = self.proof
-        subject = experiment(run.subject, length=run.length) if run.length else run.subject
+        subject = run.subject
+        try:
+            subject = subject if run.length is None else experiment(subject, length=run.length)
+        except InputError:  # `run` takes no empty message, nor one that ends before its ranges
+            return
         if not subject.key_bytes + subject.contents.public_bytes and not proof.unwritten:
             return
         blocks = max(proof.blocks, turn + 1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from coldcache.analyses.document import versions
 from coldcache.analyses.expectations import unmet
-from coldcache.analyses.proof.gaps import Gap
+from coldcache.analyses.proof.gaps import OTHER_SIDE, Gap
 from coldcache.analyses.proof.places import failure_of, line_of
 from coldcache.analyses.proof.tracking import track
 from coldcache.engines.builtin.validity import PROOFS, unlisted
@@ -36,6 +36,7 @@ WORK = 1 << 29  # instructions, for a message's other lengths
 _USUAL_LONGEST, _CHEAP_WORK = 256, 1 << 24
 _FEW_CALLS, _MANY_CALLS = (2, 1 << 62), (61, 1 << 19)  # more calls, up to so many instructions
 _LENGTHS_AT_ONCE = 128
+_LEAST_LIMIT = 1 << 16  # instructions, after which an empty message is taken to loop for ever
 _LOST = {
     "device": "it uses a device, whose answers are not followed",
     "device-clock": "the secret may have moved the clock, by which a device is ready or not",
@@ -81,6 +82,8 @@ class Proof:
     @property
     def gaps(self) -> list[Gap]:
         found = _distinct(reach for run in self.runs for reach in run.answer.gaps)
+        reached = {each.pc for each in self.reaches}
+        found = [each for each in found if each.kind != OTHER_SIDE or each.pc not in reached]
         return [*(Gap(each.kind, each) for each in found), *self.own_gaps]
 
     @property
@@ -241,6 +244,7 @@ def _cover_lengths(
     roomy = experiment(subject, length=longest)
     wanted = range(step, longest + 1, step)[: max(1, min(MOST_LENGTHS, work // cost))]
     covered, failed = [], []
+    _cover_empty_message(proof, subject, roomy, first)
     for length, answer, guest in _run_lengths(proof, roomy, wanted, progress):
         is_allowed = not _early_failure(proof, answer, guest)
         if not is_allowed and length > size:
@@ -250,7 +254,7 @@ def _cover_lengths(
         if is_allowed:
             is_last_word = _is_repeated(proof) and not _is_swept(proof)
             _note_later_calls(proof, answer, guest, must_settle=is_last_word)
-    proof.lengths = covered
+    proof.lengths = [*(run.length for run in proof.runs if run.length == 0), *covered]
     if failed:
         some = listed([f"{each:,}" for each in failed[:3]] + ["others"] * (len(failed) > 3))
         proof.own_gaps.append(Gap("length", subject=f"lengths at which the call fails: {some}"))
@@ -263,6 +267,19 @@ def _cover_lengths(
         measured = track(roomy, proof.observer, trial, 1, Tainting(widens=True, lengths=covered))
         proof.runs.append(Run(subject, measured.answers[0], covered[-1]))
         _note_later_calls(proof, measured.answers[0], measured.guest, must_settle=True)
+
+
+def _cover_empty_message(
+    proof: Proof, subject: Experiment, roomy: Experiment, usual: Answer
+) -> None:
+    """Unless the call fails on it, as one that needs a last byte may."""
+    trial = draw_trials(roomy, 1, blocks=proof.blocks, seed=proof.seed)
+    trial = replace(trial, lengths=np.array([0]))
+    tainting = Tainting((_FEW_CALLS,), widens=True) if _is_repeated(proof) else None
+    limit = max(_LEAST_LIMIT, usual.instructions)
+    measured = track(roomy, proof.observer, trial, 1, tainting, max_instructions=limit)
+    if not _early_failure(proof, measured.answers[0], measured.guest):
+        proof.runs.append(Run(subject, measured.answers[0], 0))
 
 
 def _run_lengths(

@@ -8,15 +8,12 @@ import typer
 from coldcache.analyses.check import check
 from coldcache.analyses.check.findings import CheckFinding
 from coldcache.analyses.check.result import Check
-from coldcache.analyses.check.uncovered import Uncovered
-from coldcache.analyses.proof.places import some
 from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.findings import finding_row
 from coldcache.cli.options import OBSERVER_NAMES, OUTPUT, flag
 from coldcache.cli.output import EXIT_FOUND, EXIT_INCONCLUSIVE, print_table, say
 from coldcache.errors import InputError
 from coldcache.observers import OBSERVERS
-from coldcache.program.source_lines import Frame
 from coldcache.support.files import check_writable, write_text
 
 _MOST_EXPLAINED = 5  # findings of one call; JSON and SARIF have them all
@@ -27,14 +24,7 @@ def _print_result(result: Check) -> None:
     say(f"{result.observer} sees {OBSERVERS[result.observer].sees}", bold=True)
     say()
     rows = [
-        (
-            c.workload,
-            c.call,
-            c.machine,
-            c.verdict,
-            len(c.findings),
-            len(c.new_findings),
-        )
+        (c.workload, c.call, c.machine, c.verdict, len(c.findings), len(c.new_findings))
         for c in result.calls
     ]
     columns = ["Workload", "Call", "Machine", "Verdict", "Findings", "New"]
@@ -42,9 +32,8 @@ def _print_result(result: Check) -> None:
     for call in result.calls:
         say(f"\n{call.workload}, {call.call}: {call.verdict}", bold=True)
         say(f"  Scope: {call.scope}")
-        if call.uncovered and len(new_gaps := call.new_gaps) < len(call.uncovered):
-            places = some(_place(each) for each in new_gaps)
-            say(f"  The baseline accepts those gaps{f', but for {places}' * bool(new_gaps)}.")
+        if call.uncovered and not call.new_gaps:
+            say("  The baseline accepts those gaps.")
         for run in (call.uncertain and call.uncertain.witness) or ():
             say(f"    {run.command}")
         if call.findings:
@@ -61,16 +50,13 @@ def _print_result(result: Check) -> None:
             say("\n  --json and --sarif give the routes of the others.")
 
 
-def _place(at: Frame | Uncovered) -> str:
-    if at.file and at.line:
-        return f"{Path(at.file).name}:{at.line}"
-    return at.function if isinstance(at, Frame) else at.function or at.what
-
-
 def _explanations(findings: list[CheckFinding]) -> Iterator[str]:
     shown = None
     for each in findings:
-        steps = [_place(at) for at in each.route]
+        steps = [
+            f"{Path(at.file).name}:{at.line}" if at.file and at.line else at.function
+            for at in each.route
+        ]
         if steps[2 * _ROUTE_ENDS + 1 :]:
             steps[_ROUTE_ENDS:-_ROUTE_ENDS] = [f"({len(steps) - 2 * _ROUTE_ENDS:,} more)"]
         yield f"\n  {' > '.join([each.secret, *steps])} ({each.kind})"
