@@ -94,5 +94,4 @@ def test_a_few_random_workloads(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5, 10))
 def test_hundreds_of_random_workloads(tmp_path, seed):
-    print(tally := survey(tmp_path, seed, 40))
-    assert_both_kinds_were_common(tally, 40)
+    assert_both_kinds_were_common(survey(tmp_path, seed, 40), 40)

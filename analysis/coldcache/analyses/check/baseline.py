@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from coldcache.analyses.check.findings import SUSPECT, CheckFinding
+from coldcache.analyses.check.findings import CheckFinding
 from coldcache.analyses.check.identity import Way
 from coldcache.analyses.check.result import CheckedCall
 from coldcache.analyses.check.uncovered import Uncovered
@@ -87,7 +87,7 @@ class Baseline:
 
     def differences(self, call: CheckedCall) -> Iterator[str]:
         """Sentences on what a table of findings does not show."""
-        found = {each.fingerprint for each in (*call.findings, *call.uncovered)}
+        found = {each.fingerprint for each in call.places}
         own = {e.fingerprint for e in self._own(call.experiment) if self._is_of(e, call)}
         if (gone := len(own - found)) and not call.doubts:
             yield f"{gone:,} of the baseline's findings are gone. Update it."
@@ -104,8 +104,9 @@ class Baseline:
             entries, added = set(self._file.findings), set[Entry]()
             for call in calls:
                 subject = call.experiment
-                places = (*call.findings, *call.uncovered)
-                added.update(entry for each in places for entry in self._entries(subject, each))
+                added.update(
+                    entry for each in call.places for entry in self._entries(subject, each)
+                )
                 if not call.doubts:
                     entries -= {each for each in self._own(subject) if self._is_of(each, call)}
             paths = {*self._file.paths, *(self._path_of(call.experiment) for call in calls)}
@@ -161,7 +162,7 @@ class Baseline:
                 function=place.function,
                 file=place.file and Path(place.file).name,
                 kind=place.what if isinstance(place, Uncovered) else place.kind,
-                status="uncovered" if is_gap else LEAK if way.has_witness else SUSPECT,
+                status="uncovered" if is_gap else "leak" if way.has_witness else "suspect",
                 callers=way.callers,
                 count=way.count,
             )

@@ -59,6 +59,10 @@ class CheckedCall:
         return [str(each) for each in self.experiment.operation.secret]
 
     @property
+    def places(self) -> list[CheckFinding | Uncovered]:
+        return [*self.findings, *self.uncovered]
+
+    @property
     def new_gaps(self) -> list[Uncovered]:
         return [each for each in self.uncovered if not each.known]
 

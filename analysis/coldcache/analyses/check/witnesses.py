@@ -1,6 +1,6 @@
 """Pairs of runs: they show which reaches are leaks, and take paths that the first runs did not."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -67,7 +67,7 @@ class _Search:
         proof = self.proof
         sampler = Sampler(subject, "key", proof.seed, proof.jobs, None, blocks)
         count = self.trials or max(1, min(_MOST_DEFAULT_PAIRS, _DEFAULT_WORK // cost))
-        makers = (
+        makers: tuple[Callable[[], Trials | None], ...] = (
             lambda: random_pairs(sampler, range(count)),
             lambda: steered_pairs(sampler, cost),
             lambda: edge_pairs(sampler, count),
@@ -99,7 +99,8 @@ class _Search:
             proof.own_doubts += unmet(measured, slice(None, None, 2))
         shown = cache(lambda row: witness(sampler, observer, pairs[row : row + 2]))
         for row in range(0, len(pairs), 2):
-            keys = set(_differing(*measured.answers[row : row + 2], observer)) - self.found.keys()
+            first, second = measured.answers[row : row + 2]
+            keys = set(_differing(first, second, observer)) - self.found.keys()
             if keys and not any(failures[row : row + 2]):
                 seen = sampler.watch([observer], pairs[row : row + 2])[observer.name]
                 self.found |= dict.fromkeys(keys, shown(row)) if seen.pairs_differ()[0] else {}

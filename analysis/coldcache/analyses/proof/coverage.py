@@ -243,7 +243,7 @@ def _cover_lengths(
         longest = size
     roomy = experiment(subject, length=longest)
     wanted = range(step, longest + 1, step)[: max(1, min(MOST_LENGTHS, work // cost))]
-    covered, failed = [], []
+    covered, failed = list[int](), list[int]()
     _cover_empty_message(proof, subject, roomy, first)
     for length, answer, guest in _run_lengths(proof, roomy, wanted, progress):
         is_allowed = not _early_failure(proof, answer, guest)

@@ -38,7 +38,7 @@ class Gap(NamedTuple):
 
 def describe(gaps: Iterable[Gap], guest: Guest) -> list[str]:
     """A phrase for each kind, with its first few lines."""
-    lines = defaultdict(list)
+    lines: dict[str, list[str]] = defaultdict(list)
     for gap in gaps:
         lines[gap.what] += [line_of(gap.reach, guest)] if gap.reach else []
     return [f"{what}, at {some(own)}" if own else what for what, own in lines.items()]

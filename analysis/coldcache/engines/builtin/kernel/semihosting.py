@@ -56,8 +56,8 @@ def _answer(request: Request, name: str, block: int) -> int | None:
             file, address, size = request.words(block, 3)
             return size - request.read(file, address, size)
         case "READC":
-            if files[STDIN].address is not None:  # it comes back in a register, which has no taint
-                request.trap.read(files[STDIN].address + files[STDIN].position, 1)
+            if (start := files[STDIN].address) is not None:  # a register would lose its taint
+                request.trap.read(start + files[STDIN].position, 1)
             return next(iter(files.read(STDIN, 1, host)), -1)
         case "ISERROR":
             return request.words(block, 1)[0] >> 31
