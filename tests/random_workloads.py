@@ -39,7 +39,7 @@ call = "f{i}(context, key, text, length, spare)"
 
 def _functions(draw, index):
     set_up = [_assignment(draw, _IN_PREPARE) for _ in range(draw.randint(1, 2))]
-    if draw.random() < 0.3:  # a call makes it a real branch
+    if draw.random() < 0.3:  # the call makes it a real branch
         test = draw.choice(("key[0] & 4", "nonce[0] & 4", "key[0] * 77 % 256 == 5"))
         set_up[0] = f"if ({test}) look_up(0), {draw.choice(_CELLS)} = 64;"
     body = [_statement(draw) for _ in range(draw.randint(1, 2))]
@@ -69,16 +69,21 @@ def _assignment(draw, inputs):
 
 
 def _statement(draw, is_nested=False):
-    kinds = ["assign", "look up", "look up"] + ["when", "when", "if", "loop"] * (not is_nested)
+    kinds = ["assign", "look up", "look up"] + ["when", "when", "if", "loop", "carry", "tail"] * (not is_nested)
     match draw.choice(kinds):
         case "assign":
             return _assignment(draw, _IN_CALL)
         case "look up":
             return f"look_up({_value(draw, ['key[0]', *_IN_CALL])});"
+        case "carry":  # into the next call
+            cell = draw.choice(_CELLS)
+            return f"look_up({cell});\n{cell} = {_value(draw, ['key[0]'])};"
+        case "tail":
+            return f"if (n == {draw.randint(1, LONGEST)})\nlook_up({_value(draw, ['key[0]'])});"
         case "when":
             test = draw.choice(_WHEN).format(n=draw.randint(1, LONGEST), bits=draw.randrange(4))
         case "if":
             test = f"({_value(draw, _IN_CALL)}) & 1"
         case _:
             return f"for (size_t i = 0; i < n; i++)\n{draw.choice(_CELLS)} ^= text[i];"
-    return f"if ({test})\n{_statement(draw, is_nested=True)}"
+    return f"if ({test})\nlook_up(0), {_statement(draw, is_nested=True)}"

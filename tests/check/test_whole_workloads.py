@@ -15,12 +15,12 @@ from coldcache.support.scope import Scope, within
 from coldcache.workload.catalog import load_runnable
 
 SECRETS, GROUPS = 256, 3  # each group has its own public inputs and seed
-KEYED = {"dcache.index": "keyed", "dcache.ways": 2, "dcache.size": 1024, "memory.fill": "blocking"}
+KEYED = {"dcache.index": "keyed", "dcache.ways": 2, "dcache.size": 2048, "memory.fill": "blocking"}
 SETTINGS = [
     ("exact", {}),
     ("exact", {"machine": "stm32f407"}),
     ("address", {"machine": "xscale"}),
-    ("time", {"preload": ["table"]}),
+    ("time", {}),
     ("time", {"preload": ["table"], "set": KEYED}),
 ]
 
@@ -65,6 +65,7 @@ def survey(folder, seed, count):
     tally, built = Counter(), {}  # so that the sources are built once
     for index in range(count):
         subject = coldcache.experiment(workload, call=f"f{index}", **options)
+        gate["seed"] = index
         with within(Scope(built)):
             (call,) = coldcache.check(subject, update_baseline=True, **gate).calls
             is_strictest = (name, call.verdict) == ("exact", "proved")
