@@ -69,7 +69,8 @@ def _assignment(draw, inputs):
 
 
 def _statement(draw, is_nested=False):
-    kinds = ["assign", "look up", "look up"] + ["when", "when", "if", "loop", "carry", "tail"] * (not is_nested)
+    kinds = ["assign", "look up", "look up"]
+    kinds += ["when", "when", "if", "loop", "carry", "tail"] * (not is_nested)
     match draw.choice(kinds):
         case "assign":
             return _assignment(draw, _IN_CALL)

@@ -22,7 +22,7 @@ struct Encoded {
 
 // `read(address, bytes)` gives aligned code.
 template <typename Read>
-COLDCACHE_INLINE Encoded encoded_at(uint32_t pc, uint8_t it, Read read) {
+COLDCACHE_INLINE Encoded encoded_at(uint32_t pc, uint8_t it, const Read& read) {
     if (!bit(pc, 0)) {
         return {read(pc, 4)};
     }

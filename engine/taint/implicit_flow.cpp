@@ -13,7 +13,7 @@ constexpr size_t kMostForks = 256;       // that are open at once, unless they m
 // `other_way` is what this run has not decided. With none, the secret chose a jump's target.
 void Tracker::part(const Choice& choice, uint8_t it, const Task& task,
                    std::optional<Decision> other_way) {
-    Fork fork{choice, code_.meeting(choice.pc, it), calls_.depth(), {}};
+    Fork fork{choice, code_.meeting(choice.pc, it), calls_.depth(), {}, false, 0, {}};
     const bool is_crowded = forks_.size() >= kMostForks && forks_.back().depth == fork.depth &&
                             forks_.back().meeting == fork.meeting;
     if (is_crowded) {

@@ -33,7 +33,7 @@ void Tracker::carry_in(uint32_t address, const Cell& cell) {
 Shadow Tracker::read(uint32_t address, uint64_t size) {
     const Shadow all = memory_.across(address, size);
     Memory& memory = hardware_.memory;
-    if (carried_ && (size > 4 * Memory::kPageBytes || memory.is_writable(address) ||
+    if (carried_ && (size > uint64_t{4} * Memory::kPageBytes || memory.is_writable(address) ||
                      memory.is_writable(address + size - 1))) {
         carried_->read(address, size, [this](uint32_t at) { return cell_at(at); });
     }

@@ -19,7 +19,13 @@ class TaintCore final : public Core {
     Hardware& hardware() override { return hardware_; }
 
     // Each starts with the taint that the prologue left.
-    void begin_trial() { tracker.emplace(first_ ? *first_ : first_.emplace(*tracker)); }
+    void begin_trial() {
+        if (!first_ && tracker) {
+            first_.emplace(*tracker);
+        } else if (first_) {
+            tracker.emplace(*first_);
+        }
+    }
 
     std::optional<Tracker> tracker;
     bool is_foreign = false; // a polluter is running

@@ -94,7 +94,7 @@ class Tracker {
         Path other;   // where it ends, if it `is_explored`, and else where it starts
         bool is_explored = false;
         uint32_t changed = 0; // registers, by this run's side
-        Cells overwritten{};  // likewise, as they were at the branch
+        Cells overwritten;    // likewise, as they were at the branch
     };
 
     struct Reordering {
@@ -188,13 +188,13 @@ class Tracker {
     ShadowMemory memory_, marked_;
     std::array<uint32_t, 61> mapped_pages_{}; // some of their numbers, plus one
     uint32_t fixed_code_page_ = ~0U;
-    Shadow kept_;                 // all that went to a file
-    bool has_read_clock_ = false; // in this system call
+    Shadow kept_; // all that went to a file
     std::optional<CarriedState> carried_;
     CallStack calls_;
     Routes routes_;
 
     bool is_measured_ = false;
+    bool has_read_clock_ = false; // in this system call
     bool is_warming_ = false;
     bool is_widened_ = false;
     bool has_branched_ = false; // on a public value, in this call
@@ -210,15 +210,15 @@ class Tracker {
     std::unordered_set<uint32_t> too_long_; // branches whose other side took too many
 
     std::map<CacheLevel*, Watched> caches_;
-    bool is_reset_ = false;          // and no call has begun since
     std::optional<Choice> device_;   // the first use of one
+    bool is_reset_ = false;          // and no call has begun since
     bool time_varies_ = false;       // with the public inputs, or the caches do
     bool has_secret_effect_ = false; // on the time, whether or not it is seen
     bool has_public_effect_ = false; // likewise
+    uint32_t findings_ = 0;
     std::vector<Reliance> reliances_;
     std::map<std::pair<CacheLevel*, uint32_t>, Reordering> reordered_sets_;
     std::map<std::tuple<Note, uint32_t, uint32_t, std::string_view, uint32_t>, Reach> notes_;
-    uint32_t findings_ = 0;
 };
 
 } // namespace coldcache

@@ -23,8 +23,10 @@ def idle_functions(proof: Proof) -> Iterator[str]:
 
 
 def _inputs(proof: Proof, gaps: Sequence[Gap]) -> Iterator[str]:
-    secret = {part.name for part in proof.subject.contents.secret}
-    given = [part.name for part in proof.subject.contents.public if part.name not in secret]
+    contents = proof.subject.contents
+    secret = {part.name for part in contents.secret}
+    given = [part.name for part in contents.public if part.name not in secret]
+    given += map(str, proof.subject.operation.public)
     names = ", ".join(dict.fromkeys([*given, *proof.unwritten])) or "there are none"
     if proof.reaches:
         yield f"Every secret, along the paths that {counted(len(proof.runs), 'run')} took."
