@@ -73,6 +73,11 @@ def test_the_empty_message(tmp_path):
     assert "1 to 256 bytes" in checked(tmp_path, endless, MESSAGE).scope
 
 
+def test_an_empty_message_after_another(tmp_path):
+    body = "static uint8_t last; if (n) return last = *key; return table[last];"
+    assert checked(tmp_path, body, MESSAGE).verdict != "proved"
+
+
 def test_lengths_past_the_bound_are_named(tmp_path):
     call = checked(tmp_path, "return *key + data[n - 1];", MESSAGE, 2000)
     assert call.verdict == "partial" and "lengths from 1,025 to 1,999" in call.scope

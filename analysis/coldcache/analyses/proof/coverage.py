@@ -264,7 +264,8 @@ def _cover_lengths(
     elif _is_swept(proof) and covered and not (proof.reaches or proof.gaps):
         trial = draw_trials(roomy, 1, seed=proof.seed)
         trial = replace(trial, lengths=np.array(covered[-1:]))
-        measured = track(roomy, proof.observer, trial, 1, Tainting(widens=True, lengths=covered))
+        tainting = Tainting(widens=True, lengths=proof.lengths)
+        measured = track(roomy, proof.observer, trial, 1, tainting)
         proof.runs.append(Run(subject, measured.answers[0], covered[-1]))
         _note_later_calls(proof, measured.answers[0], measured.guest, must_settle=True)
 
