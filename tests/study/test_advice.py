@@ -40,10 +40,12 @@ def test_what_only_check_finds_is_not_passed_as_safe(own_pair, tmp_path):
 def test_code_that_leaks_on_a_possible_multiplier_is_not_preferred(own_pair, tmp_path):
     source = "void block(unsigned char* key, int* in, int* out) { *out = key[0] * key[1]; }"
     pair = own_pair[0], c_workload(tmp_path, source)
-    result = coldcache.study(*pair, trials=100)
+    result = coldcache.study(*pair, trials=100, max_blocks=2)
     assert names(result.advice[1], "no advice...notes")
     assert any("multiply_step_bits is uncertain" in note for note in result.notes)
-    result = coldcache.study(*pair, trials=100, set={"core.multiply_step_bits": [16, 24]})
+    result = coldcache.study(
+        *pair, trials=100, max_blocks=2, set={"core.multiply_step_bits": [16, 24]}
+    )
     assert names(result.advice[1], "prefer probe...proved")
 
 

@@ -34,7 +34,9 @@ void equal_lines(const uint8_t* key) {
 }
 
 void branch(const uint8_t* key) {
-    for (int left = key[0] & 7; left; left--) sink = 0;
+    for (int left = key[0] & 7; left; left--) {
+        sink = 0;
+    }
 }
 
 uint32_t multiply(const uint32_t* key) {
