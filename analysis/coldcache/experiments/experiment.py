@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -170,6 +170,11 @@ def experiment(workload: Subject, **options: Unpack[Options]) -> Experiment:
     )
     _check_workload_fits(result)
     return result
+
+
+def with_drawn(subject: Experiment, names: Sequence[str]) -> Experiment:
+    """These buffers too start as random bytes."""
+    return experiment(subject, draw=(*dict.fromkeys([*subject.options.get("draw", ()), *names]),))
 
 
 def on_default_engine(subject: Experiment, **options: Unpack[Options]) -> Experiment:

@@ -7,6 +7,7 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 from elftools.dwarf.descriptions import describe_form_class
@@ -33,6 +34,11 @@ class Frame:
     function: str  # `function+0x1c` where there is no source line.
     file: str | None
     line: int | None
+
+
+def file_and_line(file: str | None, line: int | None) -> str | None:
+    """Without the folder. None if either is unknown."""
+    return f"{Path(file).name}:{line}" if file and line else None
 
 
 def source_frames(image: Image, address: int) -> list[Frame]:

@@ -6,7 +6,6 @@ scope.py and uncovered.py what was covered, and baseline.py what was accepted be
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Unpack, cast
 
 from coldcache.analyses.check.baseline import Baseline
@@ -78,15 +77,18 @@ def check(
     calls, made = [], []
     for subject in subjects:
         proof = cover(Proof(subject, chosen, seed, jobs, blocks, once), progress=progress)
-        calls.append(call := _check_call(proof, trials))
+        call = _check_call(proof, trials)
         own_notes = [*call.doubts, *proof.notes, *idle_functions(proof)]
-        own_notes += file.differences(call) if file and not update_baseline else ()
+        if file and not update_baseline:
+            call = file.mark_known(call)
+            own_notes += file.differences(call)
+        calls.append(call)
         notes += [f"{call.workload}, {call.call}: {note}" for note in own_notes]
         made.append(proof.versions)
         advance(1)
     if file and update_baseline:
         file.update(calls)
-    calls = [*map(file.mark_known, calls)] if file else calls
+        calls = [*map(file.mark_known, calls)]
     return Check(chosen.name, tuple(calls), seed, joined(made), tuple(notes))
 
 
@@ -142,5 +144,5 @@ def _check_call(proof: Proof, trials: int | None) -> CheckedCall:
                 "know your chip's value, set it."
             )
             break
-    found = CheckedCall(proof.subject, scope(proof, gaps), tuple(findings), tuple(doubts))
-    return replace(found, uncovered=uncovered(gaps, guest), uncertain=upset)
+    covered, left_out = scope(proof, gaps), uncovered(gaps, guest)
+    return CheckedCall(proof.subject, covered, tuple(findings), tuple(doubts), left_out, upset)

@@ -86,12 +86,12 @@ class Baseline:
         )
 
     def differences(self, call: CheckedCall) -> Iterator[str]:
-        """Sentences on what a table of findings does not show."""
+        """Sentences on what a table of findings does not show, after `mark_known`."""
         found = {each.fingerprint for each in call.places}
         own = {e.fingerprint for e in self._own(call.experiment) if self._is_of(e, call)}
         if (gone := len(own - found)) and not call.doubts:
             yield f"{gone:,} of the baseline's findings are gone. Update it."
-        if gaps := self.mark_known(call).new_gaps:
+        if gaps := call.new_gaps:
             yield (
                 "These gaps, or a call that leads to them, are not in the baseline: "
                 f"{some(each.place for each in gaps)}."

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from coldcache.analyses.check.identity import Way, code_of, fingerprint, names_of, ways_to
 from coldcache.analyses.proof.gaps import Gap
 from coldcache.analyses.proof.places import stack_of
 from coldcache.experiments.guest import Guest
 from coldcache.program.ownership import own_place
-from coldcache.program.source_lines import Frame
+from coldcache.program.source_lines import Frame, file_and_line
 
 _NOWHERE = Frame("", None, None)
 
@@ -27,9 +26,7 @@ class Uncovered:
 
     @property
     def place(self) -> str:
-        if self.file and self.line:
-            return f"{Path(self.file).name}:{self.line}"
-        return self.function or self.what
+        return file_and_line(self.file, self.line) or self.function or self.what
 
 
 def uncovered(gaps: Iterable[Gap], guest: Guest) -> tuple[Uncovered, ...]:

@@ -14,7 +14,7 @@ from coldcache.analyses.proof.places import failure_of
 from coldcache.analyses.proof.tracking import track
 from coldcache.engines.taint import Answer
 from coldcache.errors import GuestError, InputError, RunawayError
-from coldcache.experiments.experiment import Experiment, experiment
+from coldcache.experiments.experiment import Experiment, experiment, with_drawn
 from coldcache.experiments.trials import Trials
 from coldcache.observers.base import Observer
 
@@ -60,8 +60,7 @@ class _Search:
         self._sample(subject, blocks, max(1, cost), is_own=is_own)
         is_open = proof.gaps or any(each.key not in self.found for each in proof.reaches)
         if is_open and (names := [n for n in proof.unwritten if n in subject.contents.unlisted]):
-            drawn = tuple(dict.fromkeys([*subject.options.get("draw", ()), *names]))
-            self._sample(experiment(subject, draw=drawn), blocks, max(1, cost), is_own=False)
+            self._sample(with_drawn(subject, names), blocks, max(1, cost), is_own=False)
 
     def _sample(self, subject: Experiment, blocks: int, cost: int, *, is_own: bool) -> None:
         proof = self.proof

@@ -13,7 +13,7 @@ from coldcache.analyses.leak.exact import LEAK, NONE_SEEN, Evidence, exact_test
 from coldcache.analyses.leak.sampler import Sampler
 from coldcache.analyses.proof.standing import Standing
 from coldcache.errors import GuestError
-from coldcache.experiments.experiment import Experiment, experiment, on_default_engine
+from coldcache.experiments.experiment import Experiment, on_default_engine, with_drawn
 from coldcache.machine.uncertain import STEP_BITS
 from coldcache.observers.base import Observer
 from coldcache.support.text import listed
@@ -47,7 +47,7 @@ def judge(sampler: Sampler, observers: Sequence[Observer], trials: int) -> dict[
             sampler.watched.notes.update(dict.fromkeys(lost))
             return {name: replace(e, unmet=e.unmet + lost) for name, e in evidence.items()}
         if proof.unwritten and in_doubt():
-            evidence |= _with_drawn(sampler, proof.unwritten, in_doubt(), trials)
+            evidence |= _leaks_if_drawn(sampler, proof.unwritten, in_doubt(), trials)
     by_field: dict[str | None, list[Observer]] = {}  # so that all of a field's values are shown
     for alternative, subject in _other_machines(sampler, standing):
         if not (doubted := by_field.setdefault(alternative and alternative.field, in_doubt())):
@@ -76,13 +76,11 @@ def _why_no_proof(sampler: Sampler) -> str | None:
     return None
 
 
-def _with_drawn(
+def _leaks_if_drawn(
     sampler: Sampler, names: Sequence[str], observers: Sequence[Observer], trials: int
 ) -> dict[str, Evidence]:
     """The leaks that show once those buffers are random. The code may rightly refuse that."""
-    subject = sampler.experiment
-    drawn = dict.fromkeys([*subject.options.get("draw", ()), *names])
-    other = replace(sampler, experiment=experiment(subject, draw=tuple(drawn)))
+    other = replace(sampler, experiment=with_drawn(sampler.experiment, names))
     leaks = {}
     with suppress(GuestError):
         found = exact_test(other, observers, trials)
@@ -107,8 +105,7 @@ def _other_machines(
         yield None, (subject := on_default_engine(subject))
     proof = standing and standing.strictest
     is_one_path = proof and not proof.gaps and all(e.kind != "branch" for e in proof.reaches)
+    has_no_multiply = proof and is_one_path and not proof.rests_on(STEP_BITS)  # of a secret
     for alternative, other in alternatives(subject):
-        if not (proof and is_one_path and alternative.field == STEP_BITS) or proof.rests_on(
-            STEP_BITS
-        ):
+        if not (has_no_multiply and alternative.field == STEP_BITS):
             yield alternative, other

@@ -5,6 +5,7 @@ One run stands for every secret, and for all the public inputs and seeds that ta
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +72,7 @@ class Proof:
     own_gaps: list[Gap] = field(default_factory=list)
     own_doubts: list[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def guest(self) -> Guest:
         return build_guest(self.subject)
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from coldcache.analyses.instructions import decision
 from coldcache.engines.taint import Answer, Reach
@@ -10,6 +9,7 @@ from coldcache.errors import GuestError
 from coldcache.experiments.guest import Guest
 from coldcache.program.ownership import Place, own_place, places
 from coldcache.program.segment import round_up
+from coldcache.program.source_lines import file_and_line
 
 _MOST_NAMED = 5
 # A C library's routines look for a string's end two words at a time.
@@ -25,16 +25,8 @@ def stack_of(reach: Reach, guest: Guest) -> list[Place]:
 
 
 def line_of(reach: Reach, guest: Guest) -> str:
-    return spelt(own_place(stack_of(reach, guest)), guest)
-
-
-def spelt(place: Place, guest: Guest) -> str:
-    at = place.frame
-    return (
-        f"{Path(at.file).name}:{at.line}"
-        if at.file and at.line
-        else guest.symbols.describe(place.pc)
-    )
+    pc, at, _ = own_place(stack_of(reach, guest))
+    return file_and_line(at.file, at.line) or guest.symbols.describe(pc)
 
 
 def some(names: Iterable[str]) -> str:

@@ -14,6 +14,7 @@ from coldcache.cli.options import OBSERVER_NAMES, OUTPUT, flag
 from coldcache.cli.output import EXIT_FOUND, EXIT_INCONCLUSIVE, print_table, say
 from coldcache.errors import InputError
 from coldcache.observers import OBSERVERS
+from coldcache.program.source_lines import file_and_line
 from coldcache.support.files import check_writable, write_text
 
 _MOST_EXPLAINED = 5  # findings of one call; JSON and SARIF have them all
@@ -53,10 +54,7 @@ def _print_result(result: Check) -> None:
 def _explanations(findings: list[CheckFinding]) -> Iterator[str]:
     shown = None
     for each in findings:
-        steps = [
-            f"{Path(at.file).name}:{at.line}" if at.file and at.line else at.function
-            for at in each.route
-        ]
+        steps = [file_and_line(at.file, at.line) or at.function for at in each.route]
         if steps[2 * _ROUTE_ENDS + 1 :]:
             steps[_ROUTE_ENDS:-_ROUTE_ENDS] = [f"({len(steps) - 2 * _ROUTE_ENDS:,} more)"]
         yield f"\n  {' > '.join([each.secret, *steps])} ({each.kind})"
