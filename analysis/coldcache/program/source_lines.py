@@ -23,6 +23,7 @@ from coldcache.program.dwarf import (
 )
 from coldcache.program.image import Image
 from coldcache.program.symbols import SymbolTable
+from coldcache.support.intervals import Intervals
 
 _INLINED = "DW_TAG_inlined_subroutine"
 
@@ -70,16 +71,14 @@ def function_entry(image: Image, address: int) -> Any:
 
 def _units_at(image: Image, address: int) -> list["_Unit"]:
     """The likeliest first. Code that the linker dropped keeps its records, at address zero."""
-    covering = [(start, unit) for start, end, unit in _units(image) if start <= address < end]
-    latest = max((start for start, _ in covering), default=0)
-    units = dict.fromkeys(unit for start, unit in covering if start == latest)
+    units = dict.fromkeys(_units(image).innermost(address))
     return sorted(units, key=lambda unit: len(units) > 1 and not unit.scopes_at(address))
 
 
 @lru_cache(maxsize=8)
-def _units(image: Image) -> list[tuple[int, int, "_Unit"]]:
+def _units(image: Image) -> Intervals["_Unit"]:
     units = [_Unit(unit, image.symbols) for unit in compilation_units(image)]
-    return [(start, end, unit) for unit in units for start, end in unit.spans(unit.top)]
+    return Intervals((start, end, unit) for unit in units for start, end in unit.spans(unit.top))
 
 
 class _Unit:
@@ -89,7 +88,7 @@ class _Unit:
         self._unit, self._symbols = unit, symbols
         self.top = unit.get_top_DIE()
         self._file = cache(self._find_file)
-        self._inlined = cache(lambda scope: list(self._find_inlined(scope)))
+        self._inlined = cache(lambda scope: Intervals(self._find_inlined(scope)))
         self.frames = cache(self._find_frames)
 
     def _find_frames(self, address: int, function: str) -> list[Frame]:
@@ -128,20 +127,10 @@ class _Unit:
 
     def scopes_at(self, address: int) -> list[Any]:
         """The function that holds `address`, then each call inlined into it that does."""
-        covering = [
-            (start, function) for start, end, function in self._functions if start <= address < end
-        ]
-        if not covering:
-            return []
-        scopes = [max(covering, key=lambda pair: pair[0])[1]]
-        while inner := self._inlined_at(scopes[-1], address):
-            scopes.append(inner)
+        scopes = self._function_spans.innermost(address)[:1]
+        while scopes and (inner := self._inlined(scopes[-1]).innermost(address)):
+            scopes.append(inner[0])
         return scopes
-
-    def _inlined_at(self, scope: Any, address: int) -> Any:
-        return next(
-            (each for start, end, each in self._inlined(scope) if start <= address < end), None
-        )
 
     def _find_inlined(self, scope: Any) -> Iterator[tuple[int, int, Any]]:
         for child in scope.iter_children():
@@ -158,7 +147,7 @@ class _Unit:
     @cached_property
     def _functions(self) -> list[tuple[int, int, Any]]:
         """Those that were kept. Firmware has real code at zero too, and its symbol says which."""
-        at_zero = {symbol.name.partition(".")[0] for symbol in self._symbols if not symbol.address}
+        at_zero = {symbol.name.partition(".")[0] for symbol in self._symbols.at_zero}
         return [
             (start, end, entry)
             for start, end, entry in self._described
@@ -166,19 +155,23 @@ class _Unit:
         ]
 
     @cached_property
+    def _function_spans(self) -> Intervals[Any]:
+        return Intervals(self._functions)
+
+    @cached_property
     def _program(self) -> Any:
         return line_program(self._unit)
 
     @cached_property
-    def _sequences(self) -> list[list[Any]]:
-        """The line table as runs of rows in address order, the run that starts last first."""
+    def _sequences(self) -> Intervals[list[Any]]:
+        """The line table as runs of rows in address order."""
         rows = [entry.state for entry in self._program.get_entries() if entry.state]
         ends = [index + 1 for index, row in enumerate(rows) if row.end_sequence]
         sequences = [rows[start:end] for start, end in itertools.pairwise([0, *ends])]
         elsewhere = [rows for rows in sequences if rows[0].address]
         at_zero = [rows for rows in sequences if not rows[0].address]
         at_zero = self._kept(at_zero) if at_zero else []
-        return sorted(elsewhere, key=lambda sequence: -sequence[0].address) + at_zero
+        return Intervals((run[0].address, run[-1].address, run) for run in elsewhere + at_zero)
 
     def _kept(self, sequences: list[list[Any]]) -> list[list[Any]]:
         """The one of these runs at address zero that describes real code, if any does."""
@@ -190,25 +183,25 @@ class _Unit:
                 return sorted(covering, key=lambda r: (r[0].line < line, abs(r[0].line - line)))[:1]
         # Assembly may describe no function. Then the run must end where some symbol does or starts.
         dropped = {end for start, end, _ in self._described if not start}
-        edges = {edge for symbol in self._symbols for edge in (symbol.address, symbol.end)}
-        return [rows for rows in sequences if rows[-1].address in edges - dropped][:1]
+        fitting = (rows for rows in sequences if rows[-1].address in self._symbols.edges)
+        return [rows for rows in fitting if rows[-1].address not in dropped][:1]
 
     def _line_at(self, address: int) -> tuple[int, int] | None:
-        for rows in self._sequences:
-            if rows[0].address <= address < rows[-1].address:
-                row = rows[bisect.bisect_right(rows, address, key=lambda row: row.address) - 1]
-                return row.file, row.line
+        for rows in self._sequences.innermost(address):
+            row = rows[bisect.bisect_right(rows, address, key=lambda row: row.address) - 1]
+            return row.file, row.line
         return None
 
     def _find_file(self, number: int | None) -> str | None:
         # DWARF 5 lists the unit's own folder and file first; DWARF 4 leaves that place implied.
         header = self._program.header
-        folders, files = list(header["include_directory"]), list(header["file_entry"])
-        if header["version"] < 5:
-            folders, files = [b"", *folders], [None, *files]
-        if number is None or files[number] is None:
+        first = int(header["version"] < 5)
+        if number is None or number < first:
             return None
+        file = header["file_entry"][number - first]
         root = attribute(self.top, "DW_AT_comp_dir") or b""
-        folder = folders[files[number].dir_index]
-        path = posixpath.join(root, b"" if folder == root else folder, files[number].name)
+        folder = (
+            header["include_directory"][file.dir_index - first] if file.dir_index >= first else b""
+        )
+        path = posixpath.join(root, b"" if folder == root else folder, file.name)
         return os.path.normpath(path.decode(errors="replace"))

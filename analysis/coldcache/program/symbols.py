@@ -1,13 +1,12 @@
 """Names for guest addresses, and addresses for the names that people type."""
 
-import bisect
-import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from coldcache.errors import InputError
+from coldcache.support.intervals import Intervals
 from coldcache.support.names import suggestion
 
 # The sections in which link.ld puts the compiler's own routines, and those that coldcache supplies.
@@ -60,6 +59,15 @@ class SymbolTable:
         """Of the functions, in order."""
         return sorted({each.entry for each in self.symbols if each.is_function})
 
+    @cached_property
+    def edges(self) -> set[int]:
+        """Where any symbol starts or ends."""
+        return {edge for each in self.symbols for edge in (each.address, each.end)}
+
+    @cached_property
+    def at_zero(self) -> list[Symbol]:
+        return [each for each in self.symbols if not each.address]
+
     def with_symbols(self, extra: Iterable[Symbol]) -> "SymbolTable":
         """This table and `extra`, whose names win. A symbol that loses becomes `name@address`."""
         added = tuple(extra)
@@ -86,7 +94,8 @@ class SymbolTable:
             return self._from_address(text)
         if offset := _OFFSET.fullmatch(text):
             return _tail(self.resolve(offset[1]), int(offset[2], 0))
-        hint = suggestion(text, self._by_name) or "`coldcache inspect` lists an ELF's symbols."
+        hint = suggestion(text, (symbol.name for symbol in self.symbols))
+        hint = hint or "`coldcache inspect` lists an ELF's symbols."
         raise InputError(f"There is no symbol '{text}'{where}. {hint}")
 
     def code_address(self, text: str) -> int:
@@ -99,19 +108,13 @@ class SymbolTable:
     def spelling(self, symbol: Symbol) -> str:
         """The plainest text that resolves to `symbol` alone."""
         for text in (symbol.name, f"{symbol.file}:{symbol.name}"):
-            if [match.address for match in self._matches(text)] == [symbol.address]:
+            if self._by_name.get(text, {}).keys() == {symbol.address}:
                 return text
         return _with_address(symbol)
 
     def at(self, address: int) -> Symbol | None:
         """The innermost symbol that covers `address`."""
-        ordered, starts, furthest_ends = self._by_address
-        index = bisect.bisect_right(starts, address) - 1
-        while index >= 0 and furthest_ends[index] > address:
-            if ordered[index].end > address:
-                return ordered[index]
-            index -= 1
-        return None
+        return next(reversed(self._by_address.innermost(address)), None)
 
     def describe(self, address: int) -> str:
         symbol = self.at(address)
@@ -121,12 +124,10 @@ class SymbolTable:
         return f"{symbol.name}+{offset:#x}" if offset else symbol.name
 
     def _matches(self, text: str) -> list[Symbol]:
-        file, _, unqualified = text.rpartition(":")
         name, _, address = text.rpartition("@")
         found = (
-            self._by_name.get(text)
-            or [s for s in self._by_name.get(unqualified, ()) if s.file == file]
-            or [s for s in self._by_name.get(name, ()) if f"{s.address:#x}" == address.lower()]
+            self._by_name.get(text, {}).values()
+            or [s for at, s in self._by_name.get(name, {}).items() if f"{at:#x}" == address.lower()]
             or [s for s in self.symbols if s.name.casefold() == text.casefold()]
         )
         return list({symbol.address: symbol for symbol in found}.values())
@@ -141,15 +142,17 @@ class SymbolTable:
         return _tail(around, address - around.address)
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Symbol]]:
-        by_name: dict[str, list[Symbol]] = {}
+    def _by_name(self) -> dict[str, dict[int, Symbol]]:
+        """By `name` and by `file.c:name`, and then by address."""
+        by_name: dict[str, dict[int, Symbol]] = {}
         for symbol in self.symbols:
-            by_name.setdefault(symbol.name, []).append(symbol)
+            for text in (symbol.name, *[f"{symbol.file}:{symbol.name}"] * bool(symbol.file)):
+                by_name.setdefault(text, {})[symbol.address] = symbol
         return by_name
 
     @cached_property
-    def _by_address(self) -> tuple[list[Symbol], list[int], list[int]]:
-        """Symbols with the best name of an address last, their starts, and the furthest end yet."""
+    def _by_address(self) -> Intervals[Symbol]:
+        """The best name of an address comes last."""
 
         def rank(symbol: Symbol) -> tuple[int, ...]:
             underscores = len(symbol.name) - len(symbol.name.lstrip("_"))
@@ -157,9 +160,7 @@ class SymbolTable:
             is_named = not symbol.name.startswith(".")  # as a compiler's own labels are not
             return symbol.address, stated, -symbol.size, is_named, not symbol.is_local, -underscores
 
-        ordered = sorted(self.symbols, key=rank)
-        furthest_ends = list(itertools.accumulate((symbol.end for symbol in ordered), max))
-        return ordered, [symbol.address for symbol in ordered], furthest_ends
+        return Intervals((s.address, s.end, s) for s in sorted(self.symbols, key=rank))
 
 
 def _with_address(symbol: Symbol) -> str:
