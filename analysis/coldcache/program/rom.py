@@ -1,0 +1,53 @@
+"""Stand-ins for the ROMs of chips: the same tables and results, from coldcache's own code."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from coldcache.program.build_cache import cached
+from coldcache.program.compile import SOURCE_SUFFIXES, compile_all
+from coldcache.program.compiler import DEFAULT_COMPILER, Toolchain, run_tool, zig_tool
+from coldcache.program.elf import parse_elf
+from coldcache.program.image import Image, digest_of
+from coldcache.program.processor import Processor
+from coldcache.program.symbols import SymbolTable
+from coldcache.support.files import BUILTIN_FOLDER
+from coldcache.support.scope import once
+
+# The Pico SDK has functions of its own named `rom_` and the routine.
+PREFIX = "bootrom_"
+# The section of the routines that are only an undefined instruction.
+UNMODELLED = ".unmodelled"
+
+_PROCESSORS = {"rp2040": Processor("armv6-m")}
+_FLAGS = ("-g0",)
+_ROM_END = 0x4000
+
+
+def load_rom(name: str) -> Image:
+    """Read-only code at its own address, whatever compiler and flags the workload has."""
+    return once(("rom", name), lambda: _load(name))
+
+
+def _load(name: str) -> Image:
+    folder, origin = BUILTIN_FOLDER / f"{name}_rom", f"the ROM of {name}"
+    content = cached(["rom", name], [folder], lambda: _build(folder, _PROCESSORS[name]))
+    image = parse_elf(content, origin)
+    # The loader adds Linux's helpers to every program.
+    segments = tuple(each for each in image.segments if each.end <= _ROM_END)
+    symbols = tuple(replace(s, name=PREFIX + s.name) for s in image.symbols if s.section)
+    table = SymbolTable(symbols, origin)
+    return replace(image, digest=digest_of(segments), segments=segments, symbols=table)
+
+
+def _build(folder: Path, processor: Processor) -> bytes:
+    sources = [path for path in sorted(folder.iterdir()) if path.suffix in SOURCE_SUFFIXES]
+    with tempfile.TemporaryDirectory(prefix="coldcache-build-") as name:
+        scratch = Path(name)
+        version = DEFAULT_COMPILER.version()
+        toolchain = Toolchain(DEFAULT_COMPILER, version, _FLAGS, scratch, processor)
+        objects = [path.name for path in compile_all(sources, toolchain, scratch)]
+        command = [*zig_tool("ld.lld"), "--entry=0", "--nmagic", "--gc-sections", "-o", "rom.elf"]
+        command += ["-T", str(folder / "link.ld"), *objects]
+        run_tool(command, "The ROM did not link", scratch)
+        return (scratch / "rom.elf").read_bytes()
