@@ -26,8 +26,11 @@ Real ENTRY(multiply)(Real x, Real y) {
     return pack(product(unpack(x), unpack(y)));
 }
 
+/* Unlike a product, a quotient on the chip never rounds up to the least normal number. */
 Real ENTRY(divide)(Real x, Real y) {
-    return pack(quotient(unpack(x), unpack(y), BITS));
+    const Number result = quotient(unpack(x), unpack(y), BITS);
+    const bool is_tiny = result.exponent <= -FORMAT.bias;
+    return pack(is_tiny ? power_of_two(ZERO_EXPONENT, result.is_negative) : result);
 }
 
 Real ENTRY(sqrt)(Real x) {
