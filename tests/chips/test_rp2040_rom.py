@@ -1,4 +1,4 @@
-"""Does each entry of the RP2040's stand-in ROM give the right result, in the way the SDK expects?"""
+"""Does each entry of the RP2040's stand-in ROM give the right result, as the SDK expects it?"""
 
 import math
 import random
@@ -86,7 +86,7 @@ def test_the_header_is_that_of_version_3(rom):
     assert rom.image.read(0x10, 4) == b"Mu\x01\x03"
     ((start, end, is_writable),) = [(s.address, s.end, s.writable) for s in rom.image.segments]
     assert (start, is_writable) == (0x10, False)
-    assert end <= 16 << 10
+    assert end < int.from_bytes(b"C4", "little")  # where an unset pointer of the SDK leads
     assert rom.find("??") == rom.find("SF") == 0
     data = {code: rom.find(code, rom.data) for code in ("SF", "FZ", "CR", "GR")}
     assert data["FZ"] == data["SF"] - 2

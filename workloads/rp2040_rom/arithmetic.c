@@ -8,7 +8,8 @@ INLINE uint64_t wide_product(uint32_t x, uint32_t y) {
     const uint32_t middle = (x >> 16) * (y & 0xffff) + (low >> 16);
     const uint32_t other = (x & 0xffff) * (y >> 16) + (middle & 0xffff);
     const uint32_t high = (x >> 16) * (y >> 16) + (middle >> 16) + (other >> 16);
-    return (uint64_t)high << 32 | (uint32_t)(x * y);
+    const uint32_t word = x * y;
+    return (uint64_t)high << 32 | word;
 }
 
 uint64_t upper_product(uint64_t x, uint64_t y) {

@@ -5,12 +5,13 @@
 #include "formats.h"
 
 #define BITS (FORMAT.precision)
+#define OUTLINE static __attribute__((noinline))
 
-static __attribute__((noinline)) Number unpack(Real x) {
+OUTLINE Number unpack(Real x) {
     return unpacked(x, FORMAT);
 }
 
-static __attribute__((noinline)) Real pack(Number x) {
+OUTLINE Real pack(Number x) {
     return packed(x, FORMAT);
 }
 
@@ -40,7 +41,7 @@ Real ENTRY(sqrt)(Real x) {
 /* An integer in the same order as the number. */
 static int64_t rank(Real x) {
     branch_on_wide(x);
-    const int64_t magnitude = (int64_t)((Real)(x << 1) >> 1);
+    const int64_t magnitude = (int64_t)(x << 1 >> 1);
     return x >> (FORMAT.width - 1) ? -magnitude : magnitude;
 }
 
@@ -56,7 +57,7 @@ int ENTRY(order)(Real x, Real y) {
 
 /* Conversions to integers round towards minus infinity, and stop at the ends of the type's range.
    `point` is the number of bits after the binary point. */
-static uint64_t to_integer(Real bits, int32_t point, uint64_t lowest, uint64_t highest) {
+OUTLINE uint64_t to_integer(Real bits, int32_t point, uint64_t lowest, uint64_t highest) {
     Number x = unpack(bits);
     branch_on(point);
     if (is_zero(x)) {
@@ -66,7 +67,7 @@ static uint64_t to_integer(Real bits, int32_t point, uint64_t lowest, uint64_t h
     return x.is_negative ? -floor_magnitude(x, -lowest) : floor_magnitude(x, highest);
 }
 
-static Real from_integer(uint64_t value, int32_t point, bool is_negative) {
+OUTLINE Real from_integer(uint64_t value, int32_t point, bool is_negative) {
     branch_on_wide(value);
     branch_on(point);
     return pack(scaled(is_negative ? -value : value, -point, is_negative));

@@ -1,6 +1,8 @@
 /* The RP2040's ROM, less its vectors: with nothing below 0x10, a null pointer still faults. */
 
-MEMORY { rom (rx) : ORIGIN = 0x10, LENGTH = 16K - 0x10 }
+/* Until its start-up code has run, the SDK's pointers to routines hold their codes. The lowest with
+   the Thumb bit is C4, or 0x3443, and a call there must fault too. */
+MEMORY { rom (rx) : ORIGIN = 0x10, LENGTH = 0x3440 - 0x10 }
 
 PHDRS { all PT_LOAD FLAGS(5); }
 
