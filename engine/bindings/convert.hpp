@@ -142,8 +142,13 @@ inline HierarchyConfig read_hierarchy(py::handle machine, py::handle hierarchy) 
 
 inline FlashConfig read_flash(py::handle flash) {
     const auto the = [flash](const char* name) { return Field{flash, name}; };
-    return {the("wait_states"),   the("line_bytes"),    the("lookup_cycles"), the("prefetches"),
-            the("has_data_port"), the("mode_register"), the("code_cache"),    the("data_cache")};
+    const std::map<std::string, Controller> controllers = {{"vims", Controller::Vims},
+                                                           {"stm32f4", Controller::Stm32f4},
+                                                           {"stm32f1", Controller::Fixed},
+                                                           {"", Controller::Fixed}};
+    return {the("wait_states"),   the("line_bytes"),    the("lookup_cycles"),
+            the("prefetches"),    the("has_data_port"), controllers.at(text(flash, "controller")),
+            the("mode_register"), the("code_cache"),    the("data_cache")};
 }
 
 inline MachineConfig read_machine(py::handle machine, py::handle hierarchy) {
@@ -157,9 +162,11 @@ inline MachineConfig read_machine(py::handle machine, py::handle hierarchy) {
                          {},
                          read_flash(hierarchy.attr("flash")),
                          read_map(hierarchy.attr("places"))};
+    config.features.priority_bits = Field{machine, "priority_bits"};
     for (const py::handle device : hierarchy.attr("devices")) {
         config.devices.push_back({device_kinds().at(text(device, "kind")), Field{device, "address"},
-                                  Field{device, "size"}, Field{device, "settings"}});
+                                  Field{device, "size"}, Field{device, "settings"},
+                                  Field{device, "is_on_io_port"}});
     }
     return config;
 }
@@ -234,7 +241,7 @@ inline Program read_program(py::handle given) {
     for (const py::handle segment : given.attr("guest").attr("segments")) {
         program.segments.push_back({Field{segment, "address"}, Field{segment, "size"},
                                     Field{segment, "data"}, Field{segment, "writable"},
-                                    Field{segment, "executable"}});
+                                    Field{segment, "executable"}, Field{segment, "is_erased"}});
     }
     program.plan = {read_steps(plan.attr("prologue")),
                     read_steps(plan.attr("trial")),

@@ -123,7 +123,7 @@ void bind_runner(py::module_& module) {
         .def("take_answers", &take_answers)
         .def("profile", &profile_of)
         .def("fills", &Runner::fills)
-        .def("read_a_dead_counter", &Runner::read_a_dead_counter)
+        .def("device_notes", &Runner::device_notes)
         .def("saw_unaligned_word", &Runner::saw_unaligned_word);
     // An array that had to be converted would take the results in place of the caller's.
     py::class_<BatchRunner, Runner>(module, "BatchRunner")

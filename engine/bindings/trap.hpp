@@ -63,6 +63,7 @@ inline void bind_trap(py::module_& module) {
         .def("force", [](Trap& trap, uint32_t at, uint32_t word) { trap.memory.force(at, word); })
         .def("answer", answer)
         .def("set_thread", [](Trap& trap, uint32_t word) { trap.task.cpu.r[kThreadPointer] = word; })
+        .def("call_handler", [](Trap& trap) { trap.is_for_handler = true; })
         .def("end_call", [](Trap& trap) { trap.task.pc = kReturnAddress; });
     // clang-format on
 }

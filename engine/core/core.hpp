@@ -30,6 +30,11 @@ class Core {
         Hardware& state = hardware();
         const uint64_t start = state.now;
         Counts& counts = state.counts = {{}, watchers.profile, &task.pc};
+        state.devices.cpu = &task.cpu;
+        if (rarely(task.owed_cycles != 0)) {
+            state.counts.add(Count::BranchCycles, task.owed_cycles);
+            state.now += std::exchange(task.owed_cycles, 0);
+        }
         try {
             state.check_branch_target(task.pc);
             run_until(start + cycles, task, watchers);

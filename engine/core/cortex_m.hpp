@@ -29,9 +29,12 @@ class CortexM {
         const int32_t fetched = word(last_word);
         const int32_t decoded = at(State::kDecode) = std::max(fetched, at(State::kDecode));
         int32_t start = std::max(decoded + 1, 0);
+        const int32_t earliest =
+            !is_skipped && uses_float_unit(in) ? at(State::kFloatUnit) : State::kLongAgo;
         if (in.timing == TimingClass::IfThen && is(State::kTakesFoldedIt) && fetched < -1) {
             start = -1;
-        } else if (decoded < at(State::kOverlap) && overlaps(in, is_skipped)) {
+        } else if (decoded < at(State::kOverlap) && earliest <= at(State::kOverlap) &&
+                   overlaps(in, is_skipped)) {
             start = at(State::kOverlap);
         } else {
             count(Count::FetchMissCycles, start);
@@ -39,6 +42,7 @@ class CortexM {
                 (address_registers(in) & state_.late_for_address) != 0) {
                 count(Count::InterlockCycles, ++start);
             }
+            start = wait_until(earliest, start);
         }
         for (; state_.queue_end - kQueueBytes + 4 <= end; state_.queue_end += 4) {
             word(state_.queue_end - kQueueBytes) = State::kLongAgo;
@@ -58,7 +62,7 @@ class CortexM {
     // `ready_at` is its stall, and not a time.
     Access access(Place place, uint32_t address, bool is_store) {
         const int32_t asked = state_.accesses++ == 0 ? at(State::kStart) : at(State::kOverlap);
-        const bool is_separate = place != Place::Ram && config_.has_data_port;
+        const bool is_separate = !is_on_system_bus(place) && config_.has_data_port;
         int32_t& port = at(is_separate ? State::kDataPort : port_of(place));
         const bool pauses = bus_of(place) != state_.last_bus || (state_.has_stored && !is_store);
         const int32_t presented = std::max(asked, at(State::kLoadStore) + (pauses ? 1 : 0));
@@ -87,7 +91,7 @@ class CortexM {
         at(State::kOverlap) = accepted + 1;
         at(State::kLoadStore) = done;
         at(State::kEnd) = done + 1;
-        const bool is_cached = place == Place::Flash && state_.modes.caches;
+        const bool is_cached = place == Place::Flash && state_.modes.caches(false);
         return {static_cast<uint64_t>(stall), 0, is_cached ? config_.data_cache : kNoCache,
                 (answer & Flash::kMisses) != 0};
     }
@@ -101,7 +105,9 @@ class CortexM {
         const int32_t start = at(State::kStart);
         const bool transfers = is_done && in.accesses != 0;
         int32_t end = at(State::kEnd);
-        if (is_done && !transfers && start >= 0) {
+        if (is_done && runs_beside(in)) {
+            at(State::kFloatUnit) = start + static_cast<int32_t>(cycles);
+        } else if (is_done && !transfers && start >= 0) {
             end = start + (in.timing == TimingClass::Branch ? 1 : static_cast<int32_t>(cycles));
         } else if (transfers && ends_early(in)) {
             end = std::max(end - 1, 0);
@@ -110,6 +116,10 @@ class CortexM {
         const int32_t decoded = std::exchange(at(State::kDecode), start);
         if (jumps) {
             end = jump(in, target, decoded, end);
+        }
+        // A divide that nothing uses would otherwise cost the call nothing.
+        if (end < at(State::kFloatUnit) && jumps && hardware_.stops_at(target)) {
+            end = wait_until(at(State::kFloatUnit), end);
         }
         remember(in, is_done, transfers, end - start);
         state_.pc = jumps ? target : state_.pc + in.length;
@@ -147,10 +157,24 @@ class CortexM {
         stalls += cycles;
     }
 
+    int32_t wait_until(int32_t time, int32_t now) {
+        count(Count::InterlockCycles, std::max(time - now, 0));
+        return std::max(time, now);
+    }
+
+    // Integer instructions go on while one of these is under way.
+    static bool runs_beside(const Instruction& in) {
+        return in.timing == TimingClass::FloatDivide || in.timing == TimingClass::FloatMultiplyAdd;
+    }
+
+    static bool uses_float_unit(const Instruction& in) {
+        return ((in.reads | in.writes) & (1U << kFirstFloat | 1U << kFloatStatus)) != 0;
+    }
+
     static Place bus_of(Place place) { return place == Place::CodeRam ? Place::Flash : place; }
 
     static State::Time port_of(Place place) {
-        return place == Place::Ram ? State::kSystemPort : State::kCodePort;
+        return is_on_system_bus(place) ? State::kSystemPort : State::kCodePort;
     }
 
     // Its data follows by itself, from a register that is read while the address goes out.
@@ -247,7 +271,7 @@ class CortexM {
     int32_t read_code(uint32_t address, int32_t presented) {
         const Place place = hardware_.place_of(address);
         int32_t& port = at(port_of(place));
-        const int32_t accepted = std::max(presented + (place == Place::Ram ? 1 : 0), port);
+        const int32_t accepted = std::max(presented + (is_on_system_bus(place) ? 1 : 0), port);
         at(State::kNextAddress) = accepted + 1;
         const uint32_t line = address & -hardware_.flash.buffered_bytes(state_.modes);
         if (place != Place::Flash || std::exchange(state_.buffered_line, line) == line) {
@@ -269,19 +293,19 @@ class CortexM {
     }
 
     uint8_t ask(const FlashRead& read) {
-        return hardware_.flash.is_instant() ? 0 : flash_.look_up(read);
+        return Flash::is_instant(read.modes) ? 0 : flash_.look_up(read);
     }
 
     int32_t read_flash(uint8_t answer, int32_t accepted) {
-        const bool is_writing_tags = state_.modes.caches && accepted + 1 == at(State::kTagsWritten);
+        const bool is_writing_tags =
+            state_.modes.caches(true) && accepted + 1 == at(State::kTagsWritten);
         if ((answer & Flash::kLooksUp) != 0 || is_writing_tags) {
             accepted += static_cast<int32_t>(config_.lookup_cycles);
         }
         if ((answer & Flash::kReadsArray) == 0) {
             return accepted + 1;
         }
-        const auto waits = static_cast<int32_t>(config_.wait_states);
-        at(State::kArray) = std::max(accepted, at(State::kArray)) + 1 + waits;
+        at(State::kArray) = std::max(accepted, at(State::kArray)) + 1 + state_.modes.wait_states;
         if (config_.lookup_cycles != 0) {
             at(State::kTagsWritten) = at(State::kArray) + 3;
         }

@@ -9,8 +9,12 @@
 
 namespace coldcache {
 
-// What an address leads to. Its port is that of the bus for code, unless it is Ram or Private.
-enum class Place : uint8_t { Ram, Flash, CodeRam, Private };
+// What an address leads to. Further banks of RAM follow on from Bank.
+enum class Place : uint8_t { Ram, Flash, CodeRam, Private, Bank };
+
+constexpr bool is_on_system_bus(Place place) {
+    return place == Place::Ram || place >= Place::Bank;
+}
 
 struct CortexMState {
     static constexpr uint32_t kQueueBytes = 12;
@@ -30,6 +34,7 @@ struct CortexMState {
         kArray,
         kPrefetch,
         kTagsWritten, // the cycle after a fill writes its tag, in which none can be read ahead
+        kFloatUnit,   // when it can take another instruction
         kLoadStore,
         kOverlap, // the only cycle in which an instruction can start under that last transfer
         kDecode,  // when the instruction could first be decoded; then, when the next one can

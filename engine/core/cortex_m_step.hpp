@@ -17,7 +17,7 @@ struct CortexMPort {
     void write(uint32_t address, uint16_t bytes, uint32_t /*beat*/, uint32_t value) {
         hardware.write(address, bytes, value, time(EventKind::Store, address, bytes));
         if (rarely(hardware.devices.at(address) != nullptr)) {
-            task.cortex_m.modes = hardware.take_modes();
+            task.cortex_m.modes = hardware.flash.take_modes(hardware.memory);
         }
     }
 
@@ -44,7 +44,8 @@ void step_cortex_m(const Instruction& in, const Cost& cost, Hardware& hardware, 
     hardware.resume_pipeline(task);
     CortexM pipeline(hardware, task.cortex_m, hardware.flash);
     const bool is_skipped = condition_holds(in, task.cpu) == 0;
-    const bool is_cached = hardware.place_of(task.pc) == Place::Flash && task.cortex_m.modes.caches;
+    const bool is_cached =
+        hardware.place_of(task.pc) == Place::Flash && task.cortex_m.modes.caches(true);
     recorder.begin(in, task, {0, 0, is_cached ? hardware.config.flash.code_cache : kNoCache});
     pipeline.issue(in, is_skipped);
     uint32_t cycles = cost.cycles;

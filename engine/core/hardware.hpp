@@ -68,22 +68,47 @@ struct Hardware {
     // and that with its way through the levels. A device on the memory bus gives what it has as a
     // read begins, and acts on a write as that ends.
     [[gnu::noinline]] Access load(Request request, uint32_t& value, uint64_t time) {
-        if (const uint32_t cycles = devices.bus_cycles(request.address, false)) {
+        const Device* const device = devices.at(request.address);
+        if (const uint32_t cycles = bus_cycles(device, request)) {
             time = hold_bus(request, time, cycles);
             value = read(request.address, request.bytes, time - cycles);
             return {time};
         }
         value = read(request.address, request.bytes, time);
-        return data_level(request.address).read(request, time);
+        return on_port_of(device, data_level(request.address).read(request, time));
     }
     [[gnu::noinline]] Access store(Request request, uint32_t value, uint64_t time) {
-        if (const uint32_t cycles = devices.bus_cycles(request.address, true)) {
+        const Device* const device = devices.at(request.address);
+        if (const uint32_t cycles = bus_cycles(device, request)) {
             time = hold_bus(request, time, cycles);
             write(request.address, request.bytes, value, time);
             return {time};
         }
         write(request.address, request.bytes, value, time);
-        return data_level(request.address).write(request, time);
+        return on_port_of(device, data_level(request.address).write(request, time));
+    }
+
+    static Access on_port_of(const Device* device, Access access) {
+        access.is_on_io_port = device != nullptr && device->is_on_io_port;
+        return access;
+    }
+
+    // A window may use the cache too.
+    uint32_t bus_cycles(const Device* device, Request request) {
+        if (device == nullptr) {
+            return 0;
+        }
+        if (const std::optional<Window> window = device->window()) {
+            const uint32_t cached = request.address + window->offset;
+            CacheLevel& cache = *hierarchy.cache(config.flash.data_cache);
+            if (window->looks_up && cache.tags.hits(cache.line_at(cached))) {
+                return 0;
+            }
+            if (window->allocates) {
+                cache.touch(cached);
+            }
+        }
+        return device->bus_cycles(request.address, request.purpose == Purpose::Store);
     }
 
     // It waits for the bus as an unbuffered write does, but then takes its own cycles in place of
@@ -109,28 +134,17 @@ struct Hardware {
     [[nodiscard]] static bool is_at_kernel(uint32_t pc) {
         return (pc & ~1U) == SystemCall::kKernelEntry;
     }
+    [[nodiscard]] static bool is_exception_return(uint32_t pc) { return pc >= 0xFFFF'FFE0; }
     [[nodiscard]] bool stops_at(uint32_t pc) const {
-        return (pc & ~1U) == kReturnAddress || is_at_kernel(pc) || (pc & ~1U) == until;
-    }
-
-    // From the registers that set them.
-    Modes take_modes() {
-        Modes modes;
-        if (config.flash.mode_register != 0) {
-            const uint32_t control = memory.word(config.flash.mode_register);
-            modes.caches = bits(control, 1, 0) == 1;
-            modes.line_buffer = !bit(control, 5);
-        }
-        if (!modes.caches) {
-            flash.switch_caches_off();
-        }
-        return modes;
+        return (pc & ~1U) == until ||
+               (pc >= kReturnAddress &&
+                ((pc & ~1U) == kReturnAddress || is_at_kernel(pc) || is_exception_return(pc)));
     }
 
     // The Cortex-M pipeline starts afresh for each call, and after each system call.
     void resume_pipeline(Task& task) {
         if (rarely(task.cortex_m.pc != task.pc)) {
-            task.cortex_m = CortexMState(task.pc, task.it, take_modes());
+            task.cortex_m = CortexMState(task.pc, task.it, flash.take_modes(memory));
         }
     }
 

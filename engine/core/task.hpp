@@ -41,6 +41,7 @@ struct Task {
     Scoreboard ready{};
     Outstanding outstanding;
     CortexMState cortex_m;
+    uint32_t owed_cycles = 0; // of an exception's entry or return, before the next instruction
 };
 
 } // namespace coldcache

@@ -61,6 +61,10 @@ struct TimedPort {
         const uint64_t stall = access.ready_at - (progress.now + beat);
         progress.now += stall;
         progress.cache = access.cache;
+        if (rarely(access.is_on_io_port) && cost.cycles == 2) {
+            --progress.now;
+            hardware.counts.attribute(Count::IssueCycles, -1);
+        }
         recorder.add(kind, request.address, request.bytes, stall, access);
     }
 

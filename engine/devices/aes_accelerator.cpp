@@ -56,6 +56,11 @@ class AesAccelerator : public Device {
         return own + (address == start + kBegin ? settings[kStartCycles] : 0);
     }
 
+    [[nodiscard]] Follows follows(uint32_t /*address*/, bool /*is_store*/,
+                                  Memory& /*memory*/) const override {
+        return Follows::AccessesAndClock;
+    }
+
     [[nodiscard]] std::optional<Flow> flow(uint32_t address) const override {
         const bool starts = address == start + kInput + kLastWord;
         return starts ? Flow{start + kKey, 2 * sizeof(Columns), start + kOutput, sizeof(Columns)}

@@ -12,18 +12,24 @@ class CycleCounter : public Device {
     }
 
     uint32_t load(const DeviceAccess& it) const override {
-        it.devices.has_read_a_dead_counter |= it.address >= start + kCount + 4;
+        if (it.address >= start + kCount + 4) {
+            it.devices.notes.insert("dead-counter");
+        }
         if (it.address / 4 != (start + kCount) / 4) {
             return Device::load(it);
         }
-        const uint32_t count = it.memory.word(start + kCount) + running_clock(it);
-        return bits(count >> 8 * (it.address % 4), 8 * it.bytes - 1, 0);
+        return it.part_of(it.memory.word(start + kCount) + running_clock(it));
     }
 
     void store(const DeviceAccess& it, uint32_t value) const override {
         it.memory.store(start + kCount, 4, it.memory.word(start + kCount) + running_clock(it));
         Device::store(it, value);
         it.memory.store(start + kCount, 4, it.memory.word(start + kCount) - running_clock(it));
+    }
+
+    [[nodiscard]] Follows follows(uint32_t address, bool is_store,
+                                  Memory& /*memory*/) const override {
+        return is_store || address < start + kCount ? Follows::Accesses : Follows::Nothing;
     }
 };
 

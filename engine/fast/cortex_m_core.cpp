@@ -20,7 +20,7 @@ class CortexMCore final : public FastCore, Tracer {
           memos_{TimingMemo(hardware_, decoded_), TimingMemo(hardware_, decoded_)} {
         // Three pieces and six fetches, each of which may wait for a prefetch too, and a refill.
         most_cycles_in_a_tick_ =
-            18 * (config.flash.wait_states + config.flash.lookup_cycles + 2) + 8;
+            18 * (hardware_.flash.most_wait_states() + config.flash.lookup_cycles + 2) + 8;
         hardware_.tracer = this;
     }
 

@@ -16,13 +16,13 @@ struct TraceEntry {
 
     // `earlier` counts the instruction's accesses before this one.
     static constexpr uint32_t access(uint32_t earlier, Place place) {
-        return earlier << 5 | static_cast<uint32_t>(place) << 3 | kAccess;
+        return earlier << 6 | static_cast<uint32_t>(place) << 3 | kAccess;
     }
 
     [[nodiscard]] bool is(Kind kind) const { return detail % 8 == kind; }
     [[nodiscard]] uint32_t steps() const { return is(kSteps) ? detail >> 3 : 0; }
-    [[nodiscard]] uint32_t earlier() const { return detail >> 5; }
-    [[nodiscard]] Place place() const { return static_cast<Place>(bits(detail, 4, 3)); }
+    [[nodiscard]] uint32_t earlier() const { return detail >> 6; }
+    [[nodiscard]] Place place() const { return static_cast<Place>(bits(detail, 5, 3)); }
 
     // All that decides the time, apart from the flash's answers.
     [[nodiscard]] uint64_t key() const { return uint64_t{detail} << 32 | pc; }

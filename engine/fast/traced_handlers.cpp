@@ -27,7 +27,7 @@ struct TracedPort {
         }
         hardware.write(address, bytes, value, time_at(address));
         if (hardware.devices.at(address) != nullptr) {
-            task.cortex_m.modes = hardware.take_modes();
+            task.cortex_m.modes = hardware.flash.take_modes(hardware.memory);
         }
     }
 

@@ -5,25 +5,36 @@
 #include <array>
 
 #include "hierarchy/hierarchy.hpp"
+#include "memory/memory.hpp"
 
 namespace coldcache {
 
-// docs/machines.md describes these.
+enum class Controller : uint8_t { Fixed, Vims, Stm32f4 };
+
+// docs/microcontrollers.md describes these.
 struct FlashConfig {
     uint32_t wait_states = 0;
     uint32_t line_bytes = 4;
     uint32_t lookup_cycles = 0;
     bool prefetches = false;
     bool has_data_port = false;
-    uint32_t mode_register = 0; // 0 if there is none
+    Controller controller = Controller::Fixed;
+    uint32_t mode_register = 0;
     uint8_t code_cache = kNoCache;
     uint8_t data_cache = kNoCache;
 };
 
-// What a program can switch off.
+// What a program can change.
 struct Modes {
-    bool caches = true;
-    bool line_buffer = true;
+    enum Part : uint8_t { kDataCache = 1, kCodeCache = 2, kPrefetch = 4, kLineBuffer = 8 };
+
+    [[nodiscard]] bool has(Part part) const { return (parts & part) != 0; }
+    [[nodiscard]] bool caches(bool is_fetch) const {
+        return has(is_fetch ? kCodeCache : kDataCache);
+    }
+
+    uint8_t parts = 0; // that are there, and on
+    uint8_t wait_states = 0;
 };
 
 struct FlashRead {
@@ -44,17 +55,18 @@ class Flash {
 
     // The run of bytes within which a second fetch has no effect.
     [[nodiscard]] uint32_t buffered_bytes(Modes modes) const {
-        if (modes.caches && caches_[1] != nullptr) {
+        if (modes.has(Modes::kCodeCache)) {
             return caches_[1]->config.line_bytes;
         }
-        return modes.line_buffer ? config.line_bytes : 4;
+        return modes.has(Modes::kLineBuffer) ? config.line_bytes : 4;
     }
 
     COLDCACHE_INLINE uint8_t look_up(const FlashRead& read) {
         Port& port = ports_[read.is_fetch || !config.has_data_port ? 1 : 0];
-        CacheLevel* const cache = read.modes.caches ? caches_[read.is_fetch ? 1 : 0] : nullptr;
+        CacheLevel* const cache =
+            read.modes.caches(read.is_fetch) ? caches_[read.is_fetch ? 1 : 0] : nullptr;
         unsigned answer = 0;
-        if (read.is_fetch && config.prefetches &&
+        if (read.is_fetch && read.modes.has(Modes::kPrefetch) &&
             (cache == nullptr || !cache->holds(read.address + config.line_bytes))) {
             answer |= kPrefetchesNext;
         }
@@ -78,33 +90,58 @@ class Flash {
         }
         const uint32_t line = read.address & -config.line_bytes;
         const bool is_buffered =
-            std::exchange(port.buffered, line) == line && read.modes.line_buffer;
+            std::exchange(port.buffered, line) == line && read.modes.has(Modes::kLineBuffer);
         return answer | (is_buffered ? 0 : kReadsArray);
     }
 
     // Whether a fetch that does not miss has the same answer until `code_version` changes, and no
     // effect but on its line's age.
     [[nodiscard]] bool hits_repeat(Modes modes) const {
-        return modes.caches && caches_[1] != nullptr && config.lookup_cycles == 0 &&
+        return modes.has(Modes::kCodeCache) && config.lookup_cycles == 0 &&
                caches_[1]->tags.tracks() != Tracks::EveryUse;
     }
 
     // Whether no answer could bear on the time or the counts.
-    [[nodiscard]] bool is_instant() const {
-        return config.wait_states == 0 && caches_[0] == nullptr && caches_[1] == nullptr;
+    [[nodiscard]] static bool is_instant(Modes modes) {
+        return modes.wait_states == 0 && !modes.caches(false) && !modes.caches(true);
     }
 
     [[nodiscard]] CacheLevel* code_cache() const { return caches_[1]; }
 
     void empty_buffers() { ports_ = {}; }
 
-    // They lose their lines whenever they are off.
-    void switch_caches_off() {
-        for (CacheLevel* const cache : caches_) {
-            if (cache != nullptr) {
-                cache->tags.flush();
+    // From the register that sets them, which may also empty a cache that is off.
+    Modes take_modes(Memory& memory) {
+        unsigned parts = ~0U;
+        uint32_t wait_states = config.wait_states;
+        uint32_t emptied = 0;
+        if (config.controller == Controller::Vims) {
+            const uint32_t control = memory.word(config.mode_register);
+            emptied = bits(control, 1, 0) == 1 ? 0 : Modes::kDataCache | Modes::kCodeCache;
+            parts = ~emptied & ~(bit(control, 5) ? Modes::kLineBuffer : 0);
+        } else if (config.controller == Controller::Stm32f4) { // RM0090, FLASH_ACR
+            const uint32_t control = memory.word(config.mode_register);
+            const auto caches_from = [control](unsigned position) {
+                return (bit(control, position) ? Modes::kCodeCache : 0) |
+                       (bit(control, position + 1) ? Modes::kDataCache : 0);
+            };
+            wait_states = bits(control, 7, 0);
+            parts = Modes::kLineBuffer | (bit(control, 8) ? Modes::kPrefetch : 0) | caches_from(9);
+            emptied = caches_from(11) & ~parts;
+        }
+        parts &= config.prefetches ? ~0U : ~unsigned{Modes::kPrefetch};
+        for (unsigned index = 0; index < caches_.size(); ++index) {
+            if (caches_[index] == nullptr) {
+                parts &= ~(1U << index);
+            } else if (bit(emptied, index)) {
+                caches_[index]->tags.flush();
             }
         }
+        return {static_cast<uint8_t>(parts), static_cast<uint8_t>(wait_states)};
+    }
+
+    [[nodiscard]] uint32_t most_wait_states() const {
+        return std::max(config.wait_states, config.controller == Controller::Stm32f4 ? 15U : 0U);
     }
 
     const FlashConfig config;

@@ -39,6 +39,7 @@ struct Access {
     uint32_t data_delay = 0;  // how much later a load's data comes, if the load does not block
     uint8_t cache = kNoCache; // the id of the level that was asked
     bool is_miss = false;
+    bool is_on_io_port = false;
 };
 
 // What the core asks.

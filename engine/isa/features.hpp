@@ -48,6 +48,7 @@ struct Features {
     uint32_t offered = 1; // a bit for each of Needs
     uint8_t stored_pc_offset = 8;
     uint8_t doubleword_alignment = 4;
+    uint8_t priority_bits = 8;
 };
 
 } // namespace coldcache

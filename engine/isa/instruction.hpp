@@ -27,10 +27,16 @@ constexpr uint8_t kExclusive = 25; // the address that LDREX has marked, inverte
 constexpr uint8_t kPrimask = 26;
 constexpr uint8_t kBasepri = 27;
 constexpr uint8_t kFaultmask = 28;
-constexpr uint8_t kControl = 29;
+constexpr uint8_t kControl = 29;    // with IPSR above it
 constexpr uint8_t kOtherSp = 30;    // whichever of MSP and PSP is not in use
 constexpr uint8_t kFirstFloat = 31; // s0. Each double is two of these, the low word first
 constexpr uint8_t kRegisterCount = kFirstFloat + 64;
+
+constexpr uint32_t kExceptionShift = 8;
+
+constexpr uint32_t exception_number(uint32_t control) {
+    return control >> kExceptionShift;
+}
 
 // In a set of registers, one bit stands for all the floating-point ones.
 constexpr uint32_t register_bit(uint8_t number) {

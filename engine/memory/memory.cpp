@@ -79,7 +79,7 @@ Memory::Page* Memory::find_page(uint32_t address) {
     Page* page = nullptr;
     for (const Segment& segment : *segments_) {
         const uint64_t from = std::max<uint64_t>(start, segment.address);
-        if (from >= std::min(end, uint64_t{segment.address} + segment.size)) {
+        if (from >= std::min(end, segment.end())) {
             continue;
         }
         page = &pages_[number];
@@ -87,6 +87,10 @@ Memory::Page* Memory::find_page(uint32_t address) {
         page->is_writable |= segment.is_writable;
         page->is_executable |= segment.is_executable;
         const uint64_t to = std::min<uint64_t>(end, segment.address + segment.data.size());
+        if (const uint64_t rest = std::max(from, to), last = std::min(end, segment.end());
+            segment.is_erased && rest < last) {
+            std::memset(&page->bytes[rest - start], 0xFF, last - rest);
+        }
         if (from < to) {
             std::memcpy(&page->bytes[from - start], &segment.data[from - segment.address],
                         to - from);

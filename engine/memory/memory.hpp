@@ -23,11 +23,14 @@ COLDCACHE_INLINE uint32_t read_value(const uint8_t* place, uint32_t bytes) {
 }
 
 struct Segment {
+    [[nodiscard]] uint64_t end() const { return uint64_t{address} + size; }
+
     uint32_t address = 0;
     uint32_t size = 0;
-    std::string data; // may be shorter than `size`; the rest is zero
+    std::string data; // may be shorter than `size`; the rest is zero, or ones if it `is_erased`
     bool is_writable = false;
     bool is_executable = false;
+    bool is_erased = false;
 };
 
 // Each access must be aligned to its size. One that is not allowed throws a Fault.

@@ -69,7 +69,8 @@ struct Trap {
     const Process& process;
     uint32_t space;
     uint64_t seed;
-    Tracker* tracker; // to be told what the kernel does, unless it is null
+    Tracker* tracker;            // to be told what the kernel does, unless it is null
+    bool is_for_handler = false; // the kernel leaves it to the firmware's own
 };
 
 using Kernel = std::function<void(Trap&)>;

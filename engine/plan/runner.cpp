@@ -7,6 +7,7 @@
 #include "fast/fast_core.hpp"
 #include "host/translate.hpp"
 #include "plan/client_requests.hpp"
+#include "plan/exceptions.hpp"
 #include "taint/taint_core.hpp"
 
 namespace coldcache {
@@ -143,6 +144,18 @@ void Runner::stop(Cause cause, const Task& task) {
     throw Fault(fault);
 }
 
+void Runner::change_mode(void (*change)(Task&, Hardware&), Task& task) {
+    if (Tracker* const own = tracker()) {
+        own->lose("exception");
+    }
+    try {
+        change(task, hardware_);
+    } catch (Fault& fault) {
+        core_->locate(fault, task);
+        throw;
+    }
+}
+
 // Serves a system call, if the task is at one.
 bool Runner::goes_on(Task& task) {
     if (rarely(job_.is_cancelled.load(std::memory_order_relaxed))) {
@@ -156,6 +169,11 @@ bool Runner::goes_on(Task& task) {
         ++process_->system_calls;
         has_called_the_kernel_ |= process_ == &workload_;
         process_->is_at_mark = false;
+        if (trap.is_for_handler) {
+            change_mode(enter_svcall, task);
+        }
+    } else if (rarely(Hardware::is_exception_return(task.pc))) {
+        change_mode(return_from_exception, task);
     }
     return !hardware_.stops_at(task.pc);
 }

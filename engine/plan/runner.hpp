@@ -46,9 +46,7 @@ class Runner {
     [[nodiscard]] const auto& visited() const { return coverage_.visited; }
     [[nodiscard]] const Fills& fills() const { return fills_; }
     [[nodiscard]] const auto& profile() const { return profile_.by_pc; }
-    [[nodiscard]] bool read_a_dead_counter() const {
-        return hardware_.devices.has_read_a_dead_counter;
-    }
+    [[nodiscard]] const auto& device_notes() const { return hardware_.devices.notes; }
     [[nodiscard]] bool saw_unaligned_word() const { return hardware_.saw_unaligned_word; }
 
     std::vector<Answer> answers; // one for each trial, if the job has a question
@@ -75,6 +73,7 @@ class Runner {
     void call(const steps::Call& call);
     Counts run(Task& task, uint64_t cycles, const Watchers& watchers = {});
     Counts run_measured(Task& task, uint64_t cycles);
+    void change_mode(void (*change)(Task&, Hardware&), Task& task);
     bool goes_on(Task& task);
     [[noreturn]] void stop(Cause cause, const Task& task);
     void switch_context();

@@ -84,6 +84,11 @@ class Tracker::Bus final : public TaintedBus {
             it_.check_bounds(reach.address.value, bytes, is_store);
         }
         weigh(reach);
+        if (const Device* const device = device_at(reach);
+            device != nullptr && reach.address.varies == 0) {
+            reach.device = device;
+            reach.address = device->home(reach.address.value);
+        }
         if (reach.address.varies != 0 && is_too_vague(reach)) {
             it_.narrow(it_.choice("address", reach.address, address_source_));
             reach.address = reach.address.value;
@@ -110,9 +115,14 @@ class Tracker::Bus final : public TaintedBus {
         } else if (it_.is_measured_ && truth_.varies == 0) {
             it_.visibility_.touch(reach.address.value);
         }
-        if (const Device* const device = it_.hardware_.devices.at(reach.address.value)) {
-            it_.meet(*device, reach.address, truth_);
+        if (const Device* const device = device_at(reach)) {
+            it_.meet(*device, reach, truth_);
         }
+    }
+
+    [[nodiscard]] const Device* device_at(const Footprint& reach) const {
+        const Device* const device = it_.hardware_.devices.at(reach.address.value);
+        return device != nullptr && !device->is_memory() ? device : nullptr;
     }
 
     Tainted at(uint32_t address, uint32_t bytes) {
@@ -168,9 +178,13 @@ class Tracker::Bus final : public TaintedBus {
                                : Shadow::of(select(truth, byte, it_.cell_at(place).tainted()),
                                             stain.source));
         }
-        if (const Device* const device = it_.hardware_.devices.at(address.value);
-            device != nullptr && truth.value != 0) {
-            it_.follow(device->flow(address.value).value_or(Flow{}));
+        if (reach.device == nullptr || truth.value == 0) {
+            return;
+        }
+        if (const std::optional<Flow> flow = reach.device->flow(address.value)) {
+            it_.follow(*flow);
+        } else if ((value & low_ones(8 * reach.bytes)).varies != 0) {
+            it_.lose("device");
         }
     }
 

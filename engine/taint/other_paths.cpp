@@ -78,7 +78,7 @@ class Explorer::Bus final : public TaintedBus {
         require(((address.may_be_one() & (bytes - 1)) == 0 ||
                  hardware.config.features.offers(Needs::Thumb2)) &&
                 hardware.memory.is_mapped(address.low) &&
-                hardware.devices.at(address.low, address.high - address.low + bytes) == nullptr);
+                hardware.devices.are_memory(address.low, address.high - address.low + bytes));
     }
 
     Explorer& it_;

@@ -132,12 +132,21 @@ void Tracker::weigh_access(const Footprint& it, const Task& task, Source source)
     }
 }
 
-// What a device does may depend on the time, and so on anything that has moved the clock.
-void Tracker::meet(const Device& device, const Tainted& address, const Tainted& truth) {
+void Tracker::meet(const Device& device, const Footprint& it, const Tainted& truth) {
     check_evictions();
-    if (!device.flow(address.value) || address.varies != 0 || truth.varies != 0) {
+    const Follows follows = device.follows(it.address.value, it.is_store, hardware_.memory);
+    if (follows == Follows::Nothing || it.address.varies != 0 || truth.varies != 0) {
         lose("device");
-    } else if (has_secret_effect_) {
+    }
+    for (uint32_t at = device.start; at < device.start + device.state_bytes(); ++at) {
+        carry_in(at, cell_at(at)); // for later calls,
+        put(at, memory_.at(at));   // and for other paths
+    }
+    if (follows == Follows::Accesses) {
+        return;
+    }
+    // So it depends on anything that has moved the clock.
+    if (follows == Follows::AccessesAndClock && has_secret_effect_) {
         lose("device-clock");
     }
     device_ = device_.value_or(choice("device", 0U, {}));

@@ -152,7 +152,7 @@ class Tracker {
     void decide(const Instruction& in, const Task& task);
     void weigh_condition(const Instruction& in, const Cost& cost, const Tainted& truth);
     void weigh_access(const Footprint& it, const Task& task, Source source);
-    void meet(const Device& device, const Tainted& address, const Tainted& truth);
+    void meet(const Device& device, const Footprint& it, const Tainted& truth);
     void follow(const Flow& flow);
     void narrow(const Choice& choice);
     void branch(const Choice& choice, uint8_t it, const Task& task,

@@ -19,7 +19,7 @@ bool Visibility::cannot_fault(const Footprint& it) const {
         return it.is_store ? memory.is_writable(page) : memory.is_mapped(page);
     };
     return it.size() <= kMostBytes && it.is_aligned() && it.all(Memory::kPageBytes, is_allowed) &&
-           hardware_.devices.at(it.address.low, it.size()) == nullptr;
+           hardware_.devices.are_memory(it.address.low, it.size());
 }
 
 Seen Visibility::access(const Footprint& it, const Task& task, CacheLevel*& reordered) {
@@ -88,13 +88,16 @@ Seen Visibility::in_cache(const Footprint& it, CacheLevel& level, CacheLevel*& r
 
 Seen Visibility::in_flash(const Footprint& it, const Task& task, CacheLevel*& reordered) {
     const FlashConfig& flash = hardware_.config.flash;
-    CacheLevel* const level = hardware_.hierarchy.cache(flash.data_cache);
-    if (hardware_.flash.is_instant() ||
-        it.is_within(level != nullptr ? level->config.line_bytes : flash.line_bytes)) {
+    const Modes modes = task.cortex_m.modes;
+    CacheLevel* const level =
+        modes.caches(false) ? hardware_.hierarchy.cache(flash.data_cache) : nullptr;
+    const uint32_t buffered = modes.has(Modes::kLineBuffer) ? flash.line_bytes : 4;
+    if (Flash::is_instant(modes) ||
+        it.is_within(level != nullptr ? level->config.line_bytes : buffered)) {
         return Seen::Never;
     }
     // With `lookup_cycles`, even a hit's time depends on the line before.
-    if (level == nullptr || !task.cortex_m.modes.caches || flash.lookup_cycles != 0) {
+    if (level == nullptr || flash.lookup_cycles != 0) {
         return Seen::Perhaps;
     }
     return in_cache(it, *level, reordered);

@@ -62,4 +62,5 @@ def _symbols(addresses: set[int], guest: Guest) -> set[Symbol]:
 
 
 def _is_writable(symbol: Symbol, guest: Guest) -> bool:
-    return any(s.writable and s.address <= symbol.address < s.end for s in guest.segments)
+    own = (s for s in guest.segments if s.writable and s.address <= symbol.address < s.end)
+    return any(all(not 0 <= symbol.address - at < size for at, size in s.constants) for s in own)

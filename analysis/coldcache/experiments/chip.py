@@ -1,4 +1,4 @@
-"""What a chip or a board has around a program: its RAM, its registers, and which is flash."""
+"""What a chip or a board has around a program: its memory, its registers, and how it starts."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -6,46 +6,50 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from coldcache.errors import InputError
+from coldcache.experiments import memory_map
+from coldcache.experiments.devices import Device, absent, aliases, flash_controller, sio
 from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.memory_map import own_segments, ram_at
+from coldcache.experiments.system_control import DWT, PRIVATE_BUS, SYSTICK_CALIBRATION, core_devices
 from coldcache.machine.accelerator import REGISTERS
 from coldcache.machine.chip import Span, parse_span
 from coldcache.machine.model import Machine
 from coldcache.program.image import Image
-from coldcache.program.segment import Segment
+from coldcache.program.segment import Extent, Segment, outside
 from coldcache.program.symbols import Symbol
 from coldcache.support.names import suggestion
+from coldcache.workload.calls import FunctionCall
 
-PRIVATE_BUS = Span(0xE000_0000, 1 << 20)
-
-_CYCLE_COUNTER = Span(0xE000_1000, 0x20)
-_COUNTING = 0x4000_0001  # DWT_CTRL, with four comparators
-_SYSTICK_COUNT = Span(0xE000_E018, 4)
-_BIT_BANDS = (Span(0x2200_0000, 32 << 20), Span(0x4200_0000, 32 << 20))
 _ARCHITECTURAL = {
-    "the SysTick counter": _SYSTICK_COUNT,
-    "the DWT": _CYCLE_COUNTER,
+    "SysTick's calibration value": SYSTICK_CALIBRATION,
+    "the DWT": DWT,
     "a peripheral": Span(0x4000_0000, 512 << 20),
 }
-_VECTOR_OFFSETS = (0, 0x100)  # the RP2040's follow its boot loader
-_KERNEL_PAGES = 0xFFF0_0000
+_USUAL_RAM = Span(0x2000_0000, 16 << 20)  # of any Cortex-M
+_VECTOR_OFFSETS = (0, 0x100, 0x200, 0x400)  # past the RP2040's boot loader, or an image's header
+# The Pico SDK's start-up code calls these, which need no peripheral. Its library needs them.
+_ROM_LOOKUPS = (
+    *("__aeabi_bits_init", "__aeabi_mem_init", "__aeabi_float_init", "__aeabi_double_init"),
+    "runtime_init_mutex",
+)
+_RESET_ADVICE = "If start-up code that did not run would have, add --set flash.starts_cached=true."
+_RESET_NOTES = {
+    "vims": (
+        f"The flash cache starts off, as after a reset, until the code turns it on. {_RESET_ADVICE}"
+    ),
+    "stm32f4": (
+        "Flash starts with no wait states and no caches, as after a reset, until the code sets "
+        f"FLASH_ACR. {_RESET_ADVICE}"
+    ),
+}
 _ACCELERATOR_NOTE = (
     "The accelerator's bus costs are not from a measured board. Verdicts cover only what the "
     "processor does: not the FPGA's power or radiation, nor a probe on the bus, which has the key."
 )
 
 
-class Device(NamedTuple):
-    kind: str  # a file in engine/devices
-    address: int
-    size: int
-    settings: tuple[int, ...] = ()
-
-    @property
-    def span(self) -> Span:
-        return Span(self.address, self.size)
-
-
 class Vectors(NamedTuple):
+    address: int
     stack_pointer: int
     reset: int
 
@@ -58,16 +62,19 @@ class Chip:
     stack: Symbol | None = None  # the firmware's own
     notes: tuple[str, ...] = ()
     on_bus: tuple[Span, ...] = ()  # devices that time their own accesses, which no cache covers
+    unmodelled: tuple[Extent, ...] = ()  # memory here, though the chip may act on what it is given
+    start_up: tuple[FunctionCall, ...] = ()  # to call before the workload's `init`
 
 
 def vectors_of(image: Image, machine: Machine) -> Vectors | None:
     """The start of the vector table, if the program has one."""
-    for offset in _VECTOR_OFFSETS if machine.core.is_m_profile else ():
-        found = Vectors(
-            *struct.unpack("<II", image.read(image.segments[0].address + offset, 8).ljust(8, b"\0"))
-        )
-        is_code = any(s.executable and s.address <= found.reset < s.end for s in image.segments)
-        if found.reset & 1 and is_code and _ram_at(machine, found.stack_pointer - 1):
+    segments = own_segments(image)
+    for offset in _VECTOR_OFFSETS if machine.core.is_m_profile and segments else ():
+        address = segments[0].address + offset
+        found = Vectors(address, *struct.unpack("<II", image.read(address, 8).ljust(8, b"\0")))
+        is_code = any(s.executable and s.address <= found.reset < s.end for s in segments)
+        top = found.stack_pointer - 1
+        if found.reset & 1 and is_code and (ram_at(machine, top) or _USUAL_RAM.holds(top)):
             return found
     return None
 
@@ -90,41 +97,84 @@ def build_chip(experiment: Experiment, image: Image) -> Chip:
         _peripheral(machine, text) for text in (*experiment.workload.map, *experiment.scenario.map)
     ]
     for span in plain:
-        if any(span.meets(each.address, each.size) for each in image.segments):
+        if any(span.meets(each.address, each.size) for each in own_segments(image)):
             raise InputError(f"--map {span.address:#x}+{span.size} overlaps the program itself.")
     segments = [Segment(*span, b"", writable=True, executable=False) for span in plain]
+    segments += memory_map.stored_copies(image)
     if machine.accelerator.technique:
         return _with_accelerator(experiment, segments, plain)
     if not machine.flash.size:
-        return Chip(tuple(segments), plain=tuple(plain))
-    segments += [each for each in image.stored if machine.flash.span.holds(each.address)]
-    segments += [Segment(*span, b"", True, True) for span in machine.map.all_ram]
-    segments.append(Segment(*PRIVATE_BUS, b"", True, False))
-    devices = [Device("write-only", *_SYSTICK_COUNT)]
-    if machine.core.has_scoreboard:
-        devices.append(Device("write-only", *_CYCLE_COUNTER))
-    else:
-        devices.append(Device("cycle-counter", *_CYCLE_COUNTER))
-        segments.append(_registers(_CYCLE_COUNTER.address, _COUNTING))
-    devices = [each for each in devices if not any(s.meets(*each.span) for s in plain)]
+        return Chip(tuple(segments), plain=tuple(plain), unmodelled=tuple(plain))
     vectors = vectors_of(image, machine)
-    is_reset = image.is_raw or _starts_at(experiment, image, vectors)
-    notes = list(_misfits(machine, image))
-    if is_reset and machine.flash.boot_alias:  # otherwise, a null pointer had better fault
-        own = [each for each in image.segments if machine.flash.span.holds(each.address)]
-        segments += [replace(each, address=each.address - machine.flash.address) for each in own]
-    if (register := machine.flash.mode_register) is not None:
-        is_on = not is_reset if machine.flash.starts_cached is None else machine.flash.starts_cached
-        segments.append(_registers(register - 4, is_on, is_on))
-        devices.append(Device("flash-mode", register - 4, 8))
-        if not is_on and machine.flash.starts_cached is None:
-            notes.append(
-                "The flash cache starts off, as after a reset, until the code turns it on. If "
-                "start-up code that did not run would have, add --set flash.starts_cached=true."
-            )
-    devices += [Device("bit-band", *span) for span in _BIT_BANDS if machine.map.bit_band]
+    calls_reset = _starts_at(experiment, image, vectors)
+    is_reset = image.is_raw or calls_reset
+    notes = [*memory_map.misfits(machine, image)]
+    segments += _flash(machine, [*image.segments, *segments], is_reset)
+    segments += memory_map.ram_segments(machine)
+    segments.append(Segment(*PRIVATE_BUS, b"", writable=True, executable=False))
+
+    # Where a reset leaves flash faster than it is in use, only a real one may hide that.
+    is_on = not (is_reset if machine.flash.controller == "vims" else calls_reset)
+    if machine.flash.starts_cached is not None:
+        is_on = machine.flash.starts_cached
+    elif not is_on and machine.flash.mode_register and machine.caches:
+        notes += filter(None, [_RESET_NOTES.get(machine.flash.controller)])
+    devices = [*flash_controller(machine, is_on=is_on), *(sio() if machine.map.sio else ())]
+    if machine.core.is_m_profile:
+        table = vectors.address if vectors else 0
+        is_mirrored = is_reset and machine.flash.boot_alias and table == machine.flash.address
+        devices += core_devices(machine, 0 if is_mirrored else table, is_reset=calls_reset)
+    if image.has_rom:
+        devices.append(absent(Span(0, image.segments[0].address)))
     stack = _own_stack(machine, image, vectors) if vectors and is_reset else None
-    return Chip(tuple(segments), tuple(devices), tuple(plain), stack, tuple(notes))
+    own_stack = [Segment(stack.address, stack.size, b"", True, False)] if stack else []
+    devices += aliases(machine, [*image.segments, *own_stack])
+    for each in devices:
+        if each.kind == "ram-stripes":
+            segments = [part for s in segments for part in outside(s, [each.span])]
+            segments.append(Segment(each.settings[0], each.size, b"", True, True))
+    modelled = [each.span for each in devices if each.kind != "absent"]
+    for span in plain:
+        if not _without(span, modelled):
+            notes.append(f"--map {span.address:#x}+{span.size} changes nothing: that is modelled.")
+    return Chip(
+        segments=(*segments, *own_stack, *(s for each in devices[::-1] for s in each.segments)),
+        devices=tuple(part for each in devices for part in _giving_way(each, plain)),
+        plain=tuple(plain),
+        stack=stack,
+        notes=tuple(notes),
+        unmodelled=(*(part for span in plain for part in _without(span, modelled)), PRIVATE_BUS),
+        start_up=() if is_reset else tuple(_start_up(image)),
+    )
+
+
+def _flash(machine: Machine, programmed: Sequence[Segment], is_reset: bool) -> list[Segment]:
+    """Its erased parts, and all of it again at its other addresses."""
+    segments = memory_map.erased_flash(machine, programmed)
+    whole = [*programmed, *segments]
+    for span in machine.flash.windows.values():
+        copies = memory_map.mirrored(machine, whole, span.address)
+        segments += [replace(each, executable=False) for each in copies]
+    if is_reset and machine.flash.boot_alias:  # otherwise, a null pointer had better fault
+        taken = [(each.address, each.size) for each in programmed]
+        copies = memory_map.mirrored(machine, whole, 0)
+        segments += [part for each in copies for part in outside(each, taken)]
+    return segments
+
+
+def _without(span: Span, holes: Sequence[Span]) -> list[Span]:
+    parts = outside(Segment(*span, b"", writable=False, executable=False), holes)
+    return [Span(each.address, each.size) for each in parts]
+
+
+def _giving_way(device: Device, plain: Sequence[Span]) -> list[Device]:
+    parts = _without(device.span, plain) if device.kind == "absent" else [device.span]
+    return [device._replace(address=each.address, size=each.size) for each in parts]
+
+
+def _start_up(image: Image) -> Iterator[FunctionCall]:
+    defined = {each.name for each in image.symbols} if image.has_rom else set()
+    return (FunctionCall(name, ()) for name in _ROM_LOOKUPS if name in defined)
 
 
 def _with_accelerator(experiment: Experiment, segments: list[Segment], plain: list[Span]) -> Chip:
@@ -143,31 +193,8 @@ def _with_accelerator(experiment: Experiment, segments: list[Segment], plain: li
         plain=tuple(plain),
         notes=tuple(notes),
         on_bus=(REGISTERS,),
+        unmodelled=tuple(plain),
     )
-
-
-def flash_spans(machine: Machine, segments: Sequence[Segment]) -> list[Span]:
-    """The chip's flash, and whatever is read-only outside its RAM, wherever that was linked."""
-    own = machine.flash.span
-    others = [
-        Span(each.address, each.size)
-        for each in segments
-        if _is_flash(machine, each) and not (own.holds(each.address) and own.holds(each.end - 1))
-    ]
-    return [own, *others] if own.size else []
-
-
-def _is_flash(machine: Machine, segment: Segment) -> bool:
-    is_programs = segment.address < _KERNEL_PAGES
-    return is_programs and not segment.writable and not _ram_at(machine, segment.address)
-
-
-def _ram_at(machine: Machine, address: int) -> Span | None:
-    return next((span for span in machine.map.all_ram if span.holds(address)), None)
-
-
-def _registers(address: int, *words: int) -> Segment:
-    return Segment(address, 4 * len(words), struct.pack(f"<{len(words)}I", *words), True, False)
 
 
 def _peripheral(machine: Machine, text: str) -> Span:
@@ -189,25 +216,8 @@ def _starts_at(experiment: Experiment, image: Image, vectors: Vectors | None) ->
 
 def _own_stack(machine: Machine, image: Image, vectors: Vectors) -> Symbol:
     """From the last variable below it."""
-    top, ram = vectors.stack_pointer, _ram_at(machine, vectors.stack_pointer - 1)
-    assert ram is not None
+    top = vectors.stack_pointer
+    ram = ram_at(machine, top - 1) or _USUAL_RAM
     ends = [each.end for each in image.symbols if ram.address <= each.end < top]
     bottom = max(ends, default=ram.address)
     return Symbol("stack", bottom, top - bottom, is_function=False)
-
-
-def _misfits(machine: Machine, image: Image) -> Iterator[str]:
-    if outside := flash_spans(machine, image.segments)[1:]:
-        yield (
-            f"The program's code or constants at {outside[0].address:#x} are not within the flash "
-            f"of {machine.name}, and are timed as if they were."
-        )
-    for each in image.segments:
-        if each.writable and not (
-            _ram_at(machine, each.address) and _ram_at(machine, each.end - 1)
-        ):
-            yield (
-                f"The program's variables at {each.address:#x} are not within the RAM of "
-                f"{machine.name}, and are timed as if they were."
-            )
-            return

@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 
 from coldcache.errors import InputError
 from coldcache.experiments.contents import Contents, find_contents, parse_pins
+from coldcache.experiments.memory_map import seated
 from coldcache.experiments.options import GEM5_OPTIONS, Options, as_flags
 from coldcache.experiments.scenario import Scenario
 from coldcache.machine.load import DEFAULT_MACHINE, load_machine, parse_overrides
@@ -22,6 +23,7 @@ from coldcache.support.entry import checked, entry_point
 from coldcache.support.files import PathLike, readable_path
 from coldcache.support.names import choose
 from coldcache.support.schema import AnyCase, Integer, Schema
+from coldcache.support.scope import once
 from coldcache.support.units import format_size, parse_size
 from coldcache.workload.block_cipher import DIRECTIONS
 from coldcache.workload.catalog import load_workload
@@ -129,7 +131,10 @@ Subject = PathLike | Workload | Experiment
 
 def image_of(subject: Experiment) -> Image:
     is_whole = subject.operation.command is not None
-    return load_image(subject.workload, subject.compiler, processor_of(subject.machine), is_whole)
+    recipe = (subject.workload, subject.compiler, processor_of(subject.machine), is_whole)
+    machine = subject.machine
+    key = (*recipe, machine.flash.span, machine.map)
+    return once(key, lambda: seated(load_image(*recipe), machine))
 
 
 @entry_point

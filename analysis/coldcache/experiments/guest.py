@@ -1,7 +1,7 @@
 """The guest: a workload's image with its stack, buffers and harness, at their final addresses."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from coldcache.errors import InputError
 from coldcache.experiments.chip import Chip, build_chip
@@ -119,7 +119,7 @@ def build_guest(experiment: Experiment) -> Guest:
     streams = _add_streams(experiment, layout, buffers, placement)
     notes = (
         *experiment.contents.notes,
-        *start_up_notes(workload, image),
+        *start_up_notes(replace(workload, init=(*chip.start_up, *workload.init)), image),
         *chip.notes,
         *placement.notes,
         *polluter_notes(machine, experiment.scenario),

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from coldcache.errors import InputError
-from coldcache.experiments.chip import flash_spans
 from coldcache.experiments.experiment import Experiment, image_of
+from coldcache.experiments.memory_map import flash_spans
 from coldcache.machine.caches import MAX_CACHE_LINES, Cache, MainCache
 from coldcache.machine.model import Machine
 from coldcache.program.segment import PAGE_BYTES

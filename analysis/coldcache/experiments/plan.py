@@ -138,7 +138,7 @@ class _Writer:
         ]
         # From the first call that could see what a trial draws, `init` runs in each trial.
         drawn = {part.name for part in (*contents.secret, *contents.public, *contents.drawn)}
-        self.late_init = list(self._experiment.workload.init)
+        self.late_init = [*guest.chip.start_up, *self._experiment.workload.init]
         while self.late_init and drawn <= guest.buffers.keys() - self.late_init[0].names:
             self.prologue += self.caller.call(self.late_init.pop(0))
         self.steps: list[Step] = []  # a trial's, up to its start state

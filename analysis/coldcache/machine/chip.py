@@ -1,15 +1,22 @@
 """A microcontroller's flash and address map. docs/microcontrollers.md describes each field."""
 
 import re
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from coldcache.errors import InputError
 from coldcache.machine.caches import LineBytes
-from coldcache.machine.core import Delay
-from coldcache.support.schema import Address, Schema, Size
+from coldcache.machine.core import Cycles, Delay
+from coldcache.support.schema import Address, AnyCase, Integer, Schema, Size
 from coldcache.support.units import parse_size
+
+# Flash's other addresses: whether a read there looks in the cache, and whether it fills a line.
+WINDOWS = {
+    "no_allocate_alias": (True, False),
+    "no_lookup_alias": (False, True),
+    "uncached_alias": (False, False),
+}
 
 _HEX = r"0x[0-9a-f_]{1,9}"
 _SPAN = re.compile(rf"\s*({_HEX})\s*(?:(?:-|\.\.|:)\s*({_HEX})|\+(.+))\s*", re.IGNORECASE)
@@ -59,28 +66,59 @@ class Flash(Schema):
     size: Annotated[Size, Field(le=1 << 28)] = 0
     shared_cache: bool = False
     boot_alias: bool = False
+    # These are for the scoreboard pipeline.
+    no_allocate_alias: Address | None = None
+    no_lookup_alias: Address | None = None
+    uncached_alias: Address | None = None
+    word_cycles: Cycles = 1  # for a read at one of those
     # The rest are for the Cortex-M3 pipeline.
     line_bytes: LineBytes | None = None  # the machine's, unless it is given
     prefetch: bool = False
     data_port: bool = False
     lookup_cycles: Delay = 0
     mode_register: Address | None = None
+    controller: Annotated[Literal["vims", "stm32f1", "stm32f4"], AnyCase] = "vims"
     starts_cached: bool | None = None
 
     @property
     def span(self) -> Span:
         return Span(self.address, self.size)
 
+    @property
+    def windows(self) -> dict[str, Span]:
+        addresses = {name: getattr(self, name) for name in WINDOWS}
+        return {name: Span(at, self.size) for name, at in addresses.items() if at is not None}
+
+
+class System(Schema):
+    """What a chip's maker chose for its Cortex-M's own registers."""
+
+    cpuid: Address | None = None  # or else that of the latest core for the instruction set
+    interrupts: Annotated[Integer, Field(ge=1, le=240)] = 32
+    priority_bits: Annotated[Integer, Field(ge=2, le=8)] | None = None
+    mpu_regions: Annotated[Integer, Field(ge=0, le=16)] = 0
+    systick_divider: Annotated[Integer, Field(ge=0, le=1 << 24)] = 0
+    systick_calibration: Address | None = None
+
 
 class AddressMap(Schema):
     ram: _Ranges = ()
     code_ram: _Ranges = ()  # on the bus that flash is on
+    no_code: _Ranges = ()  # RAM that only the data bus reaches
+    banks: Annotated[tuple[Address, ...], Field(max_length=4)] = ()  # where each further one starts
+    unstriped_ram: _Range | None = None
     bit_band: bool = False
+    rom: Annotated[Literal["", "rp2040"], AnyCase] = ""
+    sio: bool = False
     peripherals: dict[str, _Range] = Field(default_factory=dict)  # only their names are known
 
     def __hash__(self) -> int:
-        return hash((self.ram, self.code_ram, self.bit_band, *self.peripherals.items()))
+        return hash((self.ram, self.code_ram, *self.peripherals.items()))
 
     @property
     def all_ram(self) -> list[Span]:
         return [parse_span(text) for text in (*self.ram, *self.code_ram)]
+
+    @property
+    def unstriped(self) -> list[Span]:
+        return [parse_span(self.unstriped_ram)] if self.unstriped_ram else []

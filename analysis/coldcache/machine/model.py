@@ -18,7 +18,7 @@ from coldcache.machine.caches import (
     SecondLevel,
     Tlb,
 )
-from coldcache.machine.chip import AddressMap, Flash
+from coldcache.machine.chip import WINDOWS, AddressMap, Flash, System
 from coldcache.machine.core import Core
 from coldcache.machine.uncertain import Uncertain
 from coldcache.support.names import choose
@@ -29,6 +29,9 @@ Fill = Literal["blocking", "early-restart", "critical-word-first"]
 MAX_WAIT_STATES = 255
 
 _FEWEST_PROBED_LINES = 1024
+# Of the fields of `flash`.
+_TAKEN_BY_BOTH = ("address", "size", "shared_cache", "boot_alias")
+_TAKEN_BY_XIP = (*WINDOWS, "word_cycles")
 
 
 class Memory(Schema):
@@ -78,6 +81,7 @@ class Machine(Schema):
     linux: Linux = Field(default_factory=Linux)
     flash: Flash = Field(default_factory=Flash)
     map: AddressMap = Field(default_factory=AddressMap)
+    system: System = Field(default_factory=System)
     accelerator: Accelerator = Field(default_factory=Accelerator)
     uncertain: Uncertain = Field(default_factory=dict)
 
@@ -120,6 +124,10 @@ class Machine(Schema):
     def flash_line(self) -> int:
         return self.flash.line_bytes or self.line_bytes
 
+    @property
+    def priority_bits(self) -> int:
+        return self.system.priority_bits or (2 if self.core.isa == "armv6-m" else 8)
+
     def sets(self, cache: Cache) -> int:
         return cache.size // (cache.ways * self.line_size(cache))
 
@@ -152,11 +160,10 @@ class Machine(Schema):
         return self
 
     def _flaws_of_a_chip(self) -> Iterator[str]:
-        flash, core = self.flash, self.core
+        flash, core, changed = self.flash, self.core, self.flash.changed_fields()
         if not flash.size:
-            wanting = [
-                f"{n}.{f}" for n in ("flash", "map") for f in getattr(self, n).changed_fields()
-            ]
+            tables = {"flash": flash, "map": self.map, "system": self.system}
+            wanting = [f"{n}.{f}" for n, table in tables.items() for f in table.changed_fields()]
             wanting += [f"core.pipeline {core.pipeline}"] * (not core.has_scoreboard)
             yield from (f"{what} needs a flash.size" for what in wanting)
             return
@@ -170,22 +177,31 @@ class Machine(Schema):
             yield "a machine with a flash.size needs a map.ram that lies apart from its flash"
         if flash.shared_cache and (self.icache.size or not self.dcache.size):
             yield "flash.shared_cache sends fetches to dcache, so it needs that and no icache.size"
-        if flash.starts_cached is not None and flash.mode_register is None:
-            yield "flash.starts_cached needs a flash.mode_register"
+        if flash.mode_register is None:
+            wanting = [name for name in ("controller", "starts_cached") if name in changed]
+            yield from (f"flash.{name} needs a flash.mode_register" for name in wanting)
+        elif flash.mode_register % 4 or not flash.mode_register:
+            yield "flash.mode_register must be the address of a word"
+        if self.system.changed_fields() and not core.is_m_profile:
+            yield f"the table `system` is for a Cortex-M, and core.isa is {core.isa}"
+        if any(span.end > 1 << 32 for span in (flash.span, *flash.windows.values())):
+            yield "flash.size must fit below the end of memory, at each of the flash's addresses"
+        for span in self.map.unstriped:
+            if span.size % 16 or span.address % 4 or span.size > self.map.all_ram[0].size:
+                yield "map.unstriped_ram must be four equal banks of the first range of map.ram"
         yield from self._flaws_of_xip() if core.has_scoreboard else self._flaws_of_cortex_m3()
 
     def _flaws_of_xip(self) -> Iterator[str]:
-        for name in set(self.flash.changed_fields()) - {
-            "address",
-            "size",
-            "shared_cache",
-            "boot_alias",
-        }:
+        for name in set(self.flash.changed_fields()) - {*_TAKEN_BY_BOTH, *_TAKEN_BY_XIP}:
             yield f"flash.{name} needs core.pipeline = cortex-m3"
+        if self.map.banks:
+            yield "map.banks needs core.pipeline = cortex-m3"
         if not (self.dcache.size and (self.icache.size or self.flash.shared_cache)):
             yield "the scoreboard pipeline reads flash through caches, so give it one for each side"
 
     def _flaws_of_cortex_m3(self) -> Iterator[str]:
+        for name in set(self.flash.changed_fields()).intersection(_TAKEN_BY_XIP):
+            yield f"flash.{name} needs core.pipeline = scoreboard"
         if self.memory.overlaps:
             yield "memory.fill means nothing to the cortex-m3 pipeline: flash gives a line at once"
         if self.memory.line_fill_cycles > MAX_WAIT_STATES:

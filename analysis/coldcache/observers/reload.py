@@ -15,7 +15,8 @@ from coldcache.observers.base import SequenceObserver, View
 def constant_spans(guest: Guest) -> list[tuple[int, int]]:
     """The address and size of each run of lines that holds code or constants."""
     line = guest.experiment.machine.line_size()
-    ends = [(s.address & -line, s.end + line - 1 & -line) for s in guest.segments if not s.writable]
+    constants = (span for segment in guest.segments for span in segment.constants)
+    ends = [(at & -line, at + size + line - 1 & -line) for at, size in constants]
     return [(start, end - start) for start, end in ends]
 
 

@@ -1,15 +1,16 @@
 """An ELF's memory as it is when `main` starts, from its segments and its sections."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 from elftools.elf.constants import P_FLAGS, SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from coldcache.errors import InputError
-from coldcache.program.segment import Segment
+from coldcache.program.segment import Segment, outside
 from coldcache.support.units import format_size
 
 MAX_IMAGE_BYTES = 128 << 20
@@ -58,24 +59,25 @@ def read_segments(
     ]
     segments: list[Segment] = []
     for layer in map(_in_order, layers):
-        for upper in layer:
-            segments = [part for lower in segments for part in _outside(lower, upper)]
+        holes = [(upper.address, upper.size) for upper in layer]
+        segments = [part for lower in segments for part in outside(lower, holes)]
         segments = _in_order([*segments, *layer])
     check_memory(sum(segment.size for segment in segments))
     if not any(segment.executable for segment in segments):
         raise InputError("holds no code. Check that the linker kept your functions.")
-    return tuple(segments)
+    return tuple(_with_constants(segment, sections, bias) for segment in segments)
 
 
 def stored_copies(elf: ELFFile, content: bytes) -> tuple[Segment, ...]:
     """The first values of what runs at another address than it is stored at."""
+    headers = [each for each in elf.iter_segments("PT_LOAD") if each["p_filesz"]]
+    if sum(each["p_paddr"] == 0 for each in headers) > 1:  # its linker left them all unset
+        return ()
     return tuple(
-        Segment(
-            header["p_paddr"], size, file_slice(content, header["p_offset"], size), False, False
-        )
-        for header in elf.iter_segments("PT_LOAD")
-        for size in [header["p_filesz"]]
-        if size and header["p_paddr"] != header["p_vaddr"] and header["p_paddr"] + size <= 1 << 32
+        Segment(at, size, file_slice(content, header["p_offset"], size), False, False)
+        for header in headers
+        for at, size in [(header["p_paddr"], header["p_filesz"])]
+        if at != header["p_vaddr"] and at + size <= 1 << 32
     )
 
 
@@ -116,12 +118,18 @@ def _gives(header: Any, section: Any) -> bool:
     return bool(is_stored and section["sh_offset"] == header["p_offset"] + start)
 
 
-def _outside(segment: Segment, hole: Segment) -> Iterator[Segment]:
-    for start, end in ((segment.address, hole.address), (hole.end, segment.end)):
-        start, end = max(start, segment.address), min(end, segment.end)
-        if start < end:
-            data = segment.data[start - segment.address : end - segment.address]
-            yield replace(segment, address=start, size=end - start, data=data)
+def _with_constants(segment: Segment, sections: Sequence[Any], bias: int) -> Segment:
+    """One writable section makes a linker mark its whole segment so."""
+    if not segment.writable:
+        return segment
+    own = sorted(
+        (s["sh_addr"] + bias, s["sh_size"], bool(s["sh_flags"] & SH_FLAGS.SHF_WRITE))
+        for s in sections
+        if segment.address <= s["sh_addr"] + bias < segment.end
+    )
+    runs = (list(run) for writes, run in itertools.groupby(own, key=itemgetter(2)) if not writes)
+    ends = ((run[0][0], min(run[-1][0] + run[-1][1], segment.end)) for run in runs)
+    return replace(segment, read_only=tuple((start, end - start) for start, end in ends))
 
 
 def _in_order(segments: Sequence[Segment]) -> list[Segment]:

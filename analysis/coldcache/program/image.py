@@ -30,6 +30,7 @@ class Image:
     headers: tuple[int, int] = (0, 0)  # Where its program headers are loaded, and how many.
     stored: tuple[Segment, ...] = ()  # What start-up code copies to its place, where it is stored.
     is_raw: bool = False
+    has_rom: bool = False  # A stand-in for the chip's, among its segments and symbols.
 
     @property
     def has_thumb(self) -> bool:

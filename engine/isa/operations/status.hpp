@@ -9,7 +9,7 @@ namespace coldcache {
 // rd = the flags | immediate, or else the flags = operand. User mode can write no other field.
 struct MoveStatus {
     static constexpr auto kName = "move-status";
-    enum Form : uint8_t { kConditionFlags = 1, kLaneFlags = 2 }; // a bit for each
+    enum Form : uint8_t { kConditionFlags = 1, kLaneFlags = 2, kException = 4 }; // a bit for each
 
     template <typename Cpu, typename Bus>
     static void execute(const Instruction& in, Cpu& cpu, Bus& /*bus*/) {
@@ -32,12 +32,15 @@ struct MoveStatus {
             const auto spread = (shift_right(status, 16U) & 0xFU) * kSpread;
             cpu.set(kGreaterOrEqual, (spread & 0x0101'0101U) * 0xFFU);
         }
+        if ((in.form & kException) != 0) {
+            status = status | shift_right(cpu.get(kControl), kExceptionShift);
+        }
         if (reads) {
             cpu.set(in.rd, status);
         }
     }
 
-    // y names M-profile's views of it. Those from 4 on leave the flags out.
+    // y names M-profile's views of it. Those from 4 on leave the flags out, and odd ones add IPSR.
     static Fields decode(const Word& word) {
         constexpr uint32_t kUserMode = 0x10;
         const bool is_m_profile = word.features.offers(Needs::MProfile);
@@ -47,6 +50,7 @@ struct MoveStatus {
         if (word['y'] < 4) {
             in.form = (reads || word.is('f') ? kConditionFlags : 0) | (has_lanes ? kLaneFlags : 0);
         }
+        in.form |= reads && word['y'] % 2 == 1 ? kException : 0;
         decode_rotated_immediate(word, in);
         in.immediate |= reads && !is_m_profile ? kUserMode : 0;
         return word.is('y') && !is_m_profile ? Fields() : without_pc(in);
@@ -62,8 +66,8 @@ struct MoveStatus {
 };
 MoveStatus numbered(Number<10>);
 
-// rd = the special register fd, or else that = operand. No interrupt comes, so the masks only keep
-// their values.
+// rd = the special register fd, or else that = operand. A handler is privileged, and keeps to the
+// main stack.
 struct MoveSpecial {
     static constexpr auto kName = "move-special";
     enum Form : uint8_t { kPlain, kMainStack, kProcessStack, kRaisesPriority };
@@ -72,7 +76,8 @@ struct MoveSpecial {
     static void execute(const Instruction& in, Cpu& cpu, Bus& /*bus*/) {
         using Value = typename Cpu::Value;
         const Value control = cpu.get(kControl);
-        const Value is_privileged = ~control & 1U;
+        const Value in_thread = is_zero(shift_right(control, kExceptionShift));
+        const Value is_privileged = ~(control & in_thread) & 1U;
         const auto write_if = [&](const Value& truth, uint8_t number, const Value& value) {
             cpu.set(number, select(truth & is_privileged, value, cpu.get(number)));
         };
@@ -82,14 +87,17 @@ struct MoveSpecial {
         if (in.rd != kNoRegister) {
             const Value value =
                 is_stack ? select(is_in_use, cpu.get(kSp), cpu.get(kOtherSp)) : cpu.get(in.fd);
-            return cpu.set(in.rd, in.fd == kControl ? value : select(is_privileged, value, 0U));
+            return cpu.set(in.rd,
+                           in.fd == kControl ? value & 7U : select(is_privileged, value, 0U));
         }
-        const Value value = operand(in, cpu) & (is_stack ? ~3U : (1U << in.bit_count) - 1);
+        Value value =
+            operand(in, cpu) & (is_stack ? ~3U : ((1U << in.bit_count) - 1) << in.lowest_bit);
         if (is_stack) {
             write_if(is_in_use, kSp, value);
             return write_if(is_in_use ^ 1U, kOtherSp, value);
         }
         if (in.fd == kControl) {
+            value = select(in_thread, value, (value & ~2U) | (control & ~7U));
             const Value changes_stack = shift_right(value ^ control, 1U) & 1U;
             const Value left = cpu.get(kSp);
             write_if(changes_stack, kSp, cpu.get(kOtherSp));
@@ -98,9 +106,10 @@ struct MoveSpecial {
         if (in.fn != kNoRegister) {
             write_if(1U, in.fn, value);
         }
-        // A lower number is a higher priority, but 0 is none.
-        const Value is_higher =
-            sign_bit(((value - 1U) & 0x1FFU) - ((cpu.get(in.fd) - 1U) & 0x1FFU));
+        // A lower number is a higher priority, but 0 is none. Even the bits that are not kept
+        // count.
+        const Value is_higher = sign_bit((((operand(in, cpu) & 0xFFU) - 1U) & 0x1FFU) -
+                                         ((cpu.get(in.fd) - 1U) & 0x1FFU));
         write_if(in.form == kRaisesPriority ? is_higher : 1U, in.fd, value);
     }
 
@@ -122,7 +131,10 @@ struct MoveSpecial {
             return is(kPrimask, 1);
         case 17:
         case 18:
-            return has_all ? is(kBasepri, 8, word['y'] == 18 ? kRaisesPriority : kPlain) : Fields();
+            in.lowest_bit = 8 - word.features.priority_bits;
+            return has_all ? is(kBasepri, word.features.priority_bits,
+                                word['y'] == 18 ? kRaisesPriority : kPlain)
+                           : Fields();
         case 19:
             return has_all ? is(kFaultmask, 1) : Fields();
         case 20:

@@ -6,9 +6,9 @@ from typing import Any
 from coldcache.analyses.leak.tables import Table
 from coldcache.ciphers import CIPHERS
 from coldcache.errors import InputError
-from coldcache.experiments.chip import flash_spans
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.guest import build_guest
+from coldcache.experiments.memory_map import flash_spans
 from coldcache.experiments.placement import ALL_TABLES
 from coldcache.workload.catalog import load_workload
 

@@ -42,6 +42,7 @@ _LOST = {
     "device": "it uses a device, whose answers are not followed",
     "device-clock": "the secret may have moved the clock, by which a device is ready or not",
     "peripheral": "it goes to a peripheral, which is plain memory here but may act on it",
+    "exception": "it takes an exception, through which it is not followed",
     "code": "it runs code that was written from the secret or the inputs",
     "system-call": "it decides what a system call or an annotation does",
     "clock": "it may have moved the clock, which a system call reads",

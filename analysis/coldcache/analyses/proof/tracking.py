@@ -4,7 +4,6 @@ from coldcache.engines.measurements import Measurements
 from coldcache.engines.simulate import measure
 from coldcache.engines.taint import Declassifier, Question
 from coldcache.errors import InputError
-from coldcache.experiments.chip import PRIVATE_BUS
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.guest import Guest, build_guest
 from coldcache.experiments.plan import Tainting
@@ -38,7 +37,7 @@ def track(
         undisturbed_caches=[CacheId.MINICACHE] * _spares_minicache(subject),
         constants=constant_spans(guest),
         buffers=[(each.address, each.size) for each in guest.buffers.values()],
-        peripherals=[*guest.chip.plain, *[PRIVATE_BUS] * bool(machine.flash.size)],
+        peripherals=guest.chip.unmodelled,
         functions=guest.image.symbols.entries,
         declassifiers=declassifiers(guest),
         markers=markers(guest),

@@ -15,6 +15,7 @@ from coldcache.engines import _native
 from coldcache.engines.builtin.faults import explain
 from coldcache.engines.builtin.hierarchy import hierarchy
 from coldcache.engines.builtin.kernel import Kernel
+from coldcache.engines.builtin.notes import run_notes
 from coldcache.engines.builtin.validity import LANES, LANES_WITH_OWN_TIMING, unlisted
 from coldcache.engines.event_logs import Collector
 from coldcache.engines.job import Abilities, Job
@@ -23,6 +24,7 @@ from coldcache.engines.taint import Answer, Reach
 from coldcache.errors import GuestError
 from coldcache.experiments.experiment import EngineChoice
 from coldcache.experiments.guest import supplied_notes
+from coldcache.experiments.memory_map import ROM
 from coldcache.experiments.steps import Probe
 from coldcache.machine.caches import CacheId
 from coldcache.program.segment import round_up
@@ -33,12 +35,6 @@ _COUNTS = np.dtype([(name, np.int64) for name in _native.COUNT_NAMES])
 _BATCHES_FOR_EACH_CORE = 8
 _SECONDS_BETWEEN_REPORTS = 0.1
 _MOST_OUTPUT_IN_A_BATCH = 1 << 18  # bytes
-
-_UNALIGNED_NOTE = (
-    "The code loaded or stored a word at an unaligned address. Before ARMv6 that rotates the "
-    "aligned word, as it did here. For code that was built for a later core, use its --machine."
-)
-_COUNTER_NOTE = "The code read a counter of the DWT other than CYCCNT. Those do not count here."
 
 
 def abilities(options: EngineChoice) -> Abilities:
@@ -174,11 +170,11 @@ class _Work:
         for runner in runners:
             fills.update({(CacheId(cache), at): n for (cache, at), n in runner.fills().items()})
         visited = set().union(*(runner.visited() for runner in runners))
-        entered = filter(None, map(job.guest.image.symbols.at, visited))
+        own = (at for at in visited if not (job.guest.image.has_rom and ROM.holds(at)))
+        entered = filter(None, map(job.guest.image.symbols.at, own))
         is_whole = job.guest.experiment.operation.command  # then only Linux's helpers are ours
         ran = {symbol.name for symbol in entered if symbol.is_supplied and not is_whole}
         supplied = tuple(sorted(ran.difference(job.guest.experiment.workload.stubs)))
-        is_unaligned = any(runner.saw_unaligned_word() for runner in runners)
         return Measurements(
             guest=job.guest,
             counts=self.counts,
@@ -187,8 +183,7 @@ class _Work:
             notes=(
                 *job.guest.notes,
                 *supplied_notes(supplied),
-                *([_UNALIGNED_NOTE] if is_unaligned else []),
-                *[_COUNTER_NOTE] * any(runner.read_a_dead_counter() for runner in runners),
+                *run_notes(job.guest, runners, visited),
                 *sorted({note for kernel in self.kernels for note in kernel.notes}),
             ),
             events=Events(*self.collector.whole()) if self.collector else None,

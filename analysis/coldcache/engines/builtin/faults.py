@@ -1,9 +1,9 @@
 """Turning a fault of the engine into a message: what happened, where, and the way on."""
 
 from coldcache.engines._native import Fault
+from coldcache.engines.builtin.chip_faults import describe_chip_fault
 from coldcache.engines.job import Job
 from coldcache.errors import GuestError, RunawayError
-from coldcache.experiments.chip import peripheral_at
 from coldcache.experiments.guest import Guest, exhaustion
 from coldcache.program.disassembly import disassemble
 
@@ -39,18 +39,8 @@ def _describe(fault: Fault, guest: Guest, job: Job) -> str:
     culprit = describe_instruction(fault.pc, guest)
     target = _place(fault.address, guest)
     core = machine.core
-    if fault.cause in ("wild-load", "wild-store", "wild-fetch") and (
-        peripheral := peripheral_at(machine, fault.address)
-    ):
-        what, name = peripheral
-        if fault.cause == "wild-fetch":
-            origin = describe_instruction(fault.last_branch, guest)
-            return f"{origin} enters {what}, whose code is not here. List its caller under `stubs`."
-        return (
-            f"{culprit} {'reads' if fault.cause == 'wild-load' else 'writes'} {target}, in {what}, "
-            f"which is not modelled. To make it plain memory, add --map {name}, or "
-            f'map = ["{name}"] to the workload file.'
-        )
+    if told := describe_chip_fault(fault, guest, lambda pc: describe_instruction(pc, guest)):
+        return told
     match fault.cause:
         case cause if cause in _FEATURES:
             needed, having = _FEATURES[cause]

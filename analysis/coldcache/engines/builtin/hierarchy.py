@@ -4,9 +4,11 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from coldcache.engines.measurements import ACCESSES
-from coldcache.experiments.chip import PRIVATE_BUS, Device, flash_spans
+from coldcache.experiments.devices import Device
 from coldcache.experiments.guest import Guest
+from coldcache.experiments.memory_map import flash_spans
 from coldcache.experiments.placement import Lock, Placement
+from coldcache.experiments.system_control import PRIVATE_BUS
 from coldcache.machine.caches import Cache, CacheId
 from coldcache.machine.chip import Span, parse_span
 from coldcache.machine.model import Machine, Memory
@@ -37,6 +39,7 @@ class Place(IntEnum):
     FLASH = 1
     CODE_RAM = 2
     PRIVATE = 3
+    BANK = 4  # the second of RAM. Further ones follow
 
 
 class Region(NamedTuple):
@@ -56,6 +59,7 @@ class Flash(NamedTuple):
     lookup_cycles: int
     prefetches: bool
     has_data_port: bool
+    controller: str  # empty if it has none
     mode_register: int
     code_cache: CacheId
     data_cache: CacheId
@@ -126,6 +130,7 @@ def hierarchy(machine: Machine, guest: Guest) -> Hierarchy:
             lookup_cycles=flash.lookup_cycles,
             prefetches=flash.prefetch,
             has_data_port=flash.data_port,
+            controller=flash.controller if flash.mode_register else "",
             mode_register=flash.mode_register or 0,
             code_cache=code,
             data_cache=data,
@@ -144,4 +149,10 @@ def _places(machine: Machine, guest: Guest) -> list[Region]:
         *(Region(*span, Place.FLASH) for span in flash),
         *(Region(*parse_span(text), Place.CODE_RAM) for text in machine.map.code_ram),
         Region(*PRIVATE_BUS, Place.PRIVATE),
+        *(
+            Region(start, ram.end - start, Place.BANK + index)
+            for index, start in enumerate(sorted(machine.map.banks, reverse=True))
+            for ram in map(parse_span, machine.map.ram)
+            if ram.holds(start)
+        ),
     ]

@@ -52,7 +52,10 @@ LANES_WITH_OWN_TIMING: Hardware = {
     **_any("write_buffer", "entries entry_bytes coalesces"),
     **_any("linux", "flush_cycles dirty_line_cycles flushes_minicache"),
     **_any("flash", "address size shared_cache boot_alias"),
-    **_any("map", "ram code_ram bit_band peripherals"),
+    **_any("flash", "no_allocate_alias no_lookup_alias uncached_alias word_cycles"),
+    **_any("map", "ram code_ram no_code unstriped_ram bit_band rom sio peripherals"),
+    **_any("system", "cpuid interrupts priority_bits mpu_regions"),
+    **_any("system", "systick_divider systick_calibration"),
     **_any("accelerator", "technique read_cycles write_cycles start_cycles clock_divider"),
 }
 _DEEPER: Hardware = {
@@ -62,6 +65,8 @@ _DEEPER: Hardware = {
     **_caches("index", "keyed", "skewed"),
     **_any(CACHE_NAMES, "rekey_accesses partition_ways"),
     **_any("flash", "line_bytes prefetch data_port lookup_cycles mode_register starts_cached"),
+    "flash.controller": ("stm32f1", "stm32f4"),
+    "map.banks": None,
 }
 # Here the time follows from the path, the addresses, the steps of multiplies and the seed. So
 # lanes that agree in those can borrow one trial's counts.

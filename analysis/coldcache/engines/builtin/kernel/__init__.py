@@ -15,11 +15,10 @@ from coldcache.engines.builtin.kernel.files import Host
 from coldcache.engines.builtin.kernel.process import Process, Request
 from coldcache.engines.job import Job
 from coldcache.errors import GuestError
-from coldcache.experiments.chip import vectors_of
 from coldcache.experiments.guest import Guest
-from coldcache.program.symbols import RUNTIME
+from coldcache.program.symbols import RUNTIME, SUPPLIED
 
-_BREAKPOINT = 0xBE  # the upper byte of Thumb's BKPT
+_BREAKPOINT, _SVC = 0xBE, 0xDF  # the upper bytes of Thumb's
 _NO_KERNEL = (
     "is a system call, and there is no kernel. Call code that only computes, or list the function "
     "that leads here, such as fopen or printf, under `stubs` in the workload file. malloc needs a "
@@ -53,6 +52,9 @@ class Kernel:
     def serve(self, trap: Trap) -> None:
         registers, pc, space, seed, cycles, call, serial, is_at_mark, variables = trap.facts()
         guest = self._guests[space]
+        if _is_for_handler(guest, trap, pc):
+            trap.call_handler()
+            return
         if not _has_kernel(guest, pc):
             name = guest.experiment.workload.reference
             raise GuestError(f"{name}: {describe_instruction(pc, guest)} {_NO_KERNEL}")
@@ -80,16 +82,24 @@ class Kernel:
 
 
 def _serve(request: Request, pc: int) -> None:
-    guest, code = request.guest, request.trap.peek(pc & ~1, 2 if pc & 1 else 3)
-    number = int.from_bytes(code[:1] if pc & 1 else code, "little")
-    if number == (semihosting.THUMB_NUMBER if pc & 1 else semihosting.NUMBER):
+    code = request.trap.peek(pc & ~1, 2 if pc & 1 else 4)
+    number = int.from_bytes(code[:1] if pc & 1 else code[:3], "little")
+    if code in semihosting.HALTS or number == (
+        semihosting.THUMB_NUMBER if pc & 1 else semihosting.NUMBER
+    ):
         semihosting.serve(request)
     elif pc & 1 and code[1] == _BREAKPOINT:
         raise StopError("it reached a breakpoint. That is often a failed assertion")
-    elif vectors_of(guest.image, guest.experiment.machine):
-        raise StopError("it asks for an exception with SVC, and none is modelled")
     else:
         linux.serve(request, number)
+
+
+def _is_for_handler(guest: Guest, trap: Trap, pc: int) -> bool:
+    """A Cortex-M has no Linux. Only what coldcache links into sources may act as if it had."""
+    if not guest.experiment.machine.core.is_m_profile or trap.peek(pc, 1)[0] != _SVC:
+        return False
+    function = guest.image.symbols.at(pc) if guest.image.is_from_sources else None
+    return not function or function.section not in (RUNTIME, SUPPLIED)
 
 
 def _has_kernel(guest: Guest, pc: int) -> bool:

@@ -10,6 +10,7 @@ from coldcache.engines.builtin.kernel.files import MAX_OUTPUT_BYTES, STDERR, STD
 from coldcache.engines.builtin.kernel.process import START_SECONDS, Request
 
 NUMBER, THUMB_NUMBER = 0x12_3456, 0xAB  # of the SVC or BKPT instruction
+HALTS = (bytes.fromhex("70000fe1"), bytes.fromhex("bcba"))  # or else HLT, in ARM and in Thumb code
 
 _NAMES = {
     **dict(enumerate(["OPEN", "CLOSE", "WRITEC", "WRITE0", "WRITE", "READ", "READC"], 1)),
