@@ -75,6 +75,7 @@ inline void bind(py::module_& module) {
         .def_property_readonly("format", &Reader::format_name)
         .def_readonly("output_lines", &Reader::output_lines)
         .def_readonly("has_banner", &Reader::has_banner)
+        .def_readonly("shows_hex", &Reader::shows_hex)
         .def_property_readonly("ends_with_remark", &Reader::ends_with_remark);
     module.attr("MAX_TRACE_LINE_BYTES") = kMaxLineBytes;
     module.attr("MAX_TRACE_ACCESS_BYTES") = kMaxAccessBytes;

@@ -1,6 +1,7 @@
 // Reads the fields of one line, left to right.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <string_view>
@@ -27,6 +28,17 @@ class Fields {
             return '\0';
         }
         return found >= 'A' && found <= 'Z' ? static_cast<char>(found - 'A' + 'a') : found;
+    }
+
+    // Moves past `word`, which is in lower case, if all the letters that come next spell it.
+    bool take(std::string_view word) {
+        const char* const stop = std::find_if_not(next_, end_, is_letter);
+        const auto same = [](char found, char wanted) { return (found | kLowerCase) == wanted; };
+        if (!std::equal(next_, stop, word.begin(), word.end(), same)) {
+            return false;
+        }
+        next_ = stop;
+        return true;
     }
 
     // False if there is no digit, or the number passes 64 bits.
@@ -58,6 +70,10 @@ class Fields {
     }
 
   private:
+    static constexpr char kLowerCase = 'a' - 'A';
+
+    static bool is_letter(char c) { return (c | kLowerCase) >= 'a' && (c | kLowerCase) <= 'z'; }
+
     template <int kBase>
     COLDCACHE_INLINE bool number(uint64_t& value) {
         const auto [stop, error] = std::from_chars(next_, end_, value, kBase);

@@ -3,13 +3,15 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <utility>
 
 #include "trace/fields.hpp"
 
 namespace coldcache::trace {
 
-enum class Format : uint8_t { Din, ExtendedDin, Lackey };
-constexpr std::array kFormatNames = {"din", "extended din", "Lackey"};
+enum class Format : uint8_t { Din, ExtendedDin, Lackey, Pin, TwoColumn };
+constexpr std::array kFormatNames = {"din", "extended din", "Lackey", "Pin", "two-column"};
 
 enum class Action : char {
     Fetch = 'f',
@@ -24,6 +26,8 @@ struct Record {
     Action action = Action::Fetch;
     uint64_t address = 0;
     uint64_t size = 0;
+    std::optional<uint64_t> pc; // of a load or a store, in a format that has no fetches
+    bool shows_hex = true;      // false if nothing says that the address is not decimal
 };
 
 constexpr size_t kNowhere = std::string_view::npos;
@@ -85,6 +89,82 @@ inline bool parse_lackey_after_output(std::string_view line, Record& record) {
     return !is_remark(line) && parse_lackey(line.substr(blank + 1 - kLackeyLabelWidth), record);
 }
 
+// As C's %p writes it.
+inline bool read_pointer(Fields& fields, uint64_t& value) {
+    value = 0;
+    return fields.skip('(') ? fields.take("nil") && fields.skip(')')
+                            : fields.hex(value) && fields.end_field();
+}
+
+// `0x401000: R 0x601000`. Pin's longer pinatrace adds a size in decimal, and the value.
+inline bool parse_pin(std::string_view line, Record& record) {
+    Fields fields(line);
+    record.size = 1;
+    return fields.hex(record.pc.emplace()) && fields.skip(':') &&
+           read_action(fields.letter(), "rw", "ls", record) &&
+           read_pointer(fields, record.address) &&
+           (fields.at_end() || (fields.decimal(record.size) && fields.end_field()));
+}
+
+inline bool read_label(Fields& fields, Record& record) {
+    using Label = std::pair<std::string_view, Action>;
+    static constexpr std::array<Label, 15> labels = {{
+        {"r", Action::Load},
+        {"w", Action::Store},
+        {"i", Action::Fetch},
+        {"l", Action::Load},
+        {"s", Action::Store},
+        {"read", Action::Load},
+        {"write", Action::Store},
+        {"fetch", Action::Fetch},
+        {"load", Action::Load},
+        {"store", Action::Store},
+        {"ifetch", Action::Fetch},
+        {"ld", Action::Load},
+        {"st", Action::Store},
+        {"rd", Action::Load},
+        {"wr", Action::Store},
+    }};
+    for (const auto& [word, action] : labels) {
+        if (fields.take(word)) {
+            record.action = action;
+            return true;
+        }
+    }
+    return false;
+}
+
+inline bool read_address(Fields& fields, Record& record) {
+    const std::string_view text = fields.rest();
+    const bool is_number = fields.hex(record.address);
+    const std::string_view digits = text.substr(0, text.size() - fields.rest().size());
+    record.shows_hex = std::any_of(digits.begin(), digits.end(), [](char c) { return c > '9'; });
+    return is_number;
+}
+
+inline bool next_column(Fields& fields) {
+    const bool has_blank = fields.end_field();
+    return fields.skip(',') || fields.skip(';') || fields.skip(':') || has_blank;
+}
+
+// `R 0x1000` or `0x1000 W`. No label is a hex number, so no din record is one of these.
+inline bool parse_two_columns(std::string_view line, Record& record) {
+    Fields fields(line);
+    record.size = 1;
+    const bool has_both =
+        read_label(fields, record)
+            ? next_column(fields) && read_address(fields, record)
+            : read_address(fields, record) && next_column(fields) && read_label(fields, record);
+    return has_both && fields.end_field() && fields.at_end();
+}
+
+// Such as `op,address`.
+inline bool is_column_heading(std::string_view line) {
+    const auto has = [line](std::string_view word) { return line.find(word) != kNowhere; };
+    return line.find_first_of(kDecimalDigits) == kNowhere &&
+           (has("addr") || has("Addr") || has("ADDR"));
+}
+
 // A line has no line ending. False for one that is not a record of this format.
 [[gnu::flatten]] inline bool parse(Format format, std::string_view line, Record& record) {
     switch (format) {
@@ -94,6 +174,10 @@ inline bool parse_lackey_after_output(std::string_view line, Record& record) {
         return parse_extended_din(line, record);
     case Format::Lackey:
         return parse_lackey(line, record) || parse_lackey_after_output(line, record);
+    case Format::Pin:
+        return parse_pin(line, record);
+    case Format::TwoColumn:
+        return parse_two_columns(line, record);
     }
     return false;
 }

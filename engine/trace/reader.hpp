@@ -55,6 +55,7 @@ class Reader {
 
     uint64_t output_lines = 0; // the traced program's own
     bool has_banner = false;
+    bool shows_hex = false; // whether any record does
 
   private:
     static constexpr size_t kQuotedBytes = 60;
@@ -67,7 +68,8 @@ class Reader {
     // The format of most lines wins, unless Lackey has signed the text: a traced program may print
     // anything, even din records.
     static std::optional<Format> detect_format(std::string_view text) {
-        constexpr std::array formats = {Format::Lackey, Format::Din, Format::ExtendedDin};
+        constexpr std::array formats = {Format::Lackey, Format::Din, Format::ExtendedDin,
+                                        Format::Pin, Format::TwoColumn};
         std::array<size_t, formats.size()> votes{};
         bool is_signed = false;
         Record record{};
@@ -97,6 +99,7 @@ class Reader {
             return "cut-off";
         }
         ++records_;
+        shows_hex = shows_hex || record.shows_hex;
         shortest_record_ = std::min(shortest_record_, width);
         const bool may_be_empty =
             record.action == Action::CopyBack || record.action == Action::Invalidate;
@@ -112,6 +115,9 @@ class Reader {
         }
         if (!format_) {
             return "unrecognised";
+        }
+        if (format_ == Format::TwoColumn && records_ == 0 && is_column_heading(line)) {
+            return nullptr;
         }
         if (format_ != Format::Lackey) {
             return is_whole ? "malformed" : "cut-off";

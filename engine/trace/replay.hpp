@@ -33,7 +33,7 @@ class Replay {
         std::optional<Tlb> tlb;
     };
 
-    uint32_t pc_ = 0; // the last fetch's, for a stride prefetcher
+    uint32_t pc_ = 0; // the record's own or the last fetch's, for a stride prefetcher
 
   public:
     Replay(const SideConfig& code, const SideConfig& data, const std::optional<LevelConfig>& second,
@@ -46,6 +46,9 @@ class Replay {
 
     COLDCACHE_INLINE void apply(const Record& record) {
         const Action action = record.action; // a copy-back moves no line
+        if (record.pc) {
+            pc_ = *record.pc;
+        }
         if (action == Action::Fetch) {
             pc_ = record.address;
             access(code, record, Purpose::Fetch, fetches);

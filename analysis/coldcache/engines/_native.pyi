@@ -131,5 +131,6 @@ class TraceReader:
     format: str | None
     output_lines: int
     has_banner: bool
+    shows_hex: bool
     ends_with_remark: bool
     def read(self, text: str, replay: Replay) -> tuple[str, int, bytes] | None: ...

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
-from coldcache.analyses.trace.messages import bad_line_error, no_access_error, notes
+from coldcache.analyses.trace.messages import bad_line_error, check_base, no_access_error, notes
 from coldcache.analyses.trace.pieces import read_pieces
 from coldcache.analyses.trace.result import CacheMisses, TraceResult
 from coldcache.engines import _native
@@ -29,7 +29,7 @@ def trace(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> TraceResult:
-    """Replays a din, extended din or Lackey trace, from empty caches.
+    """Replays a din, extended din, Lackey, Pin or two-column trace, from empty caches.
 
     `source` is a path or an open binary file, and may be compressed. `seed` drives random
     replacement and keyed indexes. With more than one job, one thread reads and another replays.
@@ -53,8 +53,10 @@ def trace(
             raise bad_line_error(name, reader, *bad_line)
 
     _for_each(read_pieces(source, name, progress), use, overlap=core_count(jobs) > 1)
-    if reader.format is None or not replay.fetches + replay.loads + replay.stores:
+    accesses = replay.fetches + replay.loads + replay.stores
+    if reader.format is None or not accesses:
         raise no_access_error(name, reader)
+    check_base(name, reader, accesses)
     caches = [name for name in model.caches if name != "minicache"]
     return TraceResult(
         name=name,
