@@ -105,7 +105,7 @@ def test_waiting_for_an_interrupt_is_refused(elf):
 
 @pytest.mark.parametrize(
     ("machine", "facts"),
-    [("rp2040", "Thumb-2...stm32f407"), ("sa1110", "Thumb...inspect")],
+    [("rp2040", "Thumb-2...stm32f407"), ("sa1110", "Thumb...stm32f407")],
 )
 def test_a_core_that_lacks_its_instructions_says_so(elf, machine, facts):
     assert names(refusal("run", workload(elf, 'call = "work(3)"'), "--machine", machine), facts)

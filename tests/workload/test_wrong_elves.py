@@ -64,7 +64,7 @@ def test_cut_off(tmp_path, good, kept):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "is empty"), (b"!<arch>\n", "library archive"), (b":020000040800F2", "not an ELF")],
+    [(b"", "is empty"), (b"!<arch>\n", "library archive"), (b"\0\x20\0\x20", "not an ELF")],
 )
 def test_other_files(tmp_path, content, cause):
     (tmp_path / "app.elf").write_bytes(content)

@@ -13,6 +13,7 @@ from coldcache.machine.model import Machine
 from coldcache.program.elf import read_image
 from coldcache.program.image import Image
 from coldcache.program.segment import PAGE_BYTES
+from coldcache.program.source_lines import debug_notes
 from coldcache.program.symbols import Symbol
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
@@ -77,11 +78,12 @@ def inspect(
     file calls the likeliest of those, and names the ELF relative to `draft_folder`.
     """
     image = read_image(Path(path))
-    suggested, notes, is_needed = fit(image, os.fspath(path))
-    drafted = suggested if is_needed else None
-    model = load_machine(machine or drafted or DEFAULT_MACHINE, set=set)
-    if is_needed and machine == model.name != DEFAULT_MACHINE:
-        drafted = model.name
+    suggested = drafted = fit(image)
+    model = load_machine(
+        machine or (drafted.is_needed and drafted.machine) or DEFAULT_MACHINE, set=set
+    )
+    if machine == model.name != DEFAULT_MACHINE:
+        drafted = suggested._replace(machine=model.name)
     own = [s for s in image.symbols if s.size and s.section]
     wanted = [s for s in own if (match or "").casefold() in s.name.casefold()]
     if match and not wanted:
@@ -97,8 +99,8 @@ def inspect(
         functions=tuple(_report(image, model, symbol) for symbol in functions),
         tables=tuple(_report(image, model, symbol) for symbol in tables),
         draft=draft_workload(image, functions, elf_path, drafted),
-        notes=notes,
-        suggested_machine=suggested or DEFAULT_MACHINE,
+        notes=(*suggested.notes, *debug_notes(image)),
+        suggested_machine=suggested.machine or DEFAULT_MACHINE,
     )
 
 

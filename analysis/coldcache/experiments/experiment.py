@@ -27,6 +27,7 @@ from coldcache.support.scope import once
 from coldcache.support.units import format_size, parse_size
 from coldcache.workload.block_cipher import DIRECTIONS
 from coldcache.workload.catalog import load_workload
+from coldcache.workload.extensions import extension_fields
 from coldcache.workload.loading import load_image, processor_of
 from coldcache.workload.spec import Operation, Workload
 from coldcache.workload.workload_file import MAX_HEAP_BYTES
@@ -152,6 +153,8 @@ def experiment(workload: Subject, **options: Unpack[Options]) -> Experiment:
         return workload
     name = given.get("machine", loaded.machine or DEFAULT_MACHINE)
     machine = load_machine(name, set=given.get("set", ()))
+    if added := extension_fields(loaded.extensions, machine):
+        machine = load_machine(name, set={**added, **given.get("set", {})})
     if "heap" in given:
         loaded = replace(loaded, heap=_heap_bytes(given["heap"]))
     operation = _choose_operation(loaded, given)

@@ -1,37 +1,103 @@
 """What an ELF says that it was built for, in its .ARM.attributes section."""
 
-import io
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
-from elftools.elf.elffile import ELFFile
-
+from coldcache.errors import InputError
 from coldcache.program.elf import reading
+from coldcache.program.elf_file import ElfFile
 from coldcache.program.image import Image
 
-# By Tag_CPU_arch, in Arm's "Addenda to the ABI". ARMv6 code needs no more than ARMv7-A offers.
-_ISAS = {0: "armv4", 1: "armv4", 2: "armv4t", 11: "armv6-m", 12: "armv6-m", 13: "armv7e-m"}
-_ISAS |= dict.fromkeys((3, 4, 5), "armv5te") | dict.fromkeys((6, 7, 8, 9, 10), "armv7-a")
+# By Tag_CPU_arch, in Arm's "Addenda to the ABI": its name, and the nearest that a machine has.
+_ARCHITECTURES = {
+    **dict.fromkeys((0, 1), ("armv4", "armv4")),
+    2: ("armv4t", "armv4t"),
+    **dict.fromkeys((3, 4, 5), ("armv5te", "armv5te")),
+    **dict.fromkeys((6, 7, 8, 9), ("armv6", "armv7-a")),
+    10: ("armv7-a", "armv7-a"),
+    **dict.fromkeys((11, 12), ("armv6-m", "armv6-m")),
+    13: ("armv7e-m", "armv7e-m"),
+    **dict.fromkeys((14, 18, 19, 20), ("armv8-a", "armv7-a")),
+    15: ("armv8-r", "armv7-a"),
+    16: ("armv8-m.base", "armv7-m"),
+    17: ("armv8-m.main", "armv7e-m"),
+    21: ("armv8.1-m.main", "armv7e-m"),
+    22: ("armv9-a", "armv7-a"),
+}
+_ARMV7 = 10
+_ARMV7_PROFILES = {ord("M"): ("armv7-m", "armv7-m"), ord("R"): ("armv7-r", "armv7-a")}
+_DIVIDE_IF_USUAL, _DIVIDE = 0, 2  # Tag_DIV_use
+_FIRST_FPV5 = 7  # Tag_FP_arch
+_SINGLE_ONLY = 1  # Tag_ABI_HardFP_use
 
 
 class Target(NamedTuple):
-    isa: str | None  # None for ARMv8 and later
-    has_floats: bool
-    has_neon: bool
+    architecture: str
+    isa: str  # the nearest that a machine has
+    fpu: str = "none"
+    divides: bool = False  # where ARMv7-A leaves that to each core
+    has_neon: bool = False
+    is_cortex_m7: bool = False
+
+    @property
+    def is_m_profile(self) -> bool:
+        return self.isa.endswith("-m")
+
+    @property
+    def is_newer(self) -> bool:
+        """Whether it may hold instructions that the built-in engine lacks."""
+        return self.architecture.startswith(("armv8", "armv9")) or self.is_cortex_m7
+
+    @property
+    def is_modelled(self) -> bool:
+        """Whether some built-in machine is of its kind, and does not just run its code."""
+        return self.architecture == self.isa and not (self.divides or self.is_cortex_m7)
+
+    def __str__(self) -> str:
+        parts = ["divide instructions"] * (self.divides and self.architecture == "armv7-a")
+        parts += [f"{self.fpu}-precision floating point"] * (self.fpu != "none")
+        name = self.architecture + " (Cortex-M7)" * self.is_cortex_m7
+        return f"{name} with {' and '.join(parts)}" if parts else name
 
 
-def target_of(image: Image, origin: str) -> Target | None:
-    with reading(origin):
-        sections: Any = ELFFile(io.BytesIO(image.content)).iter_sections("SHT_ARM_ATTRIBUTES")
-        tags = {
-            attribute.tag: attribute.value
-            for section in sections
-            for vendor in section.iter_subsections("aeabi")
-            for scope in vendor.iter_subsubsections("TAG_FILE")
-            for attribute in scope.iter_attributes()
-        }
-    if "TAG_CPU_ARCH" not in tags:
+@lru_cache(maxsize=8)
+def target_of(image: Image) -> Target | None:
+    """None if the program does not say, as IAR's and images without symbols do not."""
+    tags = _tags(image) if image.content else {}
+    if (number := tags.get("TAG_CPU_ARCH")) is None:
         return None
-    isa = _ISAS.get(tags["TAG_CPU_ARCH"])
-    if isa == "armv7-a" and tags.get("TAG_CPU_ARCH_PROFILE") == ord("M"):
-        isa = "armv7-m"
-    return Target(isa, bool(tags.get("TAG_FP_ARCH")), bool(tags.get("TAG_ADVANCED_SIMD_ARCH")))
+    profile = tags.get("TAG_CPU_ARCH_PROFILE", 0)
+    unknown = (f"Arm architecture {number}", "armv7e-m" if profile == ord("M") else "armv7-a")
+    architecture, isa = _ARCHITECTURES.get(number, unknown)
+    if number == _ARMV7:
+        architecture, isa = _ARMV7_PROFILES.get(profile, (architecture, isa))
+    floats, division = tags.get("TAG_FP_ARCH", 0), tags.get("TAG_DIV_USE", _DIVIDE_IF_USUAL)
+    precision = "single" if tags.get("TAG_ABI_HARDFP_USE") == _SINGLE_ONLY else "double"
+    is_m7 = floats >= _FIRST_FPV5 or "m7" in str(tags.get("TAG_CPU_NAME")).lower()
+    if architecture == "armv7e-m" and not is_m7:
+        precision = "single"  # A Cortex-M4 has no other, though assemblers may not say so.
+    usually_divides = architecture not in ("armv6", "armv7-a")
+    divides = division == _DIVIDE or (division == _DIVIDE_IF_USUAL and usually_divides)
+    return Target(
+        architecture,
+        isa,
+        fpu=precision if floats else "none",
+        divides=divides and isa == "armv7-a",
+        has_neon=bool(tags.get("TAG_ADVANCED_SIMD_ARCH")),
+        is_cortex_m7=is_m7 and architecture == "armv7e-m",
+    )
+
+
+def _tags(image: Image) -> dict[str, Any]:
+    """As far as they can be read. A tag that is too new for the parser comes after those we use."""
+    tags = {}
+    with suppress(InputError), reading(image.symbols.origin):
+        sections: Any = ElfFile(image.content).iter_sections("SHT_ARM_ATTRIBUTES")
+        # pyelftools loses its place after two vendors, and Keil's and TI's files have their own.
+        vendors = (each for section in sections for each in islice(section.iter_subsections(), 2))
+        for vendor in islice((each for each in vendors if each["vendor_name"] == "aeabi"), 1):
+            for attribute in next(vendor.iter_subsubsections()).iter_attributes():
+                tags[attribute.tag] = attribute.value
+    return tags

@@ -1,79 +1,167 @@
-"""Small steps through DWARF debug information, whose entries pyelftools leaves untyped."""
+"""Small steps through DWARF debug information, whose entries pyelftools leaves untyped.
+
+Only this file calls the parser, and it checks what comes back. So damaged input always raises
+`DwarfError`, and any other error is a bug.
+"""
 
 import copy
-import io
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
 
+from elftools.dwarf.descriptions import describe_form_class
+from elftools.dwarf.ranges import BaseAddressEntry
 from elftools.dwarf.structs import DWARFStructs
-from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import Section
 
-from coldcache.program.image import MAX_ELF_BYTES, Image
+from coldcache.program.elf_file import ElfFile
 
-_ELFCOMPRESS_ZSTD = 2
+MAX_DEPTH = 64  # of a chain of references, which damage may turn into a circle
+
 _LENGTH_IS_64_BITS = b"\xff" * 4
 _ORIGINS = ("DW_AT_abstract_origin", "DW_AT_specification")
+_SHARED_FORMS = ("DW_FORM_GNU_strp_alt", "DW_FORM_GNU_ref_alt", "DW_FORM_strp_sup")
+
+_Value = TypeVar("_Value")
 
 
-class _ZstdSection(Section):
-    """pyelftools unpacks only zlib."""
-
-    def data(self) -> bytes:
-        import zstandard
-
-        start = self.structs.Elf_Chdr.sizeof()
-        self.stream.seek(self["sh_offset"] + start)
-        packed = self.stream.read(self["sh_size"] - start)
-        # A linker that works in parallel writes several frames.
-        reader = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
-        return reader.read(min(self.data_size, MAX_ELF_BYTES))
+class DwarfError(Exception):
+    """Debug information is damaged, or of a kind that is not read. The message is a clause."""
 
 
-class _File(ELFFile):
-    def get_section_by_name(self, name: str) -> Any:
-        section = super().get_section_by_name(name)
-        if section is not None and section.compressed:
-            self.stream.seek(section["sh_offset"])
-            if int.from_bytes(self.stream.read(4), "little") == _ELFCOMPRESS_ZSTD:
-                return _ZstdSection(section.header, name, self)
-        return section
+class LineTable(NamedTuple):
+    rows: list[Any]
+    files: list[tuple[bytes, bytes] | None]  # each with its folder, by the number in a row
 
 
-def compilation_units(image: Image) -> list[Any]:
-    elf = _File(io.BytesIO(image.content))
-    if not elf.has_dwarf_info(strict=True):
-        return []
-    return list(elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False).iter_CUs())
+@contextmanager
+def _parsing(part: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # On damaged input, pyelftools raises errors of every kind.
+        cause = str(error)[:100] or type(error).__name__
+        raise DwarfError(f"{part} is damaged or of an unknown kind ({cause})") from None
 
 
-def attribute(entry: Any, name: str) -> Any:
-    return entry.attributes[name].value if name in entry.attributes else None
+def compilation_units(content: bytes) -> Iterator[Any]:
+    if not content:
+        return
+    with _parsing("a debug section"):
+        elf = ElfFile(content)
+        if not elf.has_dwarf_info(strict=True):
+            return
+        dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
+    for name in ("abbrev", "line"):
+        if getattr(dwarf, f"debug_{name}_sec") is None:
+            raise DwarfError(f"the section .debug_{name} is missing")
+    with _parsing(".debug_info"):
+        yield from dwarf.iter_CUs()
+
+
+def top_entry(unit: Any) -> Any:
+    with _parsing(".debug_info or .debug_abbrev"):
+        top = unit.get_top_DIE()
+    if not str(top.tag).endswith("_unit"):
+        raise DwarfError(".debug_info is damaged (a unit has no description)")
+    return top
+
+
+def entries(unit: Any) -> list[Any]:
+    with _parsing(".debug_info"):
+        return list(unit.iter_DIEs())
+
+
+def children(entry: Any) -> list[Any]:
+    found: list[Any] = []
+    with _parsing(".debug_info"):
+        for child in entry.iter_children():
+            if child.offset <= (found[-1] if found else entry).offset:
+                raise ValueError("its entries go in a circle")
+            found.append(child)
+    return found
+
+
+def _attribute(entry: Any, name: str, kind: type[_Value]) -> _Value | None:
+    if (found := entry.attributes.get(name)) is None:
+        return None
+    if found.form in _SHARED_FORMS:
+        raise DwarfError("dwz has moved part of it to a shared file, which is not read")
+    if not isinstance(found.value, kind):
+        raise DwarfError(f".debug_info is damaged ({name} has the form {found.form})")
+    return found.value
+
+
+def number(entry: Any, name: str) -> int | None:
+    return _attribute(entry, name, int)
+
+
+def text(entry: Any, name: str) -> str | None:
+    value = _attribute(entry, name, bytes)
+    return value.decode(errors="replace") if value else None
+
+
+def referred(entry: Any, name: str) -> Any:
+    """The entry that an attribute points to, or None."""
+    if number(entry, name) is None:
+        return None
+    with _parsing(".debug_info"):
+        return entry.get_DIE_from_attribute(name)
 
 
 def declaration(entry: Any) -> Any:
     """The entry that holds the name and type of an inlined or separately declared thing."""
-    origin = next((key for key in _ORIGINS if key in entry.attributes), None)
-    if origin is None or "DW_AT_name" in entry.attributes:
-        return entry
-    return declaration(entry.get_DIE_from_attribute(origin))
+    for _ in range(MAX_DEPTH):
+        origin = next((key for key in _ORIGINS if key in entry.attributes), None)
+        if origin is None or "DW_AT_name" in entry.attributes:
+            return entry
+        entry = referred(entry, origin)
+    raise DwarfError(".debug_info is damaged (its declarations go in a circle)")
 
 
 def name_of(entry: Any) -> str | None:
-    name = attribute(declaration(entry), "DW_AT_name")
-    return str(name.decode(errors="replace")) if name else None
+    return text(declaration(entry), "DW_AT_name")
 
 
 def linker_names(entry: Any) -> set[str | None]:
     """What a function's symbol may be called."""
-    mangled = (attribute(each, "DW_AT_linkage_name") for each in (entry, declaration(entry)))
-    return {name_of(entry), *(name.decode(errors="replace") for name in mangled if name)}
+    mangled = (text(each, "DW_AT_linkage_name") for each in (entry, declaration(entry)))
+    return {name_of(entry), *filter(None, mangled)}
 
 
-def line_program(unit: Any) -> Any:
-    """pyelftools reads it in its unit's format, but GCC gives a 64-bit unit a 32-bit one."""
-    stream = unit.dwarfinfo.debug_line_sec.stream
-    stream.seek(attribute(unit.get_top_DIE(), "DW_AT_stmt_list"))
-    bits, own = 64 if stream.read(4) == _LENGTH_IS_64_BITS else 32, unit.structs
-    alike = copy.copy(unit)
-    alike.structs = DWARFStructs(own.little_endian, bits, own.address_size, own.dwarf_version)
-    return unit.dwarfinfo.line_program_for_CU(alike)
+def spans(entry: Any) -> list[tuple[int, int]]:
+    """The start and end of each part of an entry's code."""
+    if (offset := number(entry, "DW_AT_ranges")) is None:
+        start, high = number(entry, "DW_AT_low_pc"), number(entry, "DW_AT_high_pc")
+        if start is None or high is None:
+            return []
+        is_length = describe_form_class(entry.attributes["DW_AT_high_pc"].form) == "constant"
+        return [(start, start + high if is_length else high)]
+    with _parsing("a list of address ranges"):
+        ranges = entry.dwarfinfo.range_lists().get_range_list_at_offset(offset, entry.cu)
+    base, found = number(top_entry(entry.cu), "DW_AT_low_pc") or 0, []
+    for span in ranges:
+        if isinstance(span, BaseAddressEntry):
+            base = span.base_address
+        else:
+            shift = 0 if span.is_absolute else base
+            found.append((span.begin_offset + shift, span.end_offset + shift))
+    return found
+
+
+def line_table(unit: Any) -> LineTable:
+    if (offset := number(top_entry(unit), "DW_AT_stmt_list")) is None:
+        return LineTable([], [])
+    with _parsing(".debug_line"):
+        # pyelftools reads it in its unit's format, but GCC gives a 64-bit unit a 32-bit one.
+        stream = unit.dwarfinfo.debug_line_sec.stream
+        stream.seek(offset)
+        bits, own = 64 if stream.read(4) == _LENGTH_IS_64_BITS else 32, unit.structs
+        alike = copy.copy(unit)
+        alike.structs = DWARFStructs(own.little_endian, bits, own.address_size, own.dwarf_version)
+        program = unit.dwarfinfo.line_program_for_CU(alike)
+        if not 2 <= (version := program.header["version"]) <= 5:
+            raise ValueError(f"it has version {version}")
+        rows = [entry.state for entry in program.get_entries() if entry.state]
+        # DWARF 5 lists the unit's own folder and file first; DWARF 4 leaves that place implied.
+        folders = [b""] * (version < 5) + list(program.header["include_directory"])
+        files = [(b"" + folders[f.dir_index], b"" + f.name) for f in program.header["file_entry"]]
+    return LineTable(rows, [*[None] * (version < 5), *files])

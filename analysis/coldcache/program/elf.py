@@ -1,10 +1,9 @@
 """Reading a statically linked 32-bit ARM ELF, and refusing every other kind."""
 
-import io
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import cast
 
@@ -12,17 +11,18 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 from elftools.elf.enums import ENUM_DT_FLAGS_1
-from elftools.elf.relocation import RelocationSection, RelrRelocationSection
-from elftools.elf.sections import SymbolTableSection
 
 from coldcache.errors import InputError
+from coldcache.program.debug_link import DebugFile, linked_debug_file
+from coldcache.program.elf_file import ElfFile
 from coldcache.program.elf_memory import check_memory, file_slice, read_segments, stored_copies
 from coldcache.program.elf_symbols import Section, read_symbols
+from coldcache.program.file_kinds import records_advice
 from coldcache.program.image import MAX_ELF_BYTES, Image, digest_of
 from coldcache.program.kernel_helpers import kernel_helpers
+from coldcache.program.relocations import RELINK, read_relocations
 from coldcache.program.segment import PAGE_BYTES, Segment, read_memory
 from coldcache.program.start_up import (
-    Relocation,
     ThreadStorage,
     bind_indirect_functions,
     relocate,
@@ -37,7 +37,7 @@ PIE_BASE = 0x40_0000
 _HEADER_BYTES = 52
 _ARM = 40
 _OTHER_MACHINES = {3: "x86", 8: "MIPS", 20: "PowerPC", 62: "x86-64", 183: "AArch64", 243: "RISC-V"}
-_RELINK = "Link it with -static."
+_NO_DEBUG_FILE = DebugFile()
 # GCC adds these to every program, to set up exception handling.
 _TOOLCHAIN_CONSTRUCTORS = ("frame_dummy", "register_fini")
 
@@ -80,27 +80,37 @@ def read_file(path: Path, limit: int) -> bytes:
 
 def read_image(path: Path, *, starts_itself: bool = False) -> Image:
     """A linked ELF. Unless it `starts_itself`, the loader stands in for its start-up code."""
-    return parse_elf(read_file(path, MAX_ELF_BYTES), str(path), starts_itself)
+    read = partial(read_file, limit=MAX_ELF_BYTES)
+    content = read(path)
+    with reading(str(path)):
+        _check_identity(content)
+        debug = linked_debug_file(ElfFile(content), path, read)
+    return parse_elf(content, str(path), starts_itself, debug)
 
 
 @lru_cache(maxsize=64)
-def parse_elf(content: bytes, origin: str, starts_itself: bool = False) -> Image:
+def parse_elf(
+    content: bytes, origin: str, starts_itself: bool = False, debug: DebugFile = _NO_DEBUG_FILE
+) -> Image:
     with reading(origin):
         _check_identity(content)
-        elf = ELFFile(io.BytesIO(content))
+        elf = ElfFile(content)
         _check_linkage(elf)
         bias = PIE_BASE if elf["e_type"] == "ET_DYN" else 0
         symbols = _read_symbols(elf, content, bias)
+        if debug.content:  # `strip -x` leaves only some.
+            linked = _read_symbols(ElfFile(debug.content), debug.content, bias)
+            symbols = max(symbols, linked, key=len)
         if not (symbols or starts_itself):
-            raise InputError(
-                "is stripped: it has no symbols. Use the file from before `strip` or `-s`."
-            )
+            cause = debug.flaw and f"Its debug file cannot be used: {debug.flaw}"
+            fix = cause or "Use the file from before `strip` or `-s`."
+            raise InputError(f"is stripped: it has no symbols. {fix}")
         names = {symbol.name for symbol in symbols if not starts_itself}
         segments = read_segments(elf, content, bias, with_variables=_KEIL_UNPACKER not in names)
         thread, constructors = None, tuple[int, ...]()
         if not starts_itself:
             symbols, bound = bind_indirect_functions(symbols)
-            segments = relocate(segments, _relocations(elf, bias), bias, bound)
+            segments = relocate(segments, read_relocations(elf, symbols, bias), bias, bound)
             constructors = _constructors(elf, segments, bias)
             if thread := _thread_storage(elf, segments, bias):
                 segments, symbols = (*segments, thread.segment), (*symbols, thread.symbol)
@@ -113,7 +123,7 @@ def parse_elf(content: bytes, origin: str, starts_itself: bool = False) -> Image
         table = SymbolTable(symbols, origin)
         found = (table.at(entry & ~1) for entry in constructors)
         return Image(
-            digest=digest_of(segments),
+            digest=digest_of(segments, debug.content),
             compiler_version=_compilers(elf, content),
             segments=segments,
             symbols=table,
@@ -121,6 +131,7 @@ def parse_elf(content: bytes, origin: str, starts_itself: bool = False) -> Image
             thread_pointer=thread.pointer if thread else None,
             constructors=tuple(s for s in found if s and s.name not in _TOOLCHAIN_CONSTRUCTORS),
             content=content,
+            debug_file=debug,
             unset_data=next((why for name, why in _UNSET_DATA.items() if name in names), None),
             entry=elf["e_entry"] + bias,
             headers=_program_headers(elf, bias),
@@ -142,7 +153,8 @@ def _check_identity(content: bytes) -> None:
         raise InputError("is empty. Link it again.")
     if not content.startswith(b"\x7fELF"):
         raise InputError(
-            "is not an ELF file. Give the linker's output, or name a raw image under `image`."
+            records_advice(content)
+            or "is not an ELF file. Give the linker's output, or name a raw image under `image`."
         )
     file_slice(content, 0, _HEADER_BYTES)
     is_big_endian = content[5] == 2
@@ -164,44 +176,16 @@ def _check_identity(content: bytes) -> None:
 
 def _check_linkage(elf: ELFFile) -> None:
     if elf["e_type"] == "ET_REL":
-        raise InputError(f"is a relocatable object, not a linked program. {_RELINK}")
+        raise InputError(f"is a relocatable object, not a linked program. {RELINK}")
     if elf["e_type"] not in ("ET_EXEC", "ET_DYN"):
         raise InputError("is not an executable. Give the linker's output.")
     for segment in elf.iter_segments("PT_DYNAMIC"):
         tags = {tag["d_tag"]: tag["d_val"] for tag in cast(DynamicSegment, segment).iter_tags()}
         is_program = "DT_DEBUG" in tags or tags.get("DT_FLAGS_1", 0) & ENUM_DT_FLAGS_1["DF_1_PIE"]
         if elf["e_type"] == "ET_DYN" and not is_program:
-            raise InputError(f"is a dynamic library. Call it from a program. {_RELINK}")
+            raise InputError(f"is a dynamic library. Call it from a program. {RELINK}")
         if "DT_NEEDED" in tags:
-            raise InputError(f"is dynamically linked. {_RELINK}")
-
-
-def _relocations(elf: ELFFile, bias: int) -> Iterator[Relocation]:
-    """Those meant for load time. `--emit-relocs` leaves others, which are applied already."""
-    for section in elf.iter_sections():
-        if not section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
-            continue
-        if isinstance(section, RelrRelocationSection):
-            yield from (Relocation(item["r_offset"]) for item in section.iter_relocations())
-        elif isinstance(section, RelocationSection):
-            for item in section.iter_relocations():
-                target = _target(elf, section["sh_link"], item["r_info_sym"], bias)
-                addend = item.entry.get("r_addend")
-                yield Relocation(item["r_offset"], item["r_info_type"], addend, target)
-        elif section.name in (".rel.dyn", ".rela.dyn", ".relr.dyn"):
-            raise InputError("has packed relocations. Link it without --pack-dyn-relocs.")
-
-
-def _target(elf: ELFFile, table: int, index: int, bias: int) -> int:
-    """The address of a relocation's symbol. A weak one that nothing defines is null."""
-    if not index:
-        return 0
-    symbol = cast(SymbolTableSection, elf.get_section(table)).get_symbol(index)
-    if symbol["st_shndx"] != "SHN_UNDEF":
-        return int(symbol["st_value"]) + (0 if symbol["st_shndx"] == "SHN_ABS" else bias)
-    if symbol["st_info"]["bind"] != "STB_WEAK":
-        raise InputError(f"needs a dynamic linker to find '{symbol.name}'. {_RELINK}")
-    return 0
+            raise InputError(f"is dynamically linked. {RELINK}")
 
 
 def _thread_storage(elf: ELFFile, segments: tuple[Segment, ...], bias: int) -> ThreadStorage | None:

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from coldcache.program.debug_link import DebugFile
 from coldcache.program.segment import Segment, read_memory
 from coldcache.program.symbols import Symbol, SymbolTable
 
@@ -16,7 +17,7 @@ _CLIENT_REQUESTS = (bytes.fromhex("ecc1a0e1ecc6a0e1"), bytes.fromhex("4feafc0c4f
 
 @dataclass(frozen=True)
 class Image:
-    digest: str  # Of what is loaded, so the same on any machine.
+    digest: str  # Of what is loaded and of its debug file, so the same on any machine.
     compiler_version: str
     segments: tuple[Segment, ...]  # Relocated, in address order.
     symbols: SymbolTable = field(hash=False)
@@ -24,6 +25,7 @@ class Image:
     thread_pointer: int | None = None
     constructors: tuple[Symbol, ...] = ()  # What start-up code would call, and we do not.
     content: bytes = field(default=b"", repr=False)  # The file as it was when loaded.
+    debug_file: DebugFile = field(default=DebugFile(), repr=False)
     unset_data: str | None = None  # Why variables lack their first values, if they do.
     is_from_sources: bool = False
     entry: int = 0  # Of its start-up code.
@@ -45,8 +47,8 @@ class Image:
         return read_memory(self.segments, address, size)
 
 
-def digest_of(segments: Sequence[Segment]) -> str:
-    digest = hashlib.sha256()
+def digest_of(segments: Sequence[Segment], also: bytes = b"") -> str:
+    digest = hashlib.sha256(also)
     for segment in segments:
         sizes, access = (segment.size, len(segment.data)), (segment.writable, segment.executable)
         digest.update(struct.pack("<III??", segment.address, *sizes, *access))

@@ -3,9 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-from coldcache.program.dwarf import attribute, declaration, name_of
+from coldcache.program.dwarf import (
+    MAX_DEPTH,
+    DwarfError,
+    children,
+    declaration,
+    name_of,
+    number,
+    referred,
+)
 from coldcache.program.image import Image
-from coldcache.program.source_lines import function_entry
+from coldcache.program.source_lines import function_entry, noting_flaws
 from coldcache.program.symbols import Symbol
 
 _CONST = "DW_TAG_const_type"
@@ -24,14 +32,11 @@ class Parameter:
 
 
 def parameters_of(image: Image, function: Symbol) -> list[Parameter] | None:
-    try:
-        entry = function_entry(image, function.address)
-        if entry is None:
-            return None
-        children = list(declaration(entry).iter_children())
-        found = [_parameter(child) for child in children if child.tag == "DW_TAG_formal_parameter"]
-    except Exception:  # Debug information that pyelftools cannot read is as good as none.
-        return None
+    found = []
+    with noting_flaws(image):
+        if (entry := function_entry(image, function.address)) is not None:
+            own = children(declaration(entry))
+            found = [_parameter(child) for child in own if child.tag == "DW_TAG_formal_parameter"]
     return found or None  # Assemblers and -g1 describe no parameters.
 
 
@@ -39,20 +44,20 @@ def _parameter(entry: Any) -> Parameter:
     name = name_of(entry) or ""
     kind, _ = _type_of(declaration(entry))
     if kind is None or kind.tag not in _POINTERS:
-        is_wide = kind is not None and attribute(kind, "DW_AT_byte_size") == 8
+        is_wide = kind is not None and number(kind, "DW_AT_byte_size") == 8
         return Parameter(name, is_pointer=False, is_wide=is_wide)
     target, is_read_only = _type_of(kind)
     is_record = target is not None and target.tag in _RECORDS
-    size = attribute(target, "DW_AT_byte_size") if is_record else None
+    size = number(target, "DW_AT_byte_size") if is_record else None
     return Parameter(name, True, is_read_only, size)
 
 
 def _type_of(entry: Any) -> tuple[Any, bool]:
     """The type behind typedefs and qualifiers (None for void), and whether it is const."""
-    if "DW_AT_type" not in entry.attributes:
-        return None, False
-    kind = entry.get_DIE_from_attribute("DW_AT_type")
-    if kind.tag not in _TRANSPARENT:
-        return kind, False
-    inner, is_const = _type_of(kind)
-    return inner, is_const or kind.tag == _CONST
+    is_const = False
+    for _ in range(MAX_DEPTH):
+        entry = referred(entry, "DW_AT_type")
+        if entry is None or entry.tag not in _TRANSPARENT:
+            return entry, is_const
+        is_const |= entry.tag == _CONST
+    raise DwarfError(".debug_info is damaged (its types go in a circle)")

@@ -4,30 +4,26 @@ import bisect
 import itertools
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from elftools.dwarf.descriptions import describe_form_class
-from elftools.dwarf.ranges import BaseAddressEntry
-
-from coldcache.program.dwarf import (
-    attribute,
-    compilation_units,
-    declaration,
-    line_program,
-    linker_names,
-    name_of,
-)
+from coldcache.program import dwarf
+from coldcache.program.dwarf import DwarfError, LineTable, declaration, name_of, number, spans
 from coldcache.program.image import Image
-from coldcache.program.symbols import SymbolTable
 from coldcache.support.intervals import Intervals
 
 _INLINED = "DW_TAG_inlined_subroutine"
 
-_Span = tuple[int, int]
+_SPLIT = ("DW_AT_dwo_name", "DW_AT_GNU_dwo_name")
+_MOST_NOTES = 3
+
+# By an image's hash, so that they outlast the caches of what was read.
+_flaws: defaultdict[int, dict[str, None]] = defaultdict(dict)
 
 
 @dataclass(frozen=True)
@@ -46,21 +42,30 @@ def source_frames(image: Image, address: int) -> list[Frame]:
     """Innermost first, like `addr2line -i`. Without debug information, function and offset."""
     symbol = image.symbols.at(address)
     function = symbol.name if symbol else f"{address:#x}"
-    try:
-        units = _units_at(image, address - image.bias)
-        frames = next(filter(None, (u.frames(address - image.bias, function) for u in units)), [])
-    except Exception:  # Debug information that pyelftools cannot read is as good as none.
-        frames = []
+    units = _units_at(image, address - image.bias)
+    frames = next(filter(None, (u.frames(address - image.bias, function) for u in units)), [])
     return [*frames] or [Frame(image.symbols.describe(address), None, None)]
 
 
 def source_line(image: Image, address: int) -> tuple[str, int] | None:
     """The innermost frame's file and line, which is far quicker to find than the frames."""
+    units = _units_at(image, address - image.bias)
+    return next(filter(None, (unit.place(address - image.bias) for unit in units)), None)
+
+
+def debug_notes(image: Image) -> list[str]:
+    """Why places are missing. Ask after looking them up: only what they need is ever parsed."""
+    flaws = [*filter(None, [image.debug_file.flaw]), *_flaws.get(hash(image), ())]
+    return [f"Some debug information is not read: {flaw}" for flaw in flaws[:_MOST_NOTES]]
+
+
+@contextmanager
+def noting_flaws(image: Image) -> Iterator[None]:
+    """Ends the block at debug information that cannot be read, and keeps the cause for a note."""
     try:
-        units = _units_at(image, address - image.bias)
-        return next(filter(None, (unit.place(address - image.bias) for unit in units)), None)
-    except Exception:  # As above.
-        return None
+        yield
+    except DwarfError as error:
+        _flaws[hash(image)][f"in {Path(image.symbols.origin).name}, {error}."] = None
 
 
 def function_entry(image: Image, address: int) -> Any:
@@ -77,29 +82,38 @@ def _units_at(image: Image, address: int) -> list["_Unit"]:
 
 @lru_cache(maxsize=8)
 def _units(image: Image) -> Intervals["_Unit"]:
-    units = [_Unit(unit, image.symbols) for unit in compilation_units(image)]
-    return Intervals((start, end, unit) for unit in units for start, end in unit.spans(unit.top))
+    units, found = [], list[tuple[int, int, _Unit]]()
+    with noting_flaws(image):
+        for parsed in dwarf.compilation_units(image.debug_file.content or image.content):
+            with noting_flaws(image):
+                units.append(_Unit(parsed, image))
+    for unit in units:
+        with noting_flaws(image):
+            found += [(start, end, unit) for start, end in unit.spans()]
+    return Intervals(found)
 
 
 class _Unit:
     """One compilation unit, parsed no further than the questions need."""
 
-    def __init__(self, unit: Any, symbols: SymbolTable) -> None:
-        self._unit, self._symbols = unit, symbols
-        self.top = unit.get_top_DIE()
+    def __init__(self, unit: Any, image: Image) -> None:
+        self._unit, self._image, self._symbols = unit, image, image.symbols
+        self._top = dwarf.top_entry(unit)
         self._file = cache(self._find_file)
-        self._inlined = cache(lambda scope: Intervals(self._find_inlined(scope)))
+        self._inlined = cache(self._find_inlined)
         self.frames = cache(self._find_frames)
 
     def _find_frames(self, address: int, function: str) -> list[Frame]:
         place = self._line_at(address)
         if place is None:
             return []
-        file, line = place
+        file: int | None = place[0]
+        line: int | None = place[1]
         frames = []
-        for scope in reversed(self.scopes_at(address)):
-            frames.append(Frame(name_of(scope) or function, self._file(file), line or None))
-            file, line = attribute(scope, "DW_AT_call_file"), attribute(scope, "DW_AT_call_line")
+        with noting_flaws(self._image):
+            for scope in reversed(self.scopes_at(address)):
+                frames.append(Frame(name_of(scope) or function, self._file(file), line or None))
+                file, line = number(scope, "DW_AT_call_file"), number(scope, "DW_AT_call_line")
         return frames or [Frame(function, self._file(file), line or None)]
 
     def place(self, address: int) -> tuple[str, int] | None:
@@ -107,23 +121,9 @@ class _Unit:
         name = self._file(file)
         return (name, line) if name else None
 
-    def spans(self, entry: Any) -> Iterator[_Span]:
-        attributes = entry.attributes
-        if "DW_AT_ranges" in attributes:
-            base = attribute(self.top, "DW_AT_low_pc") or 0
-            lists = self._unit.dwarfinfo.range_lists()
-            for span in lists.get_range_list_at_offset(
-                attribute(entry, "DW_AT_ranges"), self._unit
-            ):
-                if isinstance(span, BaseAddressEntry):
-                    base = span.base_address
-                else:
-                    offset = 0 if span.is_absolute else base
-                    yield span.begin_offset + offset, span.end_offset + offset
-        elif "DW_AT_low_pc" in attributes and "DW_AT_high_pc" in attributes:
-            start, high = attribute(entry, "DW_AT_low_pc"), attributes["DW_AT_high_pc"]
-            is_length = describe_form_class(high.form) == "constant"
-            yield start, start + high.value if is_length else high.value
+    def spans(self) -> list[tuple[int, int]]:
+        """DWARF 2 cannot give those of a unit in several sections, but its line table does."""
+        return spans(self._top) or [(start, end) for start, end, _ in self._runs]
 
     def scopes_at(self, address: int) -> list[Any]:
         """The function that holds `address`, then each call inlined into it that does."""
@@ -132,53 +132,78 @@ class _Unit:
             scopes.append(inner[0])
         return scopes
 
-    def _find_inlined(self, scope: Any) -> Iterator[tuple[int, int, Any]]:
-        for child in scope.iter_children():
-            if child.tag == _INLINED:
-                yield from ((start, end, child) for start, end in self.spans(child))
-            elif child.tag == "DW_TAG_lexical_block":
-                yield from self._find_inlined(child)
+    def _find_inlined(self, scope: Any) -> Intervals[Any]:
+        found, blocks = [], [scope]
+        with noting_flaws(self._image):
+            for block in blocks:
+                for child in dwarf.children(block):
+                    if child.tag == _INLINED:
+                        found += [(start, end, child) for start, end in spans(child)]
+                    elif child.tag == "DW_TAG_lexical_block":
+                        blocks.append(child)
+        return Intervals(found)
 
     @cached_property
     def _described(self) -> list[tuple[int, int, Any]]:
-        functions = [entry for entry in self._unit.iter_DIEs() if entry.tag == "DW_TAG_subprogram"]
-        return [(start, end, entry) for entry in functions for start, end in self.spans(entry)]
+        with noting_flaws(self._image):
+            if any(name in self._top.attributes for name in _SPLIT):
+                raise DwarfError(
+                    "inlined calls and parameters are in .dwo files. Lines are known; for the "
+                    "rest, build without -gsplit-dwarf"
+                )
+            functions = [e for e in dwarf.entries(self._unit) if e.tag == "DW_TAG_subprogram"]
+            return [(start, end, entry) for entry in functions for start, end in spans(entry)]
+        return []
 
     @cached_property
     def _functions(self) -> list[tuple[int, int, Any]]:
         """Those that were kept. Firmware has real code at zero too, and its symbol says which."""
         at_zero = {symbol.name.partition(".")[0] for symbol in self._symbols.at_zero}
-        return [
-            (start, end, entry)
-            for start, end, entry in self._described
-            if start or not at_zero.isdisjoint(linker_names(entry))
-        ]
+        with noting_flaws(self._image):
+            return [
+                (start, end, entry)
+                for start, end, entry in self._described
+                if start or not at_zero.isdisjoint(dwarf.linker_names(entry))
+            ]
+        return []
 
     @cached_property
     def _function_spans(self) -> Intervals[Any]:
         return Intervals(self._functions)
 
     @cached_property
-    def _program(self) -> Any:
-        return line_program(self._unit)
+    def _table(self) -> LineTable:
+        with noting_flaws(self._image):
+            table = dwarf.line_table(self._unit)
+            is_ended = table.rows and table.rows[-1].end_sequence
+            if not is_ended and (table.rows or any(start < end for start, end in spans(self._top))):
+                raise DwarfError(".debug_line is damaged (a unit's lines are missing or cut off)")
+            return table
+        return LineTable([], [])
 
     @cached_property
-    def _sequences(self) -> Intervals[list[Any]]:
+    def _runs(self) -> list[tuple[int, int, list[Any]]]:
         """The line table as runs of rows in address order."""
-        rows = [entry.state for entry in self._program.get_entries() if entry.state]
+        rows = self._table.rows
         ends = [index + 1 for index, row in enumerate(rows) if row.end_sequence]
         sequences = [rows[start:end] for start, end in itertools.pairwise([0, *ends])]
         elsewhere = [rows for rows in sequences if rows[0].address]
         at_zero = [rows for rows in sequences if not rows[0].address]
         at_zero = self._kept(at_zero) if at_zero else []
-        return Intervals((run[0].address, run[-1].address, run) for run in elsewhere + at_zero)
+        return [(run[0].address, run[-1].address, run) for run in elsewhere + at_zero]
+
+    @cached_property
+    def _sequences(self) -> Intervals[list[Any]]:
+        return Intervals(self._runs)
 
     def _kept(self, sequences: list[list[Any]]) -> list[list[Any]]:
         """The one of these runs at address zero that describes real code, if any does."""
         for start, end, entry in self._functions:
             if not start:
-                line = attribute(entry, "DW_AT_decl_line")
-                line = line or attribute(declaration(entry), "DW_AT_decl_line") or 0
+                line = 0
+                with noting_flaws(self._image):
+                    own = number(entry, "DW_AT_decl_line")
+                    line = own or number(declaration(entry), "DW_AT_decl_line") or 0
                 covering = [rows for rows in sequences if rows[-1].address >= end]
                 return sorted(covering, key=lambda r: (r[0].line < line, abs(r[0].line - line)))[:1]
         # Assembly may describe no function. Then the run must end where some symbol does or starts.
@@ -192,16 +217,12 @@ class _Unit:
             return row.file, row.line
         return None
 
-    def _find_file(self, number: int | None) -> str | None:
-        # DWARF 5 lists the unit's own folder and file first; DWARF 4 leaves that place implied.
-        header = self._program.header
-        first = int(header["version"] < 5)
-        if number is None or number < first:
-            return None
-        file = header["file_entry"][number - first]
-        root = attribute(self.top, "DW_AT_comp_dir") or b""
-        folder = (
-            header["include_directory"][file.dir_index - first] if file.dir_index >= first else b""
-        )
-        path = posixpath.join(root, b"" if folder == root else folder, file.name)
-        return os.path.normpath(path.decode(errors="replace"))
+    def _find_file(self, index: int | None) -> str | None:
+        with noting_flaws(self._image):
+            if index is not None and not 0 <= index < len(self._table.files):
+                raise DwarfError(".debug_line is damaged (a file that is used is not listed)")
+            if index is not None and (file := self._table.files[index]):
+                folder, name = (part.decode(errors="replace") for part in file)
+                root = dwarf.text(self._top, "DW_AT_comp_dir") or ""
+                return os.path.normpath(posixpath.join(root, folder * (folder != root), name))
+        return None

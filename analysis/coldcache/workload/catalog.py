@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from coldcache.errors import InputError
+from coldcache.program.file_kinds import SAMPLE_BYTES, records_advice
 from coldcache.support.files import BUILTIN_FOLDER, PathLike
 from coldcache.support.names import choose, suggestion
 from coldcache.support.scope import once
@@ -73,13 +74,19 @@ def _refuse_code(path: Path) -> None:
             f"{path} is an ELF, not a workload file. `coldcache inspect` drafts one, and "
             "`coldcache profile` runs the whole program."
         )
+    if path.suffix.lower() != ".toml" and (advice := records_advice(_start_of(path))):
+        raise InputError(f"{path} {advice}")
 
 
 def _is_elf(path: Path) -> bool:
+    return _start_of(path).startswith(b"\x7fELF")
+
+
+def _start_of(path: Path) -> bytes:
     try:
         if not path.is_file():  # Reading a pipe would use it up.
-            return False
+            return b""
         with path.open("rb") as file:
-            return file.read(4) == b"\x7fELF"
+            return file.read(SAMPLE_BYTES)
     except OSError:
-        return False
+        return b""

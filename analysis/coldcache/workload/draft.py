@@ -11,6 +11,7 @@ from coldcache.program.symbols import Symbol
 from coldcache.workload.arguments import Guess, block_arguments, setup_arguments
 from coldcache.workload.calls import FunctionCall, is_name
 from coldcache.workload.draft_calls import NO_CIPHER, CallDrafter, own_functions
+from coldcache.workload.fitting import Fit
 
 _SETUP = re.compile(r"init|setup|set_?key|key_?(sched|exp|set)|expand|schedule|_key$", re.I)
 _DIRECTIONS = {
@@ -24,9 +25,7 @@ _MAYBE_AES = '# cipher = "aes"  # checks the result, if it is AES'
 _MODES = re.compile(r"cbc|ctr|cfb|ofb|xts|gcm|ccm|mac|internal", re.I)
 
 
-def draft_workload(
-    image: Image, functions: Sequence[Symbol], elf_path: str, machine: str | None
-) -> str:
+def draft_workload(image: Image, functions: Sequence[Symbol], elf_path: str, fit: Fit) -> str:
     """A workload file that calls the likeliest of `functions`."""
     usable = own_functions(image, [symbol for symbol in functions if is_name(symbol.name)])
     ciphers = [each for each in usable if _AES.search(each.name) or not NO_CIPHER.search(each.name)]
@@ -49,7 +48,8 @@ def draft_workload(
     lines = [
         "# A guess. Check the sizes, and each call against its function's prototype.",
         f"elf = {_quoted(elf_path)}",
-        *([f"machine = {_quoted(machine)}"] if machine else []),
+        *([f"machine = {_quoted(fit.machine)}"] if fit.machine and fit.is_needed else []),
+        *([f"extensions = {json.dumps(fit.extensions)}"] if fit.extensions else []),
         *settings,
         f"buffers = {{ {buffers} }}",
     ]

@@ -1,53 +1,93 @@
 """Which built-in machine suits a program that is already linked."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from coldcache.machine.core import FEATURES
 from coldcache.machine.load import DEFAULT_MACHINE, builtin_machines
 from coldcache.machine.model import Machine
-from coldcache.program.attributes import target_of
+from coldcache.program.attributes import Target, target_of
 from coldcache.program.image import Image
+
+_UNKNOWN_CORTEX_M = Target("a Cortex-M", "armv6-m")
+_UNKNOWN_CORTEX_A = Target("ARMv4T or later", "armv7-a", divides=True)
+_OWN_MACHINE = "A machine file can give it: see docs/microcontrollers.md."
 
 
 class Fit(NamedTuple):
-    machine: str | None  # None where the default will do, or no machine will
+    machine: str | None  # None where the default will do
     notes: tuple[str, ...] = ()
     is_needed: bool = False  # or else the default will do with another core.isa
+    extensions: tuple[str, ...] = ()  # that the machine needs
 
 
-def fit(image: Image, origin: str) -> Fit:
-    target = target_of(image, origin)
-    if target is None:
-        note = "It has Thumb code, and does not say for which core. Choose a --machine."
-        return Fit(None, (note,) * image.has_thumb)
-    if target.isa is None:
-        return Fit(None, ("It was built for ARMv8 or later, which no machine here is.",))
-    needed = {*FEATURES[target.isa], *["float"] * target.has_floats}
+def likely_target(image: Image) -> Target | None:
+    """What its attributes say, or else its functions. Only a Cortex-M does without ARM code."""
+    if (stated := target_of(image)) or image.is_raw or not image.has_thumb:
+        return stated
+    functions = (s for s in image.symbols if s.is_function and s.section and not s.size_is_inferred)
+    return _UNKNOWN_CORTEX_M if all(each.is_thumb for each in functions) else _UNKNOWN_CORTEX_A
+
+
+def fit(image: Image) -> Fit:
+    if (target := likely_target(image)) is None:
+        return Fit(None)
+    needed = {*FEATURES[target.isa], *["float"] * (target.fpu != "none")}
     if needed <= {"armv4t"} and not image.has_thumb:
         return Fit(None)
-    machines = {each.name: each for each in builtin_machines()}
-    able = [name for name, each in machines.items() if needed <= set(each.core.features)]
-    # A Cortex-M has no ARM state.
-    able = [n for n in able if machines[n].core.is_m_profile == ("m-profile" in needed)]
+    able = [
+        each
+        for each in builtin_machines()
+        if needed <= set(each.core.features) and each.core.is_m_profile == target.is_m_profile
+    ]
     if not able:
-        return Fit(
-            None, (f"It was built for {target.isa} with floating point: no machine has both.",)
-        )
-    best = max(able, key=lambda name: _merit(machines[name], image))
-    built_for = target.isa + " with floating point" * target.has_floats
-    notes = [f"It was built for {built_for}, which suits {best}."]
-    if others := [name for name in able if name not in (best, DEFAULT_MACHINE)]:
-        notes[0] += f" These can run it too: {', '.join(others)}."
-    if target.has_neon:
-        notes.append("It may hold NEON instructions, which only --engine gem5 runs.")
-    return Fit(best, tuple(notes), image.has_thumb or "armv6" in needed)
+        return Fit(None, (f"It was built for {target}, which no machine here can run.",))
+    # Have no more than the program needs or, where that is not known, as much as can be.
+    sign = -1 if target_of(image) else 1
+    best = max(able, key=lambda each: (*_room(each, image), sign * len(each.core.features)))
+    wanted = ["divide"] * target.divides + ["double"] * (target.fpu == "double")
+    extensions = tuple(name for name in wanted if name not in best.core.features)
+    is_needed = image.has_thumb or "armv6" in best.core.features
+    return Fit(best.name, tuple(_notes(image, target, best, able)), is_needed, extensions)
 
 
-def _merit(machine: Machine, image: Image) -> tuple[int, ...]:
-    """Its addresses count first, and then having no more than the program needs."""
-    variables = [each for each in image.segments if each.writable]
-    return (
-        machine.flash.span.holds(image.segments[0].address),
-        all(any(ram.holds(each.end - 1) for ram in machine.map.all_ram) for each in variables),
-        -len(machine.core.features),
+def _room(machine: Machine, image: Image) -> tuple[bool, ...]:
+    """How well its memory holds the program. What matters most comes first."""
+    flash, ram = machine.flash.span, machine.map.all_ram
+    starts = [each.address for each in image.symbols if each.is_function and each.section]
+    code = max(
+        (each for each in image.segments if each.executable),
+        key=lambda each: sum(each.address <= start < each.end for start in starts),
     )
+    others = [each for each in image.segments if each.writable and not flash.holds(each.address)]
+    ends = [each.end for each in others if each is not code]
+    stack, reset = (int.from_bytes(image.read(code.address + at, 4), "little") for at in (0, 4))
+    ends += [stack] * (reset & 1 and code.address <= reset < code.end)  # a vector table's
+    stored = [each for each in (*image.segments, *image.stored) if flash.holds(each.address)]
+    return (
+        flash.holds(code.end - 1) or flash.holds(code.address),
+        not any(span.holds(code.address) for span in ram),
+        all(flash.holds(each.end - 1) for each in stored),
+        all(any(span.holds(end - 1) for span in ram) for end in ends),
+        sum(span.size for span in ram) >= max((each.size for each in others), default=0),
+    )
+
+
+def _notes(image: Image, target: Target, best: Machine, able: list[Machine]) -> Iterator[str]:
+    others = ", ".join(each.name for each in able if each.name not in (best.name, DEFAULT_MACHINE))
+    if target_of(image) is None:
+        code = "only Thumb" if target.is_m_profile else "ARM and Thumb"
+        yield (
+            f"It does not say what it was built for. It has {code} code, so it is taken to be for "
+            f"{target}, and {best.name} is a guess: the timing may be another core's."
+        )
+    elif target.is_modelled and target.isa == best.core.isa:
+        too = f" These can run it too: {others}." * bool(others)
+        yield f"It was built for {target}, which suits {best.name}.{too}"
+    else:
+        part = f"its {best.core.isa} subset" if target.is_newer else "it"
+        yield f"It was built for {target}. {best.name} runs {part}, with another core's timing."
+    if best.flash.size and not _room(best, image)[0]:
+        yield f"No machine that can run it has flash where its code lies. {_OWN_MACHINE}"
+    if target.has_neon and not target.is_m_profile:
+        yield "It may hold NEON instructions, which only --engine gem5 runs."

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from coldcache.errors import InputError
 from coldcache.machine.model import Machine
+from coldcache.program.attributes import target_of
 from coldcache.program.build import build_elf
 from coldcache.program.compiler import DEFAULT_COMPILER, Compiler
 from coldcache.program.elf import read_image
@@ -56,7 +57,7 @@ def _load(
     if not workload.stubs:
         return image
     segments = with_stubs(image.segments, image.symbols, workload.stubs)
-    return replace(image, segments=segments, digest=digest_of(segments))
+    return replace(image, segments=segments, digest=digest_of(segments, image.debug_file.content))
 
 
 def start_up_notes(workload: Workload, image: Image) -> Iterator[str]:
@@ -69,6 +70,8 @@ def start_up_notes(workload: Workload, image: Image) -> Iterator[str]:
             f"Start-up code does not run, nor do these constructors: {', '.join(skipped)}. If one "
             f"fills a table or picks the code to run, add it to `init` in {workload.reference}."
         )
+    if not image.is_from_sources and (target := target_of(image)) and not target.is_modelled:
+        yield f"It was built for {target}, which no machine here is: the timing is another core's."
     if image.unset_data:
         yield image.unset_data
     if workload.stubs:

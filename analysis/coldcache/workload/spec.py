@@ -68,8 +68,9 @@ class Workload:
     requires: tuple[str, ...] = ()
     machine: str | None = None  # The default for --machine.
     heap: int | None = None
-    image: tuple[Path, int] | None = None  # A raw one, and its address.
+    image: tuple[Path, int | None] | None = None  # One without symbols, and its address.
     map: tuple[str, ...] = ()  # Peripherals that are plain memory.
+    extensions: tuple[str, ...] = ()  # Instructions that the core is given.
 
     @property
     def names(self) -> list[str]:

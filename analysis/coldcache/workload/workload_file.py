@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from coldcache.ciphers import CIPHERS
 from coldcache.errors import InputError
@@ -23,6 +23,7 @@ from coldcache.workload.block_cipher import (
     cipher_operation,
 )
 from coldcache.workload.calls import IDENTIFIER
+from coldcache.workload.extensions import EXTENSIONS
 from coldcache.workload.spec import LENGTH, Operation, Workload
 from coldcache.workload.tables import (
     Call,
@@ -41,17 +42,22 @@ MAX_HEAP_BYTES = 512 << 20
 DEFAULT_MESSAGE_BYTES = 64
 
 _KeySize = Annotated[Size, Field(gt=0, le=MAX_KEY_BYTES)]
+_Extension = Annotated[str, AfterValidator(partial(choose, "extension", known=EXTENSIONS))]
 
 
 class _RawImage(Schema):
     file: str
-    address: Address
+    address: Address | None = None
+
+
+def _as_table(given: object) -> object:
+    return {"file": given} if isinstance(given, str) else given
 
 
 class _WorkloadFile(Schema):
     description: str = ""
     elf: str | None = None
-    image: _RawImage | None = None
+    image: Annotated[_RawImage, BeforeValidator(_as_table)] | None = None
     sources: Names = ()
     cflags: Words = ()
     cipher: Annotated[str, AfterValidator(partial(choose, "cipher", known=CIPHERS))] | None = None
@@ -66,6 +72,7 @@ class _WorkloadFile(Schema):
     requires: Names = ()
     calls: dict[str, CallTable] = Field(default_factory=dict)
     machine: str | None = None
+    extensions: Annotated[tuple[_Extension, ...], OneOrMore] = ()
     map: Names = ()
     heap: Annotated[Size, Field(gt=0, le=MAX_HEAP_BYTES)] | None = None
 
@@ -113,6 +120,8 @@ class _WorkloadFile(Schema):
             )
         if not self.sources and self.cflags:
             raise ValueError("cflags cannot change a program that is already linked. Remove them")
+        if self.sources and self.extensions:
+            raise ValueError("sources are built for the machine as it is. Remove `extensions`")
         if not self.is_cipher and not self.calls:
             raise ValueError("add a [calls.NAME] table, or for a cipher [encrypt] or [decrypt]")
         for key in {"cipher", "key_bytes", "block_bytes"} & self.model_fields_set:
@@ -153,6 +162,7 @@ def read_workload(path: Path, *, name: str, reference: str) -> Workload:
             if file.image
             else None,
             map=file.map,
+            extensions=file.extensions,
         )
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

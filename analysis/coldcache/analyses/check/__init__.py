@@ -28,6 +28,7 @@ from coldcache.experiments.guest import build_guest
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
 from coldcache.observers import OBSERVERS
+from coldcache.program.source_lines import debug_notes
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike
 from coldcache.support.names import choose
@@ -79,6 +80,7 @@ def check(
         proof = cover(Proof(subject, chosen, seed, jobs, blocks, once), progress=progress)
         call = _check_call(proof, trials)
         own_notes = [*call.doubts, *proof.notes, *idle_functions(proof)]
+        own_notes += debug_notes(proof.guest.image)
         if file and not update_baseline:
             call = file.mark_known(call)
             own_notes += file.differences(call)

@@ -1,6 +1,7 @@
 """Turning a fault of the engine into a message: what happened, where, and the way on."""
 
 from coldcache.engines._native import Fault
+from coldcache.engines.builtin import way_on
 from coldcache.engines.builtin.chip_faults import describe_chip_fault
 from coldcache.engines.job import Job
 from coldcache.errors import GuestError, RunawayError
@@ -9,21 +10,6 @@ from coldcache.program.disassembly import disassemble
 
 _CHECK_THE_CALL = "Check the call's arguments, the buffer sizes, and `init` in the workload file."
 _LARGEST_FRAME = 1 << 30
-# For each feature that a core may lack: its name, and machines that have it.
-_FEATURES = {
-    "armv4t": ("ARMv4T or later", "xscale"),
-    "armv5": ("ARMv5TE or later", "xscale"),
-    "armv5te": ("ARMv5TE", "xscale"),
-    "armv6": ("ARMv6 or later", "cortex-a5"),
-    "thumb2": ("ARMv7, with Thumb-2", "cortex-a5 or stm32f407"),
-    "dsp": ("the DSP instructions of ARMv7", "cortex-a5 or stm32f407"),
-    "divide": ("a divider", "stm32f407, or cortex-a5 with --set core.divide_instructions=true"),
-    "a-profile": ("ARMv7-A", "cortex-a5"),
-    "m-profile": ("a Cortex-M", "stm32f407"),
-    "float": ("a floating-point unit", "cortex-a5 or stm32f407"),
-    "fused-float": ("a floating-point unit", "cortex-a5 or stm32f407"),
-    "double": ("double-precision floating point", "cortex-a5"),
-}
 
 
 def explain(fault: Fault, job: Job) -> GuestError:
@@ -42,12 +28,10 @@ def _describe(fault: Fault, guest: Guest, job: Job) -> str:
     if told := describe_chip_fault(fault, guest, lambda pc: describe_instruction(pc, guest)):
         return told
     match fault.cause:
-        case cause if cause in _FEATURES:
-            needed, having = _FEATURES[cause]
+        case cause if cause in way_on.FEATURES:
+            needed, fix = way_on.FEATURES[cause][0], way_on.for_feature(cause, guest)
             has = core.isa + f" with core.fpu {core.fpu}" * ("float" in cause or cause == "double")
-            if having == "xscale" and not core.is_m_profile:
-                having += ", or --set core.isa=armv5te"
-            return f"{culprit} needs {needed}, but {machine.name} is {has}. Use --machine {having}."
+            return f"{culprit} needs {needed}, but {machine.name} is {has}. {fix}"
         case "aes":
             return f"{culprit} is a custom AES instruction. Add --set core.aes_instructions=true."
         case "accelerator-register":
@@ -62,6 +46,8 @@ def _describe(fault: Fault, guest: Guest, job: Job) -> str:
                 f"{culprit} starts a block, but the accelerator has no whole key. Write `key` "
                 "first, and its fourth word last."
             )
+        case "neon" | "coprocessor" if way_on.is_m_profile_code(guest):
+            return f"{culprit} is not in {core.isa}. {way_on.for_m_profile(guest)}"
         case "neon":
             return (
                 f"{culprit} is a NEON instruction, which the built-in engine does not run. Build "
@@ -81,8 +67,8 @@ def _describe(fault: Fault, guest: Guest, job: Job) -> str:
             caller = "" if fault.pc == fault.address else f", reached from {culprit},"
             return (
                 f"{describe_instruction(fault.address, guest)}{caller} is Thumb code, and "
-                f"{machine.name} is {core.isa}, which has none. `coldcache inspect` suggests a "
-                f"--machine, such as cortex-a5 or stm32f407. Or build with -marm, or {use_gem5}."
+                f"{machine.name} is {core.isa}, which has none. "
+                + way_on.for_thumb(guest, use_gem5)
             )
         case "not-thumb" if core.is_m_profile:
             return (
@@ -121,6 +107,9 @@ def _describe(fault: Fault, guest: Guest, job: Job) -> str:
             )
         case "cancelled":
             return "the run was cancelled."
+        case _ if way_on.is_m_profile_code(guest):
+            flaw = f"is undefined or unpredictable in {core.isa} programs"
+            return f"{culprit} {flaw}. {way_on.for_m_profile(guest)}"
         case _:
             return (
                 f"{culprit} is undefined or unpredictable in {core.isa} programs. If it is newer "
