@@ -124,7 +124,8 @@ class Caller:
         words += [0, 0, *(word for pair in auxiliary.items() for word in pair)]
         stack_pointer = (strings - 4 * len(words)) & ~15
         function = self._operation.block.function
-        entry = self.entry(function) if function else image.entry | self._core.is_m_profile
+        first = guest.chip.reset or image.entry | self._core.is_m_profile
+        entry = self.entry(function) if function else first
         return [
             do.Store(random, _RANDOM_BYTES),
             do.Store(strings, b"".join(texts)),

@@ -1,16 +1,16 @@
 """What a chip or a board has around a program: its memory, its registers, and how it starts."""
 
-import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from coldcache.errors import InputError
 from coldcache.experiments import memory_map
-from coldcache.experiments.devices import Device, absent, aliases, flash_controller, sio
+from coldcache.experiments.devices import Device, absent, aliases, flash_controller
 from coldcache.experiments.experiment import Experiment
-from coldcache.experiments.memory_map import own_segments, ram_at
+from coldcache.experiments.memory_map import ROM, own_segments
+from coldcache.experiments.rp2040 import rom_lookups, rp2040_devices
 from coldcache.experiments.system_control import DWT, PRIVATE_BUS, SYSTICK_CALIBRATION, core_devices
+from coldcache.experiments.vectors import Vectors, calls_reset, own_stack, vectors_of
 from coldcache.machine.accelerator import REGISTERS
 from coldcache.machine.chip import Span, parse_span
 from coldcache.machine.model import Machine
@@ -25,13 +25,6 @@ _ARCHITECTURAL = {
     "the DWT": DWT,
     "a peripheral": Span(0x4000_0000, 512 << 20),
 }
-_USUAL_RAM = Span(0x2000_0000, 16 << 20)  # of any Cortex-M
-_VECTOR_OFFSETS = (0, 0x100, 0x200, 0x400)  # past the RP2040's boot loader, or an image's header
-# The Pico SDK's start-up code calls these, which need no peripheral. Its library needs them.
-_ROM_LOOKUPS = (
-    *("__aeabi_bits_init", "__aeabi_mem_init", "__aeabi_float_init", "__aeabi_double_init"),
-    "runtime_init_mutex",
-)
 _RESET_ADVICE = "If start-up code that did not run would have, add --set flash.starts_cached=true."
 _RESET_NOTES = {
     "vims": (
@@ -48,41 +41,23 @@ _ACCELERATOR_NOTE = (
 )
 
 
-class Vectors(NamedTuple):
-    address: int
-    stack_pointer: int
-    reset: int
-
-
 @dataclass(frozen=True)
 class Chip:
     segments: tuple[Segment, ...] = ()  # beside the image's, which they may overlap
     devices: tuple[Device, ...] = ()
     plain: tuple[Span, ...] = ()  # peripherals that the user has mapped
     stack: Symbol | None = None  # the firmware's own
+    reset: int | None = None  # its handler, where a whole program starts
     notes: tuple[str, ...] = ()
     on_bus: tuple[Span, ...] = ()  # devices that time their own accesses, which no cache covers
     unmodelled: tuple[Extent, ...] = ()  # memory here, though the chip may act on what it is given
     start_up: tuple[FunctionCall, ...] = ()  # to call before the workload's `init`
 
 
-def vectors_of(image: Image, machine: Machine) -> Vectors | None:
-    """The start of the vector table, if the program has one."""
-    segments = own_segments(image)
-    for offset in _VECTOR_OFFSETS if machine.core.is_m_profile and segments else ():
-        address = segments[0].address + offset
-        found = Vectors(address, *struct.unpack("<II", image.read(address, 8).ljust(8, b"\0")))
-        is_code = any(s.executable and s.address <= found.reset < s.end for s in segments)
-        top = found.stack_pointer - 1
-        if found.reset & 1 and is_code and (ram_at(machine, top) or _USUAL_RAM.holds(top)):
-            return found
-    return None
-
-
 def peripheral_at(machine: Machine, address: int) -> tuple[str, str] | None:
     """What lies there, and what to give --map for it."""
     for name, text in machine.map.peripherals.items():
-        if parse_span(text).holds(address):
+        if parse_span(text).holds(address) and not (machine.map.rp2040 and ROM.holds(address)):
             return f"the {name.upper()} of {machine.name}", name.upper()
     for name, span in _ARCHITECTURAL.items() if machine.core.is_m_profile else ():
         if span.holds(address):
@@ -106,46 +81,61 @@ def build_chip(experiment: Experiment, image: Image) -> Chip:
     if not machine.flash.size:
         return Chip(tuple(segments), plain=tuple(plain), unmodelled=tuple(plain))
     vectors = vectors_of(image, machine)
-    calls_reset = _starts_at(experiment, image, vectors)
-    is_reset = image.is_raw or calls_reset
-    notes = [*memory_map.misfits(machine, image)]
+    boots = calls_reset(experiment, image, vectors)
+    is_reset = boots or image.is_raw
+    stack = own_stack(machine, image, vectors) if vectors and is_reset else None
+    stacks = [Segment(stack.address, stack.size, b"", True, False)] if stack else []
     segments += _flash(machine, [*image.segments, *segments], is_reset)
-    segments += memory_map.ram_segments(machine)
-    segments.append(Segment(*PRIVATE_BUS, b"", writable=True, executable=False))
-
-    # Where a reset leaves flash faster than it is in use, only a real one may hide that.
-    is_on = not (is_reset if machine.flash.controller == "vims" else calls_reset)
-    if machine.flash.starts_cached is not None:
-        is_on = machine.flash.starts_cached
-    elif not is_on and machine.flash.mode_register and machine.caches:
-        notes += filter(None, [_RESET_NOTES.get(machine.flash.controller)])
-    devices = [*flash_controller(machine, is_on=is_on), *(sio() if machine.map.sio else ())]
-    if machine.core.is_m_profile:
-        table = vectors.address if vectors else 0
-        is_mirrored = is_reset and machine.flash.boot_alias and table == machine.flash.address
-        devices += core_devices(machine, 0 if is_mirrored else table, is_reset=calls_reset)
-    if image.has_rom:
-        devices.append(absent(Span(0, image.segments[0].address)))
-    stack = _own_stack(machine, image, vectors) if vectors and is_reset else None
-    own_stack = [Segment(stack.address, stack.size, b"", True, False)] if stack else []
-    devices += aliases(machine, [*image.segments, *own_stack])
+    segments += [*memory_map.ram_segments(machine), Segment(*PRIVATE_BUS, b"", True, False)]
+    # A reset leaves ST's flash at its fastest. That would hide leaks in a raw image's functions.
+    is_on, notes = _starts_on(machine, is_reset if machine.flash.controller == "vims" else boots)
+    devices = [
+        *flash_controller(machine, is_on=is_on),
+        *aliases(machine, [*image.segments, *stacks]),
+    ]
+    devices += _own_devices(machine, image, vectors, is_reset, boots)
     for each in devices:
         if each.kind == "ram-stripes":
-            segments = [part for s in segments for part in outside(s, [each.span])]
+            segments = [part for lower in segments for part in outside(lower, [each.span])]
             segments.append(Segment(each.settings[0], each.size, b"", True, True))
     modelled = [each.span for each in devices if each.kind != "absent"]
-    for span in plain:
-        if not _without(span, modelled):
-            notes.append(f"--map {span.address:#x}+{span.size} changes nothing: that is modelled.")
+    idle = (span for span in plain if not _without(span, modelled))
+    notes += [f"--map {at:#x}+{size} changes nothing: that is modelled." for at, size in idle]
+    operation = experiment.operation
+    calls = (*experiment.workload.init, *operation.prepare, operation.block)
     return Chip(
-        segments=(*segments, *own_stack, *(s for each in devices[::-1] for s in each.segments)),
+        # The first device that has an address has it, but the last segment.
+        segments=(*segments, *stacks, *(s for each in devices[::-1] for s in each.segments)),
         devices=tuple(part for each in devices for part in _giving_way(each, plain)),
         plain=tuple(plain),
         stack=stack,
-        notes=tuple(notes),
+        reset=vectors.reset if vectors else None,
+        notes=(*memory_map.misfits(machine, [*own_segments(image), *stacks]), *notes),
         unmodelled=(*(part for span in plain for part in _without(span, modelled)), PRIVATE_BUS),
-        start_up=() if is_reset else tuple(_start_up(image)),
+        start_up=() if is_reset else rom_lookups(image, calls),
     )
+
+
+def _starts_on(machine: Machine, is_reset: bool) -> tuple[bool, list[str]]:
+    """Whether the flash is as start-up code would leave it, and any note on that."""
+    flash = machine.flash
+    if flash.starts_cached is not None:
+        return flash.starts_cached, []
+    note = _RESET_NOTES.get(flash.controller) if is_reset and flash.mode_register else None
+    return not is_reset, [note] if note else []
+
+
+def _own_devices(
+    machine: Machine, image: Image, vectors: Vectors | None, is_reset: bool, boots: bool
+) -> Iterator[Device]:
+    if machine.map.rp2040:
+        yield from rp2040_devices(machine)
+    if machine.core.is_m_profile:
+        table = vectors.address if vectors else 0
+        is_mirrored = is_reset and machine.flash.boot_alias and table == machine.flash.address
+        yield from core_devices(machine, 0 if is_mirrored else table, is_reset=boots)
+    if image.has_rom:  # so that a null pointer faults
+        yield absent(Span(0, image.segments[0].address))
 
 
 def _flash(machine: Machine, programmed: Sequence[Segment], is_reset: bool) -> list[Segment]:
@@ -170,11 +160,6 @@ def _without(span: Span, holes: Sequence[Span]) -> list[Span]:
 def _giving_way(device: Device, plain: Sequence[Span]) -> list[Device]:
     parts = _without(device.span, plain) if device.kind == "absent" else [device.span]
     return [device._replace(address=each.address, size=each.size) for each in parts]
-
-
-def _start_up(image: Image) -> Iterator[FunctionCall]:
-    defined = {each.name for each in image.symbols} if image.has_rom else set()
-    return (FunctionCall(name, ()) for name in _ROM_LOOKUPS if name in defined)
 
 
 def _with_accelerator(experiment: Experiment, segments: list[Segment], plain: list[Span]) -> Chip:
@@ -205,19 +190,3 @@ def _peripheral(machine: Machine, text: str) -> Span:
     raise InputError(
         f"{machine.name} has no peripheral '{text}'. {hint or 'Give a range, like 0x40023800+1k.'}"
     )
-
-
-def _starts_at(experiment: Experiment, image: Image, vectors: Vectors | None) -> bool:
-    if vectors is None or experiment.operation.command is not None:
-        return vectors is not None
-    calls = (*experiment.workload.init, experiment.operation.block)
-    return any(image.symbols.code_address(call.function) | 1 == vectors.reset for call in calls)
-
-
-def _own_stack(machine: Machine, image: Image, vectors: Vectors) -> Symbol:
-    """From the last variable below it."""
-    top = vectors.stack_pointer
-    ram = ram_at(machine, top - 1) or _USUAL_RAM
-    ends = [each.end for each in image.symbols if ram.address <= each.end < top]
-    bottom = max(ends, default=ram.address)
-    return Symbol("stack", bottom, top - bottom, is_function=False)

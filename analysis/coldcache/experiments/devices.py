@@ -13,8 +13,6 @@ ALL = 0xFFFF_FFFF
 
 _PAGE_BYTES = 1024  # the engine maps no less
 _BIT_BANDS = (Span(0x2200_0000, 32 << 20), Span(0x4200_0000, 32 << 20))
-_SIO = 0xD000_0000
-_SPINLOCK_STATE = _SIO + 0x5C
 # Of the STM32F4's FLASH_ACR.
 _PREFETCH, _CODE_CACHE, _DATA_CACHE = 1 << 8, 1 << 9, 1 << 10
 
@@ -69,7 +67,7 @@ def absent(span: Span, *, ignores_stores: bool = False) -> Device:
     return Device("absent", *span, (ignores_stores,))
 
 
-def _alone_in_their_page(devices: Iterable[Device]) -> list[Device]:
+def alone_in_their_page(devices: Iterable[Device]) -> list[Device]:
     own = list(devices)
     return [*own, absent(Span(own[0].address & -_PAGE_BYTES, _PAGE_BYTES))]
 
@@ -80,25 +78,14 @@ def flash_controller(machine: Machine, *, is_on: bool) -> list[Device]:
     if (address := flash.mode_register) is None:
         return []
     if flash.controller == "vims":
-        return _alone_in_their_page([Device("vims", address - 4, 8, first=words(is_on, is_on))])
+        return alone_in_their_page([Device("vims", address - 4, 8, first=words(is_on, is_on))])
     register = Register(address, writable=0x1F)
     if flash.controller == "stm32f4":
         has_code_cache = machine.icache.size or flash.shared_cache
         parts = _PREFETCH * flash.prefetch + _CODE_CACHE * bool(has_code_cache)
         parts += _DATA_CACHE * bool(machine.dcache.size) + machine.memory.line_fill_cycles
         register = Register(address, parts * is_on, 0x1F0F | machine.memory.line_fill_cycles)
-    return _alone_in_their_page([register_table(flash.controller, Span(address, 4), [register])])
-
-
-def sio() -> list[Device]:
-    """The RP2040's, for core 0."""
-    read_only = [Span(_SIO, 4), Span(_SPINLOCK_STATE, 4)]
-    own = [
-        *(register_table("registers", span, [Register(span.address)]) for span in read_only),
-        Device("sio-divider", _SIO + 0x60, 0x20, first=words(0, 0, 0, 0, 0, 0, 1)),
-        Device("spinlocks", _SIO + 0x100, 0x80, (_SPINLOCK_STATE,)),
-    ]
-    return _alone_in_their_page(each._replace(is_on_io_port=True) for each in own)
+    return alone_in_their_page([register_table(flash.controller, Span(address, 4), [register])])
 
 
 def aliases(machine: Machine, program: Sequence[Segment]) -> Iterator[Device]:

@@ -28,9 +28,9 @@ def seated(image: Image, machine: Machine) -> Image:
         for each in image.symbols
     )
     segments = [part for each in image.segments for part in _seat(each, machine, fits)]
-    if not machine.map.rom or any(ROM.meets(each.address, each.size) for each in segments):
+    if not machine.map.rp2040 or any(ROM.meets(each.address, each.size) for each in segments):
         return replace(image, segments=tuple(segments))
-    rom = load_rom(machine.map.rom)
+    rom = load_rom("rp2040")
     symbols = SymbolTable((*image.symbols, *rom.symbols), image.symbols.origin)
     return replace(image, segments=(*rom.segments, *segments), symbols=symbols, has_rom=True)
 
@@ -94,7 +94,7 @@ def flash_spans(machine: Machine, segments: Sequence[Segment]) -> list[Span]:
     if not (own := machine.flash.span).size:
         return []
     known = [own, *machine.map.all_ram, *machine.flash.windows.values()]
-    known += [ROM] * bool(machine.map.rom) + machine.map.unstriped
+    known += [ROM] * machine.map.rp2040 + machine.map.unstriped
     constant = (each for each in segments if not each.writable and each.address < _KERNEL_PAGES)
     rest = _spans(part for each in constant for part in outside(each, known))
     return [own, *itertools.starmap(Span, joined(rest))]
@@ -105,8 +105,7 @@ def ram_at(machine: Machine, address: int) -> Span | None:
     return next((span for span in spans if span.holds(address)), None)
 
 
-def misfits(machine: Machine, image: Image) -> Iterator[str]:
-    segments = own_segments(image)
+def misfits(machine: Machine, segments: Sequence[Segment]) -> Iterator[str]:
     elsewhere = [each for each in segments if not machine.flash.span.holds(each.address)]
     if code := [s for s in elsewhere if not s.writable and not ram_at(machine, s.address)]:
         yield (

@@ -108,8 +108,7 @@ class AddressMap(Schema):
     banks: Annotated[tuple[Address, ...], Field(max_length=4)] = ()  # where each further one starts
     unstriped_ram: _Range | None = None
     bit_band: bool = False
-    rom: Annotated[Literal["", "rp2040"], AnyCase] = ""
-    sio: bool = False
+    rp2040: bool = False  # its ROM, SIO, clocks and timer
     peripherals: dict[str, _Range] = Field(default_factory=dict)  # only their names are known
 
     def __hash__(self) -> int:

@@ -13,6 +13,7 @@ _OTHER_CODE = "Call the code that computes, list this function under `stubs`, or
 _DEEDS = {
     "pended-interrupt": f"makes an interrupt pending, and only SVC is modelled. {_OTHER_CODE}",
     "system-reset": f"resets the chip, which is not modelled. {_OTHER_CODE}",
+    "timer-set": "sets the timer's count, which is not modelled.",
     "divider-busy": "reads the SIO divider's result too soon. It is undefined for 8 cycles.",
     "narrow-store": "writes less than a word to the SIO divider, which is not modelled.",
 }

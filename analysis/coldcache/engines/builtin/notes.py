@@ -17,6 +17,7 @@ _DEVICE_NOTES = {
         "The code made an interrupt pending under a mask. The chip would take it once the mask is "
         "lifted, and here it stays pending."
     ),
+    "timer-alarm": "The code set an alarm of the timer, whose interrupt never comes here.",
     "wait-states": (
         "The code asked FLASH_ACR for wait states, which an STM32F100 does not have. It is timed "
         "without them, so on the faster chip that it was built for it takes more cycles."
