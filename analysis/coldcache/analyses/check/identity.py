@@ -12,6 +12,7 @@ from pathlib import Path
 from coldcache.analyses.proof.places import stack_of
 from coldcache.engines.taint import Reach
 from coldcache.experiments.guest import Guest
+from coldcache.experiments.own_sources import is_own_source
 from coldcache.program.ownership import own_place
 from coldcache.program.source_lines import Frame
 from coldcache.support.scope import once
@@ -35,7 +36,7 @@ def ways_to(reaches: Iterable[tuple[Reach, bool]], guest: Guest) -> tuple[Way, .
         stack = stack_of(reach, guest)
         own = stack[stack.index(own_place(stack)) :]
         own = own[:1] + [each for each in own[1:] if not each.is_library]
-        alike = found[tuple(_caller(each.frame) for each in own[1:])]
+        alike = found[tuple(_caller(each.frame, guest) for each in own[1:])]
         where = tuple(each.frame.line or each.pc for each in own)
         alike[where] = has_witness or alike.get(where, False)
     return tuple(Way(each, len(own), any(own.values())) for each, own in sorted(found.items()))
@@ -59,8 +60,14 @@ def code_of(frame: Frame) -> bytes:
     return _COMMENT_OR_SPACE.sub(b"", b"".join(lines[frame.line - 1 : frame.line]))
 
 
-def _caller(frame: Frame) -> str:
-    return ": ".join(filter(None, [*names_of(frame), code_of(frame).decode(errors="replace")]))
+def _caller(frame: Frame, guest: Guest) -> str:
+    """A baseline is passed on, so it has only a digest of a line that is not the user's own."""
+    code, file, subject = code_of(frame).decode(errors="replace"), frame.file, guest.experiment
+    if code and not once(
+        ("own", file, subject.workload), lambda: is_own_source(Path(file or ""), subject)
+    ):
+        code = fingerprint(code)
+    return ": ".join(filter(None, [*names_of(frame), code]))
 
 
 def _source_lines(path: Path) -> list[bytes]:

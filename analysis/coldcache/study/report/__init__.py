@@ -14,6 +14,8 @@ from coldcache.analyses.breakeven.plots import draw_gap
 from coldcache.analyses.leak.exact import probability_ruled_out
 from coldcache.analyses.leak.plots import draw_lookups, draw_timing
 from coldcache.errors import InputError
+from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.own_sources import is_own_source
 from coldcache.observers import OBSERVERS, USUAL
 from coldcache.study.advice import advise, place
 from coldcache.study.conclusion import conclude
@@ -24,7 +26,6 @@ from coldcache.support.files import BUILTIN_FOLDER, read_text
 from coldcache.support.plot import figure_csv
 from coldcache.support.text import printable
 from coldcache.support.units import format_size
-from coldcache.workload.spec import Workload
 
 _DATA_LINK = Markup(
     '<a class="data" download="{name}" href="data:text/csv;base64,{data}">Save the data (CSV)</a>'
@@ -77,14 +78,16 @@ def render(study: StudyFigures) -> str:
     )
 
 
-def _source_line(file: str | None, line: int | None, workload: Workload) -> str | None:
+def _source_line(file: str | None, line: int | None, subject: Experiment) -> str | None:
     """Only of code that was just compiled: an ELF's sources may have changed since it was."""
-    if workload.elf or not (file and line):
+    if not subject.workload.sources or not (file and line):
         return None
     path = Path(file)
     if path.parts[0] == "workloads":
         path = BUILTIN_FOLDER.joinpath(*path.parts[1:])
     try:
+        if not is_own_source(path, subject):
+            return None
         return " ".join(read_text(path).split("\n")[line - 1].split())
     except (InputError, IndexError):
         return None
