@@ -1,5 +1,7 @@
 """Does a whole program run as it does on QEMU, and reach nothing of the host's but what it may?"""
 
+import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -55,6 +57,24 @@ def test_it_reads_only_what_is_named_and_writes_nothing(tmp_path, library):
     assert any("'two words'" in note and "--read" in note for note in found.notes)
     assert [Path(name).read_text() for name in asked[:-1]] == ["kept"] * 5
     assert not Path("new").exists()
+
+
+@pytest.mark.parametrize("library", ["glibc", "musl"])
+def test_each_everyday_call_answers_as_on_qemu(tmp_path, monkeypatch, library):
+    source = Path(__file__).with_name("calls.c").read_text()
+    elf = program(tmp_path, source, library, "-D_FILE_OFFSET_BITS=64")
+    Path("home").mkdir()
+    monkeypatch.chdir("home")
+    Path("data").write_text("0123456789")
+    Path("link").symlink_to("data")
+    Path("loop").symlink_to("loop")
+    found = profile(elf, stdin=b"typed text", read=".")
+    assert sorted(os.listdir()) == ["data", "link", "loop"]  # noqa: PTH208
+    command = [require("qemu-arm"), "-cpu", "pxa270", elf]
+    qemu = subprocess.run(command, input=b"typed text", capture_output=True)
+    assert (qemu.returncode, found.exit_status) == (-signal.SIGTERM, 128 + signal.SIGTERM)
+    assert found.stdout.decode().splitlines() == qemu.stdout.decode().splitlines()
+    assert found.stderr == qemu.stderr
 
 
 def test_time_is_cycles_and_randomness_is_the_seeds(tmp_path):

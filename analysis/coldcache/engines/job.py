@@ -1,9 +1,9 @@
 """What an engine is given, and what it must offer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import BinaryIO, NamedTuple, Protocol, runtime_checkable
 
 from coldcache.engines.measurements import Events, EventView, Measurements
 from coldcache.engines.taint import Question
@@ -16,6 +16,14 @@ from coldcache.machine.model import Machine
 # Is given a trial's number, and a piece of the logs of that trial and the next ones. The first and
 # the last of them may be partial. One trial's pieces come in order, from any thread.
 Listener = Callable[[int, Events], None]
+
+
+@runtime_checkable
+class Dialogue(Protocol):
+    """A standard input whose writer may want to see the program's output first."""
+
+    def reply(self, size: int, printed: Sequence[bytes | bytearray]) -> bytes:
+        """Up to `size` bytes, or none at the end. `printed` is all output and errors so far."""
 
 
 class Polluter(NamedTuple):

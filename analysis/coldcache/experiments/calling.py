@@ -25,7 +25,13 @@ _PROGRAM_HEADER_BYTES = 32
 _RANDOM_BYTES = bytes.fromhex("243f6a8885a308d313198a2e03707344")
 # AT_HWCAP's bits. Every core here offers SWP, halfwords and long multiplies.
 _USUAL_CAPABILITIES = 1 | 2 | 16
-_CAPABILITIES = {"a-profile": 1 << 2 | 1 << 7 | 1 << 15, "double": 1 << 6 | 1 << 13 | 1 << 16}
+_CAPABILITIES = {
+    "armv4t": 1 << 2,  # THUMB
+    "armv5te": 1 << 7,  # EDSP
+    "a-profile": 1 << 15,  # TLS
+    "divide": 1 << 17 | 1 << 18,  # IDIVA and IDIVT
+    "double": 1 << 6 | 1 << 13 | 1 << 16,  # VFP, VFPv3 and VFPv4
+}
 
 
 class Variable(IntEnum):

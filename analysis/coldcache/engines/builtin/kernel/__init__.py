@@ -1,18 +1,17 @@
 """What serves a guest's system calls: Linux's, and ARM's semihosting.
 
 A call takes no simulated time and touches no cache. Nothing here writes to the host, and only
-files.py reads from it.
+host.py reads from it.
 """
-
-import copy
 
 from coldcache.engines._native import Trap
 from coldcache.engines.builtin.faults import describe_instruction
 from coldcache.engines.builtin.kernel import linux, semihosting
 from coldcache.engines.builtin.kernel.callers import callers
 from coldcache.engines.builtin.kernel.errors import StopError
-from coldcache.engines.builtin.kernel.files import Host
+from coldcache.engines.builtin.kernel.host import Host
 from coldcache.engines.builtin.kernel.process import Process, Request
+from coldcache.engines.builtin.kernel.snapshot import Snapshot
 from coldcache.engines.job import Job
 from coldcache.errors import GuestError
 from coldcache.experiments.guest import Guest
@@ -35,7 +34,7 @@ class Kernel:
         self._hosts: dict[int, Host] = {}
         self._processes: dict[int, Process] = {}
         # For each address space: the process at each mark, by its count of system calls.
-        self._marked: list[dict[int, Process]] = [{} for _ in guests]
+        self._marked: list[dict[int, Snapshot]] = [{} for _ in guests]
 
     @property
     def notes(self) -> set[str]:
@@ -61,12 +60,13 @@ class Kernel:
         if space not in self._hosts:
             stdin = None if space else self._stdin
             self._hosts[space] = Host(guest.experiment.readable, stdin, keeps_output=not space)
-            self._processes[space] = Process.start(guest)
+            self._processes[space] = Process.start(guest, self._hosts[space])
         if is_at_mark:
             marked = {at: kept for at, kept in self._marked[space].items() if at <= serial}
-            self._processes[space] = copy.deepcopy(
-                marked.setdefault(serial, self._processes[space])
-            )
+            if serial in marked:
+                self._processes[space] = marked[serial].restore()
+            else:
+                marked[serial] = Snapshot(self._processes[space])
             self._marked[space] = marked
         process, host = self._processes[space], self._hosts[space]
         request = Request(trap, registers, guest, process, host, seed, cycles)

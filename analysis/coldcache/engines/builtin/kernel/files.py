@@ -1,207 +1,214 @@
-"""A guest's files. It reads only those of the host's that the user named, and writes to memory."""
+"""A guest's open files, and what it does to files by name."""
 
 import errno
 import os
-from collections.abc import Sequence
+import posixpath
+import re
+import stat
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import BinaryIO
+from itertools import filterfalse
 
-from coldcache.engines.builtin.kernel.errors import FailedError, StopError
+from coldcache.engines.builtin.kernel.errors import FailedError, StopError, require
+from coldcache.engines.builtin.kernel.host import Host
+from coldcache.engines.builtin.kernel.tree import START, ZERO, Node, Place, Tree
 from coldcache.support.units import format_size
 
 MAX_OUTPUT_BYTES = 16 << 20
 LEAST_WRITE_BYTES = 64  # what each write to the console counts as, since it takes as long
-MAX_FILE_BYTES = 256 << 20  # read from the host; and again, written to memory
 MAX_OPEN_FILES = 1024
 STDIN, STDOUT, STDERR = range(3)
-RANDOM_DEVICES = ("/dev/random", "/dev/urandom")
 
-_NULL = "/dev/null"
-_MOST_NOTES = 8
+# The flags of `open`, with the values that Linux gives them on ARM.
+O_RDONLY, O_WRONLY, O_RDWR, O_ACCMODE = range(4)
+O_CREAT, O_EXCL, O_NOCTTY, O_TRUNC, O_APPEND, O_NONBLOCK = (0o100 << bit for bit in range(6))
+O_ASYNC, O_DIRECTORY, O_NOFOLLOW, O_DIRECT = (0o20000 << bit for bit in range(4))
+O_NOATIME, O_CLOEXEC, O_PATH, O_TMPFILE = 0o1000000, 0o2000000, 0o10000000, 0o20000000
 
-
-class Host:
-    """All that a guest can learn of the machine that it is simulated on."""
-
-    def __init__(
-        self, readable: Sequence[Path], stdin: BinaryIO | None, keeps_output: bool
-    ) -> None:
-        self.keeps_output = keeps_output
-        self.notes: set[str] = set()
-        self.gave_secrets = False  # as random bytes
-        self._readable, self._stdin = readable, stdin
-        self._piped = bytearray()  # so far, for a run that goes back to a mark
-        self._contents: dict[Path, bytes] = {}
-
-    def note(self, text: str) -> None:
-        if len(self.notes) < _MOST_NOTES:
-            self.notes.add(text)
-
-    def content(self, name: str) -> bytes | None:
-        """Links are followed first, so none leads out of a folder that was named."""
-        path = Path(os.path.realpath(name))
-        if path not in self._contents:
-            try:
-                if not any(map(path.is_relative_to, self._readable)) or not path.is_file():
-                    return None
-                _check_size(path.stat().st_size + sum(map(len, self._contents.values())))
-                self._contents[path] = path.read_bytes()
-            except OSError:
-                return None
-        return self._contents[path]
-
-    def piped(self, start: int, size: int) -> bytes:
-        end = min(start + size, MAX_FILE_BYTES + 1)
-        while self._stdin and len(self._piped) < end:
-            if not (more := self._stdin.read(end - len(self._piped))):
-                self._stdin = None
-            self._piped += more
-        _check_size(len(self._piped))
-        return bytes(self._piped[start:end])
+_ONLY_FOR_OPENING = O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC
+_STREAMS = {"/dev/stdin": STDIN, "/dev/stdout": STDOUT, "/dev/stderr": STDERR}
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,4})")
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise StopError(f"its files pass the limit of {format_size(MAX_FILE_BYTES)}")
-
-
-@dataclass
+@dataclass(eq=False)
 class OpenFile:
-    name: str
-    data: bytes | bytearray | None  # None for the host's standard input
-    reads: bool = True
-    writes: bool = False
-    appends: bool = False
-    is_stream: bool = False
+    node: Node
+    flags: int = O_RDONLY
+    path: str = ""  # as the guest spelt it, from the root
     position: int = 0
     address: int | None = None  # of the buffer that it is a copy of
-
-    @property
-    def size(self) -> int:
-        return len(self.data or b"")
-
-
-@dataclass
-class Files:
-    opened: dict[int, OpenFile]
-    console: tuple[bytearray, bytearray]
-    written: dict[str, bytearray | None] = field(default_factory=dict)  # None: it was removed
-    console_bytes: int = 0
-    file_bytes: int = 0
+    listing: list[str] = field(default_factory=list)  # a folder's names, when it was first read
+    lock: int = 0  # from `flock`
 
     @staticmethod
-    def standard() -> "Files":
-        console = (bytearray(), bytearray())
-        opened = {STDIN: OpenFile("", None, is_stream=True)}
-        for number, data in zip((STDOUT, STDERR), console, strict=True):
-            opened[number] = OpenFile("", data, False, True, True, True)
-        return Files(opened, console)
+    def pipe(data: bytes | bytearray | None, flags: int = O_RDONLY) -> "OpenFile":
+        """With no data, it is the host's standard input."""
+        return OpenFile(Node(stat.S_IFIFO, 0o600, data=data), flags)
+
+    @property
+    def reads(self) -> bool:
+        return self.flags & O_ACCMODE in (O_RDONLY, O_RDWR)
+
+    @property
+    def writes(self) -> bool:
+        return self.flags & O_ACCMODE in (O_WRONLY, O_RDWR)
+
+    @property
+    def is_stream(self) -> bool:
+        return self.node.kind == stat.S_IFIFO
+
+    @property
+    def is_regular(self) -> bool:
+        return self.node.kind == stat.S_IFREG
+
+
+class Files:
+    def __init__(self, host: Host, tree: Tree) -> None:
+        self._host, self.tree = host, tree
+        self._console, self._console_bytes = (bytearray(), bytearray()), 0
+        # Always pipes, so that a C library buffers them alike wherever they lead.
+        streams = [OpenFile.pipe(None), *(OpenFile.pipe(each, O_WRONLY) for each in self._console)]
+        self.opened = dict(enumerate(streams))
+        self.closed_on_exec: set[int] = set()
+        self.most_open, self.umask = MAX_OPEN_FILES, 0o022
+        self.moved_to: OpenFile | None = None
 
     @property
     def printed(self) -> tuple[bytes, bytes]:
-        return bytes(self.console[0]), bytes(self.console[1])
+        return bytes(self._console[0]), bytes(self._console[1])
+
+    @property
+    def current_folder(self) -> OpenFile:
+        return self.moved_to or OpenFile(self.tree.start, path=START)
 
     def __getitem__(self, number: int) -> OpenFile:
-        if number not in self.opened:
-            raise FailedError(errno.EBADF)
+        require(number in self.opened, errno.EBADF)
         return self.opened[number]
 
-    def add(self, file: OpenFile) -> int:
-        free = (number for number in range(MAX_OPEN_FILES) if number not in self.opened)
+    def add(self, file: OpenFile, flags: int = 0, least: int = 0) -> int:
+        free = filterfalse(self.opened.__contains__, range(least, self.most_open))
         if (number := next(free, None)) is None:
             raise FailedError(errno.EMFILE)
+        return self.place(file, number, flags)
+
+    def place(self, file: OpenFile, number: int, flags: int) -> int:
         self.opened[number] = file
+        (self.closed_on_exec.add if flags & O_CLOEXEC else self.closed_on_exec.discard)(number)
         return number
 
-    def find(self, name: str, host: Host) -> bytes | bytearray | None:
-        if name == _NULL or name in RANDOM_DEVICES:
-            return b""
-        key = _key(name)
-        return self.written[key] if key in self.written else host.content(name)
+    def close(self, number: int) -> None:
+        require(self.opened.pop(number, None), errno.EBADF)
 
-    def existing(self, name: str, host: Host) -> bytes | bytearray:
-        if (data := self.find(name, host)) is None:
-            host.note(f"The guest did not find '{name}'. It sees only the files that --read names.")
+    def find(
+        self, path: str, at: OpenFile | None = None, *, follows: bool = True, needs: bool = True
+    ) -> Place:
+        """From the folder `at`. Unless it `needs` one, the place may have no node."""
+        folder = (at or self.current_folder).node
+        try:
+            if named := self._named_descriptor(path):
+                return Place(path, folder, ".", named.node)
+            place = self.tree.find(path, folder, follows=follows)
+            require(place.node or not needs, errno.ENOENT)
+        except FailedError as error:
+            if error.number == errno.ENOENT:
+                self._host.note_path(
+                    f"The guest did not find '{path}'. It sees only the files that --read names."
+                )
+            raise
+        return place
+
+    def existing(self, path: str, at: OpenFile | None = None, *, follows: bool = True) -> Node:
+        node = self.find(path, at, follows=follows).node
+        assert node
+        return node
+
+    def _named_descriptor(self, path: str) -> OpenFile | None:
+        match = _DESCRIPTOR.fullmatch(path)
+        if (number := int(match[1]) if match else _STREAMS.get(path)) is None:
+            return None
+        require(number in self.opened, errno.ENOENT)
+        return self.opened[number]
+
+    def open(self, path: str, flags: int, mode: int = 0o666, at: OpenFile | None = None) -> int:
+        return self.add(self.unnumbered(path, flags, mode, at), flags)
+
+    def unnumbered(self, path: str, flags: int, mode: int, at: OpenFile | None) -> OpenFile:
+        if (named := self._named_descriptor(path)) and named.is_stream:
+            return named
+        creates, changes = flags & O_CREAT, flags & (O_ACCMODE | O_TRUNC)
+        is_new = creates and flags & O_EXCL
+        place = self.find(path, at, follows=not (is_new or flags & O_NOFOLLOW), needs=not creates)
+        node, made = place.node, Node(stat.S_IFREG, mode & ~self.umask & 0o7777)
+        require(not (node and is_new), errno.EEXIST)
+        if node is None:
+            require(not path.endswith("/"), errno.EISDIR)
+            node = self.tree.put(place, made)
+        require(node.is_folder or not flags & O_DIRECTORY, errno.ENOTDIR)
+        require(not node.target, errno.ELOOP)
+        if flags & O_TMPFILE:
+            require(flags & O_DIRECTORY and flags & O_ACCMODE, errno.EINVAL)
+            node = made
+        require(not (node.is_folder and (changes or creates)), errno.EISDIR)
+        if not (node.kind == stat.S_IFREG or node.is_folder or node.device):
+            raise StopError(f"it opens '{path}', which is not a regular file or a folder")
+        if node.kind == stat.S_IFREG:
+            self.tree.resize(node, 0) if flags & O_TRUNC else self.tree.content(node)
+        whole = posixpath.normpath(posixpath.join((at or self.current_folder).path, path))
+        return OpenFile(node, flags & ~_ONLY_FOR_OPENING, whole)
+
+    def remove(self, path: str, at: OpenFile | None = None, *, is_folder: bool = False) -> None:
+        _, _, name, node = self.find(path, at, follows=False, needs=False)
+        if node is None:
             raise FailedError(errno.ENOENT)
-        return data
+        require(not is_folder or name != ".", errno.EINVAL)
+        self._check_removal(node, is_folder)
+        self.tree.remove(node)
 
-    def open(self, name: str, flags: int, host: Host) -> int:
-        """`flags` are POSIX's, with this host's values."""
-        mode = flags & os.O_ACCMODE
-        data = self.find(name, host) if flags & os.O_CREAT else self.existing(name, host)
-        if data is not None and flags & os.O_CREAT and flags & os.O_EXCL:
-            raise FailedError(errno.EEXIST)
-        if (mode != os.O_RDONLY or data is None) and name != _NULL:
-            if not isinstance(data, bytearray):
-                data = self.keep(name, bytearray(data or b""), host)
-            if flags & os.O_TRUNC:
-                self.resize(data, 0)
-        reads, writes = mode != os.O_WRONLY, mode != os.O_RDONLY
-        return self.add(OpenFile(name, data, reads, writes, bool(flags & os.O_APPEND)))
+    def _check_removal(self, node: Node, is_folder: bool) -> None:
+        require(node.is_folder == is_folder, errno.ENOTDIR if is_folder else errno.EISDIR)
+        require(not (is_folder and self.tree.names(node)), errno.ENOTEMPTY)
 
-    def keep(self, name: str, data: bytearray, host: Host) -> bytearray:
-        host.note("The guest's own files were kept in memory: nothing was written to this machine.")
-        self.file_bytes += len(data) + len(name) + LEAST_WRITE_BYTES
-        _check_size(self.file_bytes)
-        self.written[_key(name)] = data
-        return data
-
-    def remove(self, name: str, host: Host) -> bytes | bytearray:
-        if (data := self.find(name, host)) is None:
-            raise FailedError(errno.ENOENT)
-        self.written[_key(name)] = None
-        return data
-
-    def rename(self, old: str, new: str, host: Host) -> None:
-        data = self.remove(old, host)
-        self.keep(new, data if isinstance(data, bytearray) else bytearray(data), host)
-
-    def resize(self, data: bytearray, size: int) -> None:
-        self.file_bytes += size - len(data)
-        _check_size(self.file_bytes)
-        data[size:] = bytes(max(0, size - len(data)))
-
-    def read(self, number: int, size: int, host: Host) -> bytes:
-        if not (file := self[number]).reads:
-            raise FailedError(errno.EBADF)
-        start = file.position
-        found = host.piped(start, size) if file.data is None else file.data[start : start + size]
-        file.position += len(found)
-        return bytes(found)
-
-    def write(self, number: int, data: bytes, host: Host) -> None:
-        if not (file := self[number]).writes:
-            raise FailedError(errno.EBADF)
-        if not isinstance(file.data, bytearray) or (file.is_stream and not host.keeps_output):
+    def rename(self, old: Place, new: Place) -> None:
+        assert old.node
+        require({old.name, new.name}.isdisjoint((".", "..")), errno.EBUSY)
+        if new.node is old.node:
             return
-        if file.is_stream:
-            self.console_bytes += max(len(data), LEAST_WRITE_BYTES)
-            if self.console_bytes > MAX_OUTPUT_BYTES:
+        above: Node | None = new.folder
+        while above:
+            require(above is not old.node, errno.EINVAL)
+            above = above.parent
+        if new.node:
+            self._check_removal(new.node, old.node.is_folder)
+        self.tree.remove(old.node)
+        self.tree.put(new, old.node)
+
+    def content(self, file: OpenFile, start: int, size: int) -> bytes:
+        require(file.reads, errno.EBADF)
+        require(not file.node.is_folder, errno.EISDIR)
+        if file.node.device == ZERO:
+            return bytes(size)
+        if file.node.data is None:
+            return self._host.piped(start, size, self._console)
+        return bytes(file.node.data[start : start + size])
+
+    def store(self, file: OpenFile, start: int, data: bytes) -> None:
+        require(file.writes, errno.EBADF)
+        if file.is_regular and data:
+            size = max(self.tree.size(file.node), start + len(data))
+            self.tree.resize(file.node, size)[start : start + len(data)] = data
+        elif file.is_stream and self._host.keeps_output:
+            self._console_bytes += max(len(data), LEAST_WRITE_BYTES)
+            if self._console_bytes > MAX_OUTPUT_BYTES:
                 raise StopError(
                     f"its output passes the limit of {format_size(MAX_OUTPUT_BYTES)}. Each write "
                     f"counts as at least {LEAST_WRITE_BYTES} bytes."
                 )
-            file.data += data
-            return
-        start = file.size if file.appends else file.position
-        file.position = start + len(data)
-        self.resize(file.data, max(file.size, file.position))
-        file.data[start : file.position] = data
+            assert isinstance(file.node.data, bytearray)
+            file.node.data += data
 
     def seek(self, number: int, offset: int, whence: int) -> int:
-        if (file := self[number]).is_stream:
-            raise FailedError(errno.ESPIPE)
-        origins = (0, file.position, file.size)
-        if whence >= len(origins) or origins[whence] + offset < 0:
-            raise FailedError(errno.EINVAL)
-        file.position = origins[whence] + offset
+        require(not (file := self[number]).is_stream, errno.ESPIPE)
+        require(whence <= os.SEEK_END, errno.EINVAL)
+        position = (0, file.position, self.tree.size(file.node))[whence] + offset
+        require(position >= 0, errno.EINVAL)
+        file.position = 0 if file.node.device else position
         return file.position
-
-    def close(self, number: int) -> None:
-        if self.opened.pop(number, None) is None:
-            raise FailedError(errno.EBADF)
-
-
-def _key(name: str) -> str:
-    return os.path.abspath(name)  # noqa: PTH100, as the other asks the host

@@ -6,54 +6,59 @@ import os
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
+from pathlib import PurePosixPath
 
 from coldcache.engines._native import Trap
-from coldcache.engines.builtin.kernel.errors import FailedError, StopError
-from coldcache.engines.builtin.kernel.files import (
-    MAX_FILE_BYTES,
-    RANDOM_DEVICES,
-    STDIN,
-    Files,
-    Host,
-    OpenFile,
-)
+from coldcache.engines.builtin.kernel.errors import FailedError, StopError, require
+from coldcache.engines.builtin.kernel.files import O_APPEND, STDIN, Files, OpenFile
+from coldcache.engines.builtin.kernel.host import MAX_FILE_BYTES, Host, check_size
+from coldcache.engines.builtin.kernel.pages import Origin, Pages
+from coldcache.engines.builtin.kernel.tree import RANDOM, START, URANDOM, Node, Tree
 from coldcache.experiments.calling import Variable
 from coldcache.experiments.guest import Guest
+from coldcache.program.segment import PAGE_BYTES, round_up
 
 START_SECONDS = 1_072_915_200  # the guest's clock starts with 2004
 
+Span = tuple[int, int]  # an address and a size
+
 _LONGEST_PATH = 4096
-_MOST_RANDOM_BYTES = 1 << 20  # at once
+_MOST_RANDOM_BYTES = 32 << 20  # at once
 _SECRET_BYTES_MIXED = 64  # of each range
-
-
-class Origin(IntEnum):
-    """Of the bytes that the kernel writes, as in engine/taint/tracker.hpp."""
-
-    KERNEL = 0
-    MEMORY = 1
-    FILE = 2
-    SECRET_RANDOM = 3
-    PUBLIC_RANDOM = 4
 
 
 @dataclass
 class Process:
     files: Files
+    pages: Pages
     program_break: int
     highest_break: int
-    mappings: dict[int, int] = field(default_factory=dict)  # the end of each, by its start
-    handled_signals: set[int] = field(default_factory=set)
+    mapped: bytearray = field(default_factory=bytearray)  # the kind of each page that mmap gives
+    settings: dict[str, bytes] = field(default_factory=dict)  # what it set, and can ask for again
+    blocked_signals: int = 0
+    pending_signals: int = 0
     slept: int = 0  # nanoseconds
     draws: int = 0
     last_errno: int = 0
     call: int = -1
 
     @staticmethod
-    def start(guest: Guest) -> "Process":
-        start = guest.heap.start if guest.heap else 0
-        return Process(Files.standard(), start, start)
+    def start(guest: Guest, host: Host) -> "Process":
+        start, tree = guest.heap.start if guest.heap else 0, Tree(host, _own_files(guest))
+        return Process(Files(host, tree), Pages(tree), start, start)
+
+
+def _own_files(guest: Guest) -> dict[str, bytes | str]:
+    """Runtimes look in /proc for their executable, and for the bounds of their stack."""
+    lines = (
+        f"{each.address // PAGE_BYTES * PAGE_BYTES:08x}-{round_up(each.end, PAGE_BYTES):08x} "
+        f"r{'-w'[each.writable]}{'-x'[each.executable]}p 00000000 00:00 0\n"
+        for each in sorted(guest.segments, key=lambda each: each.address)
+    )
+    own: dict[str, bytes | str] = {"/proc/self/maps": "".join(lines).encode()}
+    if command := guest.experiment.operation.command:
+        own["/proc/self/exe"] = os.path.normpath(PurePosixPath(START, command[0]))
+    return own
 
 
 @dataclass
@@ -70,6 +75,7 @@ class Request:
     host: Host
     seed: int
     cycles: int
+    used: int = 0  # a bit for each register that `argument` gave
 
     @property
     def files(self) -> Files:
@@ -82,23 +88,36 @@ class Request:
         megahertz = self.guest.experiment.machine.core.clock_mhz
         return 1000 * self.cycles // megahertz + self.process.slept
 
+    def argument(self, index: int) -> int:
+        """One that only some uses of the call have. In the others, it may hold a stale secret."""
+        self.used |= 1 << index
+        return self.registers[index]
+
     def begin_call(self, call: int, variables: Sequence[int]) -> None:
         """Each call reads its `stdin` buffer from the start."""
         self.process.call, operation = call, self.guest.experiment.operation
+        self.process.pages.digests.clear()  # a plan's steps may have stored to them
         if operation.stdin:
             buffer = self.guest.resolve(operation.stdin)
             is_message = operation.stdin in operation.message
             size = variables[Variable.LENGTH] if is_message else buffer.size
             data = self.trap.peek(buffer.address, size)
-            self.files.opened[STDIN] = OpenFile("", data, is_stream=True, address=buffer.address)
+            self.files.opened[STDIN] = OpenFile.pipe(data)
+            self.files[STDIN].address = buffer.address
+
+    def unpack(self, address: int, layout: str) -> tuple[int, ...]:
+        return struct.unpack(f"<{layout}", self.trap.read(address, struct.calcsize(f"<{layout}")))
 
     def words(self, address: int, count: int) -> tuple[int, ...]:
-        return struct.unpack(f"<{count}I", self.trap.read(address, 4 * count))
+        return self.unpack(address, f"{count}I")
 
     def pack(self, address: int, layout: str, *values: object) -> None:
+        self.trap.write(address, struct.pack(f"<{layout}", *values))
+
+    def offer(self, address: int, layout: str, *values: object) -> None:
         """A null address asks for nothing."""
         if address:
-            self.trap.write(address, struct.pack(f"<{layout}", *values))
+            self.pack(address, layout, *values)
 
     def string(self, address: int, longest: int = _LONGEST_PATH) -> bytes:
         text = bytearray()
@@ -135,26 +154,51 @@ class Request:
         self.trap.write(address, data, origin)
         return len(data)
 
-    def read(self, number: int, address: int, size: int) -> int:
-        if (file := self.files[number]).name in RANDOM_DEVICES:
-            return self.random(address, size)
-        start, data = file.position, self.files.read(number, size, self.host)
-        if file.address is None:
-            self.trap.write(address, data, Origin.FILE)
-        else:
-            self.trap.write(address, data, Origin.MEMORY, file.address + start)
-        return len(data)
+    def read(self, number: int, spans: Sequence[Span], offset: int | None = None) -> int:
+        """From `offset`, or else from the file's position, which moves."""
+        file = self.files[number]
+        if file.reads and file.node.device in (RANDOM, URANDOM):
+            return sum(self.random(*span) for span in spans)
+        start, done = file.position if offset is None else offset, 0
+        data = self.content(file, start, min(sum(size for _, size in spans), MAX_FILE_BYTES))
+        for address, size in spans:
+            part = data[done : done + size]
+            if file.address is None:
+                self.trap.write(address, part, Origin.FILE)
+            else:
+                self.trap.write(address, part, Origin.MEMORY, file.address + start + done)
+            done += len(part)
+        file.position += done if offset is None and not file.node.device else 0
+        return done
 
-    def write(self, number: int, spans: Sequence[tuple[int, int]]) -> int:
-        if sum(size for _, size in spans) > MAX_FILE_BYTES:
-            raise FailedError(errno.EINVAL)
-        is_console = self.files[number].is_stream
+    def content(self, file: OpenFile, start: int, size: int) -> bytes:
+        self.process.pages.to_file(self.trap, file.node, start, size)
+        return self.files.content(file, start, size)
+
+    def write(self, number: int, spans: Sequence[Span], offset: int | None = None) -> int:
+        require((file := self.files[number]).writes, errno.EBADF)
+        require((total := sum(size for _, size in spans)) < 1 << 31, errno.EFAULT)
+        check_size(total)
         data = b"".join(
-            self.trap.peek(*span) if is_console else self.trap.read(*span, is_kept=True)
+            self.trap.read(*span, is_kept=True) if file.is_regular else self.trap.peek(*span)
             for span in spans
         )
-        self.files.write(number, data, self.host)
+        return self.store(file, data, offset)
+
+    def store(self, file: OpenFile, data: bytes, offset: int | None = None) -> int:
+        """As on Linux, a file that appends does so whatever the offset."""
+        size = self.files.tree.size(file.node)
+        start = size if file.flags & O_APPEND else file.position if offset is None else offset
+        self.files.store(file, start, data)
+        self.process.pages.from_file(self.trap, file.node, min(start, size), start + len(data))
+        if offset is None and file.is_regular and data:
+            file.position = start + len(data)
         return len(data)
+
+    def resize(self, node: Node, size: int) -> None:
+        before = self.files.tree.size(node)
+        self.files.tree.resize(node, size)
+        self.process.pages.from_file(self.trap, node, min(size, before), max(size, before))
 
     def exit(self, status: int, how: str = "") -> int:
         """A function that ends its process has not returned, so it has no result."""
@@ -164,7 +208,8 @@ class Request:
                 f"it {how} and did not return. Check the call's inputs, or run the whole program "
                 'with call = "_start()".'
             )
+        self.process.pages.unprotect_all(self.trap)
         if how:
-            self.host.note(f"The program {how}.")
+            self.host.notes.add(f"The program {how}.")
         self.trap.end_call()
         return status & 0xFF

@@ -3,11 +3,26 @@
 import errno
 import os
 import shlex
+import stat
+from collections.abc import Callable
 
 from coldcache.engines._native import BadAddressError
 from coldcache.engines.builtin.kernel.errors import FailedError, StopError
-from coldcache.engines.builtin.kernel.files import MAX_OUTPUT_BYTES, STDERR, STDIN, STDOUT, OpenFile
-from coldcache.engines.builtin.kernel.process import START_SECONDS, Request
+from coldcache.engines.builtin.kernel.files import (
+    MAX_OUTPUT_BYTES,
+    O_APPEND,
+    O_CREAT,
+    O_RDONLY,
+    O_RDWR,
+    O_TRUNC,
+    O_WRONLY,
+    STDERR,
+    STDIN,
+    STDOUT,
+    OpenFile,
+)
+from coldcache.engines.builtin.kernel.process import START_SECONDS, Request, Span
+from coldcache.engines.builtin.kernel.tree import Node
 
 NUMBER, THUMB_NUMBER = 0x12_3456, 0xAB  # of the SVC or BKPT instruction
 HALTS = (bytes.fromhex("70000fe1"), bytes.fromhex("bcba"))  # or else HLT, in ARM and in Thumb code
@@ -21,12 +36,12 @@ _NAMES = {
 }
 _APPLICATION_EXIT = 0x2_0026
 _FEATURES = b"SHFB\x03"  # an exit status, and a standard error of its own
-_WRITING = os.O_CREAT | os.O_TRUNC
-_APPENDING = os.O_CREAT | os.O_APPEND
+_WRITING = O_CREAT | O_TRUNC
+_APPENDING = O_CREAT | O_APPEND
 # For fopen's r, r+, w, w+, a and a+.
 _MODES = (
-    *(os.O_RDONLY, os.O_RDWR, os.O_WRONLY | _WRITING, os.O_RDWR | _WRITING),
-    *(os.O_WRONLY | _APPENDING, os.O_RDWR | _APPENDING),
+    *(O_RDONLY, O_RDWR, O_WRONLY | _WRITING, O_RDWR | _WRITING),
+    *(O_WRONLY | _APPENDING, O_RDWR | _APPENDING),
 )
 
 
@@ -40,7 +55,7 @@ def serve(request: Request) -> None:
 
 
 def _answer(request: Request, name: str, block: int) -> int | None:
-    files, host, stack = request.files, request.host, request.guest.stack
+    files, stack = request.files, request.guest.stack
     match name:
         case "OPEN":
             return _open(request, *request.words(block, 2))
@@ -49,32 +64,28 @@ def _answer(request: Request, name: str, block: int) -> int | None:
         case "WRITEC":
             request.write(STDOUT, [(block, 1)])
         case "WRITE0":
-            files.write(STDOUT, request.string(block, MAX_OUTPUT_BYTES), host)
-        case "WRITE":
-            file, address, size = request.words(block, 3)
-            return size - request.write(file, [(address, size)])
-        case "READ":
-            file, address, size = request.words(block, 3)
-            return size - request.read(file, address, size)
+            request.store(files[STDOUT], request.string(block, MAX_OUTPUT_BYTES))
+        case "WRITE" | "READ":
+            return _transfer(request, request.write if name == "WRITE" else request.read, block)
         case "READC":
-            if (start := files[STDIN].address) is not None:  # a register would lose its taint
-                request.trap.read(start + files[STDIN].position, 1)
-            return next(iter(files.read(STDIN, 1, host)), -1)
+            return _character(request, files[STDIN])
         case "ISERROR":
             return request.words(block, 1)[0] >> 31
         case "ISTTY":
-            pass
+            files[request.words(block, 1)[0]]  # no file that is open is a terminal
         case "SEEK":
             file, position = request.words(block, 2)
             files.seek(file, position, os.SEEK_SET)
         case "FLEN":
-            opened = files[request.words(block, 1)[0]]
-            return 0 if opened.is_stream else opened.size
+            return files.tree.size(files[request.words(block, 1)[0]].node)
         case "REMOVE":
-            files.remove(request.path(*request.words(block, 1)), host)
+            path = request.path(*request.words(block, 1))
+            node = files.find(path, follows=False, needs=False).node
+            files.remove(path, is_folder=bool(node and node.is_folder))
         case "RENAME":
             old, _, new = request.words(block, 3)
-            files.rename(request.path(old), request.path(new), host)
+            source = files.find(request.path(old), follows=False)
+            files.rename(source, files.find(request.path(new), follows=False, needs=False))
         case "CLOCK":
             return request.nanoseconds // 10**7
         case "TIME":
@@ -89,7 +100,7 @@ def _answer(request: Request, name: str, block: int) -> int | None:
             _command_line(request, block)
         case "HEAPINFO":
             # With no limit, newlib uses the heap up to where it faults, which names the cause.
-            request.pack(request.words(block, 1)[0], "4I", 0, 0, stack.end, stack.address)
+            request.offer(request.words(block, 1)[0], "4I", 0, 0, stack.end, stack.address)
         case "EXIT":
             return request.exit(int(block != _APPLICATION_EXIT))
         case "EXIT_EXTENDED":
@@ -100,6 +111,24 @@ def _answer(request: Request, name: str, block: int) -> int | None:
     return None
 
 
+def _transfer(request: Request, move: Callable[[int, list[Span]], int], block: int) -> int:
+    """The answer is how many bytes were not moved, also after an error."""
+    file, address, size = request.words(block, 3)
+    try:
+        return size - move(file, [(address, size)])
+    except FailedError as error:
+        request.process.last_errno = error.number
+        return size
+
+
+def _character(request: Request, file: OpenFile) -> int:
+    if file.address is not None:  # a register would lose its taint
+        request.trap.read(file.address + file.position, 1)
+    data = request.content(file, file.position, 1)
+    file.position += len(data)
+    return data[0] if data else -1
+
+
 def _open(request: Request, path: int, mode: int) -> int:
     name, files = request.path(path), request.files
     if mode // 2 >= len(_MODES):
@@ -107,8 +136,8 @@ def _open(request: Request, path: int, mode: int) -> int:
     if name == ":tt":
         return files.add(files[(STDIN, STDOUT, STDERR)[mode // 4]])
     if name == ":semihosting-features":
-        return files.add(OpenFile(name, _FEATURES))
-    return files.open(name, _MODES[mode // 2], request.host)
+        return files.add(OpenFile(Node(stat.S_IFREG, data=_FEATURES)))
+    return files.open(name, _MODES[mode // 2])
 
 
 def _command_line(request: Request, block: int) -> None:

@@ -1,36 +1,52 @@
-"""Linux's system calls for ARM: those that one thread needs to compute, and to use plain files."""
+"""Linux's system calls for ARM: those that one thread needs to compute, and to use files.
+
+A call, flag or command that is not served stops the run by name. None is passed over.
+"""
 
 import errno
 import re
 from functools import cache
 
 from coldcache.engines._native import BadAddressError
-from coldcache.engines.builtin.kernel.errors import FailedError, StopError
-from coldcache.engines.builtin.kernel.linux import clock, files, memory, process
-from coldcache.engines.builtin.kernel.linux.handlers import HANDLERS
+from coldcache.engines.builtin.kernel.errors import FailedError, StopError, UnsupportedError
+from coldcache.engines.builtin.kernel.linux import (
+    clock,
+    descriptors,
+    files,
+    memory,
+    paths,
+    process,
+    scheduling,
+    signals,
+    status,
+    waiting,
+)
+from coldcache.engines.builtin.kernel.linux.handlers import HANDLERS, PARENT_ID, PROCESS_ID
 from coldcache.engines.builtin.kernel.process import Request
 from coldcache.program.compiler import zig_folder
 
-__all__ = ["clock", "files", "memory", "process", "serve"]  # each module registers its handlers
+# Each module registers its handlers.
+__all__ = ["clock", "descriptors", "files", "memory", "paths", "process", "scheduling"]
+__all__ += ["serve", "signals", "status", "waiting"]
 
 _OLD_ABI_BASE = 0x90_0000
-_PROCESS_ID = 100
+# The old ABI does not align 64-bit values, in registers or in structures.
+_OTHER_IN_THE_OLD_ABI = re.compile(r"p(read|write)64|f?truncate64|[fl]?stat64|fstatat64|fcntl64")
 
-# Those that need do nothing, with their answers. A C library falls back from each failure here.
+# Those whose answer does not depend on their arguments. The guest is root, and alone.
 _ANSWERS = {
-    **dict.fromkeys(["getpid", "gettid", "getppid", "set_tid_address"], _PROCESS_ID),
-    **dict.fromkeys(["getuid32", "geteuid32", "getgid32", "getegid32", "umask"], 0),
-    **dict.fromkeys(["mprotect", "madvise", "mlock", "munlock", "cacheflush"], 0),
-    **dict.fromkeys(["set_robust_list", "sigaltstack", "sched_yield", "fsync", "fdatasync"], 0),
-    **dict.fromkeys(["readlink", "readlinkat", "getcwd"], -errno.ENOENT),
-    "rseq": -errno.ENOSYS,
-    "mremap": -errno.ENOMEM,
-    "ioctl": -errno.ENOTTY,
+    **dict.fromkeys(["getpid", "gettid", "getpgrp", "set_tid_address"], PROCESS_ID),
+    **dict.fromkeys(["getuid32", "geteuid32", "getgid32", "getegid32", "getgroups32"], 0),
+    **dict.fromkeys(["set_robust_list", "sched_yield", "sync", "munlockall"], 0),
+    "getppid": PARENT_ID,
+    "rseq": -errno.ENOSYS,  # as from a kernel that was built without it
+    **dict.fromkeys(["wait4", "waitid"], -errno.ECHILD),
 }
 
 
 def serve(request: Request, immediate: int) -> None:
-    number = immediate - _OLD_ABI_BASE if immediate >= _OLD_ABI_BASE else request.registers[7]
+    is_old = immediate >= _OLD_ABI_BASE
+    number = immediate - _OLD_ABI_BASE if is_old else request.registers[7]
     name, count = _names().get(number), 0
     if name in _ANSWERS:
         answer = _ANSWERS[name]
@@ -38,20 +54,22 @@ def serve(request: Request, immediate: int) -> None:
         handler = HANDLERS[name]
         count = handler.__code__.co_argcount - 1
         try:
+            if is_old and _OTHER_IN_THE_OLD_ABI.fullmatch(name):
+                raise UnsupportedError("the old ABI")
             answer = handler(request, *request.registers[:count]) or 0
         except FailedError as error:
             answer = -error.number
         except BadAddressError:
             answer = -errno.EFAULT
+        except UnsupportedError as error:
+            raise StopError(f"the system call `{name}` is not supported with {error}") from None
     else:
         what = f"`{name}` ({number})" if name else number
         raise StopError(
             f"the system call {what} is not supported. A guest has one thread, its memory, plain "
             "files and a clock."
         )
-    request.trap.answer(
-        answer & 0xFFFF_FFFF, 1 << 7 | (1 << count) - 1
-    )  # the registers that it used
+    request.trap.answer(answer & 0xFFFF_FFFF, 1 << 7 | (1 << count) - 1 | request.used)
 
 
 @cache

@@ -1,20 +1,34 @@
-"""System calls on files."""
+"""System calls on the content of an open file."""
 
 import errno
 import os
-import stat
 
-from coldcache.engines.builtin.kernel.errors import FailedError
-from coldcache.engines.builtin.kernel.files import MAX_OPEN_FILES, OpenFile
-from coldcache.engines.builtin.kernel.linux.handlers import serves, signed
-from coldcache.engines.builtin.kernel.process import Request
-from coldcache.program.segment import PAGE_BYTES
+from coldcache.engines.builtin.kernel.errors import UnsupportedError, require
+from coldcache.engines.builtin.kernel.files import O_APPEND
+from coldcache.engines.builtin.kernel.linux.handlers import check_flags, serves, signed, wide
+from coldcache.engines.builtin.kernel.process import Request, Span
 
-_O_TMPFILE = 0o20000000
-_OPEN_FLAGS = {0o100: os.O_CREAT, 0o200: os.O_EXCL, 0o1000: os.O_TRUNC, 0o2000: os.O_APPEND}
 _MOST_VECTORS = 1024
+_SEEK_DATA, _SEEK_HOLE = 3, 4
+_FALLOC_FL_KEEP_SIZE = 1
+_LAST_ADVICE = 5  # POSIX_FADV_NOREUSE
 
-serves("read")(Request.read)
+
+def _vectors(request: Request, address: int, count: int) -> list[Span]:
+    require(count <= _MOST_VECTORS, errno.EINVAL)
+    words = request.words(address, 2 * count)
+    return list(zip(words[::2], words[1::2], strict=True))
+
+
+def _offset(request: Request, file: int, low: int) -> int:
+    """It is in the register `low` and the next."""
+    require(not request.files[file].is_stream, errno.ESPIPE)
+    return wide(request.argument(low), request.argument(low + 1))
+
+
+@serves("read")
+def _read(request: Request, file: int, address: int, size: int) -> int:
+    return request.read(file, [(address, size)])
 
 
 @serves("write")
@@ -22,11 +36,9 @@ def _write(request: Request, file: int, address: int, size: int) -> int:
     return request.write(file, [(address, size)])
 
 
-def _vectors(request: Request, address: int, count: int) -> list[tuple[int, int]]:
-    if count > _MOST_VECTORS:
-        raise FailedError(errno.EINVAL)
-    words = request.words(address, 2 * count)
-    return list(zip(words[::2], words[1::2], strict=True))
+@serves("readv")
+def _readv(request: Request, file: int, address: int, count: int) -> int:
+    return request.read(file, _vectors(request, address, count))
 
 
 @serves("writev")
@@ -34,118 +46,109 @@ def _writev(request: Request, file: int, address: int, count: int) -> int:
     return request.write(file, _vectors(request, address, count))
 
 
-@serves("readv")
-def _readv(request: Request, file: int, address: int, count: int) -> int:
-    return sum(request.read(file, *span) for span in _vectors(request, address, count))
-
-
 @serves("pread64")
-def _pread(request: Request, file: int, address: int, size: int, _: int, offset: int) -> int:
-    position = request.files.seek(file, 0, os.SEEK_CUR)
-    request.files.seek(file, offset, os.SEEK_SET)
-    count = request.read(file, address, size)
-    request.files.seek(file, position, os.SEEK_SET)
-    return count
+def _pread(request: Request, file: int, address: int, size: int) -> int:
+    return request.read(file, [(address, size)], _offset(request, file, 4))
 
 
-@serves("open")
-def _open(request: Request, path: int, flags: int) -> int:
-    if flags & _O_TMPFILE:
-        return request.files.add(OpenFile("", bytearray(), writes=True))
-    own = sum(host for guest, host in _OPEN_FLAGS.items() if flags & guest)
-    return request.files.open(request.path(path), flags & 3 | own, request.host)
+@serves("pwrite64")
+def _pwrite(request: Request, file: int, address: int, size: int) -> int:
+    return request.write(file, [(address, size)], _offset(request, file, 4))
 
 
-@serves("openat")
-def _openat(request: Request, _: int, path: int, flags: int) -> int | None:
-    return _open(request, path, flags)
+@serves("preadv")
+def _preadv(request: Request, file: int, address: int, count: int) -> int:
+    return request.read(file, _vectors(request, address, count), _offset(request, file, 3))
 
 
-@serves("close")
-def _close(request: Request, file: int) -> None:
-    request.files.close(file)
+@serves("pwritev")
+def _pwritev(request: Request, file: int, address: int, count: int) -> int:
+    return request.write(file, _vectors(request, address, count), _offset(request, file, 3))
 
 
-@serves("dup")
-def _dup(request: Request, file: int) -> int:
-    return request.files.add(request.files[file])
+def _copy(request: Request, numbers: tuple[int, int], offsets: tuple[int, int], size: int) -> int:
+    """From the first file to the second. Each may have the address of an offset to use."""
+    source, target = (request.files[number] for number in numbers)
+    require(source.reads and target.writes, errno.EBADF)
+    require(not source.is_stream and not target.flags & O_APPEND, errno.EINVAL)
+    if not source.is_regular or source.node is target.node:
+        raise UnsupportedError("a source that is not another regular file")
+    start, place = (wide(*request.words(each, 2)) if each else None for each in offsets)
+    data = request.content(source, source.position if start is None else start, size)
+    request.store(target, data, place)
+    source.position += len(data) if start is None else 0
+    for address, offset in zip(offsets, (start, place), strict=True):
+        request.offer(address, "Q", (offset or 0) + len(data))
+    return len(data)
 
 
-@serves("dup2", "dup3")
-def _dup2(request: Request, file: int, number: int) -> int:
-    if number >= MAX_OPEN_FILES:
-        raise FailedError(errno.EBADF)
-    request.files.opened[number] = request.files[file]
-    return number
+@serves("sendfile64")
+def _sendfile(request: Request, target: int, source: int, offset: int, size: int) -> int:
+    return _copy(request, (source, target), (offset, 0), size)
 
 
-@serves("fcntl64", "fcntl")
-def _fcntl(request: Request, number: int, command: int) -> int:
-    file = request.files[number]
-    if command in (0, 1030):  # F_DUPFD, and its close-on-exec form
-        return request.files.add(file)
-    return file.writes * (1 + file.reads) if command == 3 else 0  # F_GETFL
+@serves("copy_file_range")
+def _copy_file_range(
+    request: Request, source: int, start: int, target: int, place: int, size: int, flags: int
+) -> int:
+    files = request.files[source], request.files[target]
+    require(not flags and all(each.is_regular for each in files), errno.EINVAL)
+    require(not files[1].flags & O_APPEND, errno.EBADF)
+    return _copy(request, (source, target), (start, place), size)
+
+
+def _seek(request: Request, number: int, offset: int, whence: int) -> int:
+    if whence in (_SEEK_DATA, _SEEK_HOLE) and request.files[number].is_regular:
+        size = request.files.tree.size(request.files[number].node)
+        require(0 <= offset < size, errno.ENXIO)
+        offset, whence = offset if whence == _SEEK_DATA else size, os.SEEK_SET  # it has no holes
+    return request.files.seek(number, offset, whence)
 
 
 @serves("lseek")
 def _lseek(request: Request, file: int, offset: int, whence: int) -> int:
-    return request.files.seek(file, signed(offset), whence)
+    require((position := _seek(request, file, signed(offset), whence)) < 1 << 31, errno.EOVERFLOW)
+    return position
 
 
 @serves("_llseek")
 def _llseek(request: Request, file: int, high: int, low: int, result: int, whence: int) -> None:
-    position = request.files.seek(file, signed(high << 32 | low, 64), whence)
-    request.pack(result, "Q", position % 2**64)
+    request.pack(result, "Q", _seek(request, file, signed(high << 32 | low, 64), whence) % 2**64)
+
+
+def _truncate(request: Request, number: int, size: int) -> None:
+    file = request.files[number]
+    require(file.is_regular and file.writes and size >= 0, errno.EINVAL)
+    request.resize(file.node, size)
+
+
+@serves("ftruncate")
+def _ftruncate(request: Request, file: int, size: int) -> None:
+    _truncate(request, file, signed(size))
 
 
 @serves("ftruncate64")
-def _ftruncate64(request: Request, number: int, _: int, size: int) -> None:
-    if (file := request.files[number]).is_stream or not isinstance(file.data, bytearray):
-        raise FailedError(errno.EINVAL)
-    request.files.resize(file.data, size)
+def _ftruncate64(request: Request, file: int) -> None:
+    _truncate(request, file, wide(request.argument(2), request.argument(3)))
 
 
-@serves("unlink")
-def _unlink(request: Request, path: int) -> None:
-    request.files.remove(request.path(path), request.host)
+@serves("fallocate")
+def _fallocate(request: Request, number: int, flags: int) -> None:
+    check_flags(flags, _FALLOC_FL_KEEP_SIZE)
+    require((file := request.files[number]).writes, errno.EBADF)
+    start, size = _offset(request, number, 2), _offset(request, number, 4)
+    require(size, errno.EINVAL)
+    require(file.is_regular, errno.ENODEV)
+    if not flags:
+        request.resize(file.node, max(start + size, request.files.tree.size(file.node)))
 
 
-@serves("rename")
-def _rename(request: Request, old: int, new: int) -> None:
-    request.files.rename(request.path(old), request.path(new), request.host)
+@serves("arm_fadvise64_64")
+def _fadvise(request: Request, file: int, advice: int) -> None:
+    require(not request.files[file].is_stream, errno.ESPIPE)
+    require(advice <= _LAST_ADVICE, errno.EINVAL)
 
 
-@serves("access")
-def _access(request: Request, path: int) -> None:
-    request.files.existing(request.path(path), request.host)
-
-
-def _mode_and_size(request: Request, number: int, path: int) -> tuple[int, int]:
-    """The standard streams are pipes, so that a C library buffers them."""
-    if path and request.string(path):
-        return stat.S_IFREG | 0o644, len(request.files.existing(request.path(path), request.host))
-    file = request.files[number]
-    return (stat.S_IFIFO | 0o600, 0) if file.is_stream else (stat.S_IFREG | 0o644, file.size)
-
-
-@serves("statx")
-def _statx(request: Request, file: int, path: int, _: int, __: int, address: int) -> None:
-    mode, size = _mode_and_size(request, file, path)
-    basic_fields = 0x7FF
-    request.pack(address, "2I8xI8xH10x2Q200x", basic_fields, PAGE_BYTES, 1, mode, size, size >> 9)
-
-
-@serves("fstatat64")
-def _fstatat(request: Request, file: int, path: int, address: int) -> None:
-    mode, size = _mode_and_size(request, file, path)
-    request.pack(address, "16x2I24xQI4xQ32x", mode, 1, size, PAGE_BYTES, size >> 9)
-
-
-@serves("fstat64")
-def _fstat(request: Request, file: int, address: int) -> None:
-    _fstatat(request, file, 0, address)
-
-
-@serves("stat64", "lstat64")
-def _stat(request: Request, path: int, address: int) -> None:
-    _fstatat(request, -1, path, address)
+@serves("fsync", "fdatasync")
+def _fsync(request: Request, number: int) -> None:
+    require((file := request.files[number]).is_regular or file.node.is_folder, errno.EINVAL)
