@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from coldcache.analyses.profile import profile
 from coldcache.analyses.profile.costs import UNKNOWN
 from coldcache.analyses.profile.result import Profile
 from coldcache.cli.analysis_command import analysis_command
+from coldcache.cli.conversation import conversation
 from coldcache.cli.options import OUTPUT, flag
 from coldcache.cli.output import complain, print_table, say
 from coldcache.engines.measurements import CAUSES
@@ -102,6 +104,7 @@ def _print_curves(result: Profile) -> None:
 
 @analysis_command(_show, plots=True)
 def command(
+    context: typer.Context,
     program: str = typer.Argument(
         help="A static executable, a built-in workload or a workload file."
     ),
@@ -119,6 +122,12 @@ def command(
     Example: `coldcache profile twofish --blocks 16 --miss-curve`
     """
     own: dict[str, Any] = {"blocks": blocks, "callgrind": callgrind, "miss_curve": miss_curve}
-    return profile(
-        program, arguments or (), stdin=getattr(sys.stdin, "buffer", None), **own, **shared
+    as_json = context.params["as_json"]
+    with conversation(shows_on_stdout=not as_json) as talk:
+        own["stdin"] = talk if sys.stdin else None
+        result = profile(program, arguments or (), **own, **shared)
+    output, errors = (0, 0) if as_json else talk.shown  # which need not be shown again
+    notes = (*result.notes, *talk.notes)
+    return replace(
+        result, stdout=result.stdout[output:], stderr=result.stderr[errors:], notes=notes
     )
