@@ -106,7 +106,7 @@ def test_damage_is_named(elf, section, offset, data, line, cause):
     assert found == line and cause in note
 
 
-@pytest.mark.parametrize("analysis", ["check"])
+@pytest.mark.parametrize("analysis", ["check", "leak", "profile"])
 def test_the_cause_reaches_the_user(elf, analysis):
     damage(elf, ".debug_line", 4, b"\x09")
     options = {} if analysis == "profile" else {"trials": 20}

@@ -22,11 +22,12 @@ from coldcache.analyses.leak.victim import SimulatedVictim
 from coldcache.analyses.leak.witness import witness
 from coldcache.ciphers import CIPHERS
 from coldcache.errors import InputError
-from coldcache.experiments.experiment import Experiment, Subject, experiment
+from coldcache.experiments.experiment import Experiment, Subject, experiment, image_of
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.observers import OBSERVERS, USUAL, find_observer, is_available
 from coldcache.observers.base import Observer
+from coldcache.program.source_lines import debug_notes
 from coldcache.support.entry import entry_point
 from coldcache.support.names import choose
 from coldcache.support.progress import Progress
@@ -83,6 +84,7 @@ def leak(
     findings, tables = lay_blame(sampler, evidence) if sampler.engine.logs_events else ((), ())
     exposures = _measure(sampler, exposures, evidence, trials, traces)
     notes += (*blame_notes(sampler, verdicts, tables), *measure_notes(sampler, exposures))
+    notes += (*debug_notes(image_of(subject)),)
     return Leakage(exposures, findings, tables, trials, notes, quiet_sampler)
 
 

@@ -17,6 +17,7 @@ from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.guest import build_guest
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
+from coldcache.program.source_lines import debug_notes
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, check_writable, write_text
 from coldcache.support.progress import Progress
@@ -58,7 +59,8 @@ def profile(
     costs = costs_of(measured)
     notes = [*measured.notes, *unmet(measured), *(curves.notes if curves else ())]
     notes += [f"The program's exit status was {status}."] if status else []
-    if not any(place.line for place in costs):
+    notes += (unread := debug_notes(guest.image))
+    if not unread and not any(place.line for place in costs):
         notes.append("No source lines are known. Build with -g, and do not strip the file.")
     result = Profile(
         experiment=subject,

@@ -36,7 +36,7 @@ def _show(result: TraceResult) -> None:
 @analysis_command(_show, only=("machine", "set"))
 def command(
     file: str = typer.Argument(
-        "-", help="A din, extended din or Lackey trace, or - for standard input."
+        "-", help="A din, extended din, Lackey, Pin or two-column trace, or - for standard input."
     ),
     **shared: Any,
 ) -> TraceResult:
