@@ -132,6 +132,11 @@ def test_the_streamed_rate_is_that_of_a_far_longer_message(crc):
     assert curve.mean(6000)[0] == pytest.approx(plain, rel=0.003)
 
 
+def test_a_size_that_is_half_the_traffic_is_no_total(tmp_path):
+    (tmp_path / "mix.csv").write_text("bytes,weight\n32,1\n64,2\n96,1\n")
+    assert read_mix(tmp_path / "mix.csv").shares.tolist() == [0.25, 0.5, 0.25]
+
+
 def test_a_mix_of_blocks_rounds_each_message_up(tmp_path):
     (tmp_path / "mix.csv").write_text("bytes,weight\n17,1\n")
     result = cli("breakeven", "aes-compact", "aes-ttable", "--mix", tmp_path / "mix.csv", "--json")
@@ -149,6 +154,10 @@ def test_a_mix_of_blocks_rounds_each_message_up(tmp_path):
         "bytes;weight\n64,0;75 %\n1\u202f500,0;25 %\n".encode(),
         b"bytes;weight\n64;0.75\n1500;0.25\n",
         b"bytes;weight\n64;4,500\n1500;1,5\n",
+        b"bytes\tweight\n64\t3.000\n1.500\t1.000\n",  # 1.5 bytes cannot be
+        b"bytes,weight\n64.000,0.750\n1500.000,0.250\n",
+        b"bytes,weight\n64,4.500\n1500,1.500\n",
+        b"bytes,weight,note\n64,3,checksum\n1500,1,the total length with headers\n",
         b'bytes,weight\n64,"3,000"\n1.5E+03,"1,000"\n',
         "bytes\tweight\r\n64\t3\r\n1500\t1\r\n".encode("utf-16"),
     ],
@@ -172,6 +181,16 @@ def test_a_mix_reads_as_spreadsheets_save_it(tmp_path, saved):
         ("bytes,weight\n# a comment\n#N/A,1\n64,1", "line 3...'#N/A'"),
         ("bytes,weight\n64", "line 2...weight"),
         ("bytes,weight\n64,0", "above zero"),
+        ("bytes\tweight\n2.000\t3", "line 2...'2.000'...2 or 2000"),
+        ("bytes,weight\n64,1\n2.000,3", "line 3...'2.000'...2 or 2000"),
+        ("bytes;weight\n64;1,500\n128;7", "line 2...'1,500'...1.5 or 1500"),
+        ("bytes;weight\n64;0,5\n128;0.5", "line 3...'0.5'...decimal mark"),
+        ("kind,bytes,weight\na,8,1\nb,9,2\nGrand Total,9,5", "line 4...'Grand Total'"),
+        ("bytes,weight\n8,1\n9,2\nSum:,3", "line 4...'Sum:'"),
+        ("bytes,weight\n17,3\n8,1\n9,2", "line 2...totals"),
+        ("bytes,weight\n10,1\n40,2\n30,3", "line 4...totals"),
+        ("bytes,weight\n10,1\n40,2\n90,3", "line 4...totals"),
+        ("bytes,weight\n8,33%\n9,33%\n99,33%\n99,100%", "line 5...totals"),
     ],
 )
 def test_a_wrong_mix_is_named(tmp_path, text, facts):

@@ -4,22 +4,20 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from coldcache.analyses.breakeven.mix_numbers import Entry, Row, read_numbers
 from coldcache.analyses.curve.series import Floats, Lengths
 from coldcache.errors import InputError
 from coldcache.support.files import PathLike, read_text
-from coldcache.support.units import format_size, parse_size
-
-MAX_MESSAGE_BYTES = 1 << 40
 
 _COLUMNS = ("bytes", "weight")
-_GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"  # such as 1,500
+_SUMMARY = re.compile(r"(?i)(\S+ )?((sub-?)?totals?|sum|summe|gesamt|average|mean)( \S+)?:?")
+_ROUNDING = 0.015  # by which shown percentages may miss their sum
 
 
 class Traffic(NamedTuple):
@@ -39,27 +37,24 @@ def read_mix(path: PathLike) -> Traffic:
     text = re.sub(r'(?i)\A"?sep=."?.*', "", read_text(path))  # Excel's hint
     try:
         delimiter, rows = _table(text)
+        entries = read_numbers(rows, delimiter)
+        _refuse_totals(rows, entries)
     except csv.Error as error:
         raise InputError(f"{path} is not valid CSV: {error}.") from None
-    if not rows:
+    except InputError as error:
+        raise InputError(f"{path}, {error}") from None
+    if not entries:
         raise InputError(
             f"{path} needs a heading with `bytes` and `weight`, and a row for each size."
         )
-    point = _decimal_point([cell for _, *cells in rows for cell in cells], delimiter)
-    sizes, weights = [], []
-    for line, size, weight in rows:
-        try:
-            sizes.append(_size(_plain(size, point)))
-            weights.append(_weight(_plain(weight, point)))
-        except InputError as error:
-            raise InputError(f"{path}, line {line}: {error}") from None
+    _, sizes, weights = zip(*entries, strict=True)
     if not 0 < sum(weights) < math.inf:
         raise InputError(f"The weights in {path} must add up to a number above zero.")
     return Traffic(np.array(sizes, np.int64), np.array(weights) / sum(weights))
 
 
-def _table(text: str) -> tuple[str, list[tuple[int, str, str]]]:
-    """The delimiter that gives the heading, and each later row's line, size and weight."""
+def _table(text: str) -> tuple[str, list[Row]]:
+    """The delimiter that gives the heading, and the rows after that."""
     for delimiter in ",;\t":
         rows = _rows(text, delimiter)
         for _, cells in rows:
@@ -78,44 +73,34 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
             yield reader.line_num, cells
 
 
-def _picked(
-    line: int, cells: list[str], size: int, weight: int, width: int
-) -> tuple[int, str, str]:
+def _picked(line: int, cells: list[str], size: int, weight: int, width: int) -> Row:
     if any(cells[width:]):
         raise csv.Error(f"line {line} has more cells than the heading. Quote a number with a comma")
-    padded = cells + [""] * width
-    return line, padded[size], padded[weight]
-
-
-def _decimal_point(cells: list[str], delimiter: str) -> str:
-    """`1,500` could be either, so the other numbers decide, or else the delimiter does."""
-    for mark in ".,":
-        for number in (cell.rstrip("% \xa0\u202f") for cell in cells):
-            is_last = re.search(rf"\{mark}\d+(e[+-]?\d+)?$", number, re.IGNORECASE)
-            if is_last and not re.fullmatch(_GROUPED % re.escape(mark), number):
-                return mark
-    return "," if delimiter == ";" else "."
-
-
-def _plain(cell: str, point: str) -> str:
-    separator = "[%s' \xa0\u202f\u2019]" % ("," if point == "." else ".")
-    grouped = rf"^{_GROUPED % separator}(?!\d)"
-    return re.sub(grouped, lambda match: re.sub(r"\D", "", match[0]), cell).replace(point, ".")
-
-
-def _size(text: str) -> int:
-    with suppress(ValueError):
-        text = f"{float(text):f}"  # a spreadsheet may write 1.5E+03
-    if not 0 < (size := parse_size(text)) <= MAX_MESSAGE_BYTES:
+    for label in filter(_SUMMARY.fullmatch, cells):
         raise InputError(
-            f"a message has from 1 byte to {format_size(MAX_MESSAGE_BYTES)}, not {size:,}."
+            f"line {line}: '{label}' marks a row of totals or averages, which is no message size. "
+            "Delete the row, or rename it if it is one."
         )
-    return size
+    padded = cells + [""] * width
+    return Row(line, padded[size], padded[weight])
 
 
-def _weight(text: str) -> float:
-    with suppress(ValueError):
-        weight = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-        if 0 <= weight < math.inf:
-            return weight
-    raise InputError(f"the weight '{text}' is not a number of zero or more.")
+def _refuse_totals(rows: Sequence[Row], entries: Sequence[Entry]) -> None:
+    """Whatever its label, such a row weighs as much as the others, and its size comes from them."""
+    if len(entries) < 3:
+        return
+    _, sizes, weights = map(sum, zip(*entries, strict=True))
+    products = sum(each.size * each.weight for each in entries)
+    for row, (line, size, weight) in zip(rows, entries, strict=True):
+        if not weight or not math.isclose(weight, weights - weight, rel_tol=_ROUNDING):
+            continue
+        in_all = products - size * weight
+        summaries = [sizes - size, in_all]
+        if row in (rows[0], rows[-1]):  # a size in the middle may well be the mean
+            summaries += [(sizes - size) / (len(rows) - 1), in_all / (weights - weight)]
+        is_all = row.weight.endswith("%") and weight == 1
+        if is_all or any(abs(size - each) <= 0.5 for each in summaries):
+            raise InputError(
+                f"line {line}: this looks like a row of totals, as it weighs as much as all the "
+                "others. Delete it. If it is a message size, split it into two rows."
+            )
