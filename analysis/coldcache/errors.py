@@ -4,6 +4,10 @@
 class ColdcacheError(Exception):
     """The base of every error below."""
 
+    def __str__(self) -> str:
+        """Always valid Unicode, though it may quote an argument that was not."""
+        return super().__str__().encode(errors="backslashreplace").decode()
+
 
 class InputError(ColdcacheError, ValueError):
     """A name, option or file is wrong, or asks for something that cannot be done."""

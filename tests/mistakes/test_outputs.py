@@ -1,5 +1,8 @@
 """Does a slip in naming an output lose nothing, and does a broken stream change no exit code?"""
 
+import contextlib
+import io
+import os
 import shlex
 import subprocess
 import sys
@@ -9,6 +12,8 @@ from helpers import c_workload, cli, refusal
 from toolchains import elf_workload
 
 import coldcache
+from coldcache.cli.app import main
+from coldcache.engines import builtin
 from coldcache.program.build import build_image
 
 SOURCE = '#include "a.h"\nvoid block(void) { __asm__(".include \\"a.inc\\""); }'
@@ -92,3 +97,48 @@ def test_a_result_that_cannot_be_written_is_an_error(redirection):
     command = f"{shlex.quote(sys.executable)} -m coldcache list --json {redirection}"
     done = subprocess.run(["bash", "-c", command], capture_output=True, text=True)
     assert done.returncode == 2 and "tandard output" in done.stderr
+
+
+WRITERS = [
+    "run rc6 --trace-out out.din",
+    *(f"leak rc6 --{flag}" for flag in ("sarif out", "npz out", "plot out.png")),
+    "compare rc6 mars --plot-data out.csv",
+    "check rc6 --sarif out",
+    "check rc6 --update-baseline --baseline out",
+    "profile rc6 --callgrind out",
+    "dataflow rc6 --listing out",
+    "study --out out.html",
+    "sweep fill-cost --no-store --out out.csv",
+    "sweep fill-cost --store out",
+]
+
+
+@pytest.mark.parametrize("command", WRITERS)
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(
+    tmp_path, monkeypatch, command
+):
+    monkeypatch.setattr(builtin, "run", lambda *_: pytest.fail("the work began"))
+    *arguments, name = command.split()
+    (kept := tmp_path / name).write_text("kept")
+    access = os.access  # no mode stops root
+    monkeypatch.setattr(os, "access", lambda *asked: asked != (kept, os.W_OK) and access(*asked))
+    assert "read-only" in refusal(*arguments, kept)
+    assert "Cannot write /proc/" in refusal(*arguments, f"/proc/{name}")
+    assert contents(tmp_path) == {name: b"kept"}
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o755])
+def test_a_replaced_file_keeps_its_mode_and_its_link(tmp_path, mode):
+    (real := tmp_path / "real").touch()
+    real.chmod(mode)
+    (link := tmp_path / "link").symlink_to(real)
+    coldcache.run("rc6", trace_out=link)
+    assert link.is_symlink() and real.stat().st_size and real.stat().st_mode & 0o777 == mode
+
+
+def test_text_that_the_output_cannot_encode_is_spelt_out(tmp_path):
+    (machine := tmp_path / "Größe.toml").write_text('extends = "sa1110"')
+    out = io.TextIOWrapper(io.BytesIO(), "ascii")
+    with contextlib.redirect_stdout(out), pytest.raises(SystemExit) as stop:
+        main(["run", "rc6", "--machine", str(machine)])
+    assert not stop.value.code and rb"Gr\xf6\xdfe" in out.buffer.getvalue()

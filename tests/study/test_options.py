@@ -90,3 +90,10 @@ def test_a_refusal_names_its_cause_and_writes_nothing(arguments, message, tmp_pa
     monkeypatch.chdir(tmp_path)
     assert message in refusal("study", *arguments.split())
     assert not list(tmp_path.iterdir())
+
+
+def test_the_command_prints_the_notes_of_the_verdicts(own_study, tmp_path, monkeypatch):
+    monkeypatch.setattr("coldcache.cli.commands.study.study", lambda *_, **__: own_study)
+    monkeypatch.setattr(type(own_study), "to_html", lambda _: "")
+    printed = cli("study", "--out", tmp_path / "report.html").err
+    assert own_study.leakage_notes and all(note in printed for note in own_study.notes)

@@ -20,7 +20,7 @@ from coldcache.experiments.trials import DEFAULT_SEED, Trials, as_given, draw_tr
 from coldcache.observers import Observation, find_observer, observe
 from coldcache.observers.watching import Outline, outline
 from coldcache.support.entry import entry_point
-from coldcache.support.files import PathLike
+from coldcache.support.files import PathLike, check_writable
 from coldcache.support.lazy import DataFrame, data_frame
 from coldcache.support.progress import Progress
 from coldcache.support.units import format_size
@@ -114,6 +114,8 @@ def run(
     `dump` reads ranges of memory afterwards. `swap` and `public` replace the `secret` and the
     `public` ranges that `prepare` made.
     """
+    if trace_out is not None:
+        check_writable(trace_out)
     bound = experiment(workload, **options)
     trial = draw_trials(bound, 1, blocks=blocks, seed=seed, key=key, input=input)
     trial = _replaced(bound, trial, swap, public)

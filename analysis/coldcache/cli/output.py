@@ -15,7 +15,7 @@ from rich.text import Text
 from coldcache.cli.streams import discard
 from coldcache.errors import InputError
 from coldcache.support.progress import Progress
-from coldcache.support.text import printable
+from coldcache.support.text import encodable, printable
 
 EXIT_FOUND = 1
 EXIT_ERROR = 2
@@ -85,7 +85,7 @@ def _render(item: Text | Table, *, soft_wrap: bool = False) -> None:
 
 def _write(text: str) -> None:
     try:
-        print(text, flush=True)
+        print(encodable(text, sys.stdout.encoding or "utf-8"), flush=True)
     except OSError as error:
         discard(sys.stdout)
         if isinstance(error, BrokenPipeError):

@@ -8,7 +8,7 @@ from coldcache.study.advice import advise
 from coldcache.study.conclusion import conclude
 from coldcache.study.figures import StudyFigures, by_side
 from coldcache.support.entry import entry_point
-from coldcache.support.files import PathLike, write_text
+from coldcache.support.files import PathLike, check_writable, write_text
 from coldcache.support.lazy import DataFrame, data_frame
 
 
@@ -49,6 +49,7 @@ class Study(StudyFigures):
     @entry_point
     def save(self, path: PathLike) -> None:
         """Writes `to_html()`."""
+        check_writable(path)
         write_text(path, self.to_html())
 
     def to_dict(self) -> dict[str, Any]:

@@ -2,10 +2,11 @@
 
 import codecs
 import os
+import shutil
 import tomllib
 import uuid
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ BUILTIN_FOLDER = Path(str(files("coldcache.workloads"))).resolve()
 CONFIGS_FOLDER = Path(str(files("coldcache.configs")))
 
 _MAX_TEXT_BYTES = 16 << 20
+_LONGEST_SUFFIX = 16
 
 
 def _overwriting(output: PathLike, input: PathLike) -> InputError:
@@ -44,6 +46,11 @@ def note_input(path: PathLike) -> None:
         scope.inputs[identity] = Path(path)
         if identity in scope.outputs:
             raise _overwriting(scope.outputs[identity], path)
+
+
+def user_path(path: PathLike) -> Path:
+    """With `~` as a shell reads it: that of an unknown user stays, and so names no file."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111, as Path's raises on such a user
 
 
 def readable_path(path: PathLike) -> Path:
@@ -82,20 +89,32 @@ def read_text(path: PathLike) -> str:
 def read_toml(path: PathLike) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:  # an integer may have too many digits
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
 def check_writable(path: PathLike) -> None:
     """Refuses an output path before the work that would fill it is done."""
-    target = Path(path)
-    if target.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
-    if not target.parent.is_dir():
-        raise InputError(f"Cannot write {path}: the folder {target.parent} does not exist.")
+    target = Path(os.path.realpath(path))
+    try:
+        if target.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {path}: the folder {target.parent} does not exist.")
+        if os.path.lexists(target):
+            if not target.is_file():
+                raise InputError(f"Cannot write {path}: it is not a regular file.")
+            if not os.access(target, os.W_OK):
+                raise InputError(f"Cannot write {path}: it is read-only. Name another file.")
+        # Only trying tells of a read-only mount, or of a folder such as /proc.
+        _scratch_for(target, path).unlink()
+    except OSError as error:
+        raise _unwritable(path, error) from None
     if scope := current_scope():
         identity = file_identity(path)
-        scope.outputs[identity] = target
+        scope.outputs[identity] = Path(path)
         if identity in scope.inputs:
             raise _overwriting(path, scope.inputs[identity])
 
@@ -104,19 +123,34 @@ def check_writable(path: PathLike) -> None:
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """A scratch path with the same suffix, which replaces `path` if the block succeeds."""
     check_writable(path)
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"Cannot write {path}: it is not a regular file.")
-    scratch = target.with_name(f".{uuid.uuid4().hex}{Path(path).suffix}")
+    target = Path(os.path.realpath(path))
     try:
-        yield scratch
-        scratch.replace(target)
+        scratch = _scratch_for(target, path)
+        try:
+            yield scratch
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
-    finally:
-        scratch.unlink(missing_ok=True)
+        raise _unwritable(path, error) from None
+
+
+def _scratch_for(target: Path, named: PathLike) -> Path:
+    """An empty file beside it. It has the mode and owner from the start, as it may be private."""
+    scratch = target.with_name(f".{uuid.uuid4().hex}{Path(named).suffix[:_LONGEST_SUFFIX]}")
+    scratch.touch(exist_ok=False)
+    with suppress(FileNotFoundError, PermissionError):  # only root may give a file away
+        status = target.stat()
+        shutil.copymode(target, scratch)
+        os.chown(scratch, -1, status.st_gid)
+        os.chown(scratch, status.st_uid, -1)
+    return scratch
+
+
+def _unwritable(path: PathLike, error: OSError) -> InputError:
+    return InputError(f"Cannot write {path}: {error.strerror or error}.")
 
 
 def write_text(path: PathLike, text: str) -> None:
     with atomic_path(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace")

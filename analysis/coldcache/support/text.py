@@ -13,6 +13,11 @@ def printable(text: object) -> str:
     )
 
 
+def encodable(text: str, encoding: str = "utf-8") -> str:
+    """With what the encoding lacks spelt out. UTF-8 lacks the stray bytes of a file's name."""
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
 def listed(words: Iterable[str], conjunction: str = "and") -> str:
     *others, last = words
     return f"{', '.join(others)} {conjunction} {last}" if others else last

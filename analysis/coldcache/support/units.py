@@ -5,7 +5,9 @@ from fractions import Fraction
 
 from coldcache.errors import InputError
 
-_SIZE = re.compile(r"(0x[0-9a-f]+|\d+(?:\.\d+)?)\s*(?:([kmg])i?)?(?:b|bytes?)?", re.ASCII)
+_SIZE = re.compile(
+    r"(0x[0-9a-f]{1,40}|\d{1,40}(?:\.\d{1,40})?)\s*(?:([kmg])i?)?(?:b|bytes?)?", re.ASCII
+)
 _MULTIPLIERS = {None: 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
 

@@ -15,7 +15,7 @@ from coldcache.errors import InputError
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, atomic_path, check_writable
 from coldcache.support.lazy import DataFrame, Figure, data_frame
-from coldcache.support.text import FORMULA
+from coldcache.support.text import FORMULA, encodable
 from coldcache.sweep.grid import Grid
 from coldcache.sweep.sweepable import columns_of
 
@@ -35,7 +35,9 @@ class Rows:
         for name, column in self.columns.items():
             if (value := row.get(name)) is not None:
                 is_text = isinstance(value, str)
-                column[index] = self._texts.setdefault(value, value) if is_text else value
+                column[index] = (
+                    self._texts.setdefault(value, encodable(value)) if is_text else value
+                )
         for name, version in row.get("versions", {}).items():
             self._versions[name].add(version)
 
@@ -84,7 +86,7 @@ class Sweep:
                 table.replace(FORMULA, r"'\1", regex=True).to_csv(scratch, index=False)
             else:
                 table.attrs = json.loads(json.dumps(self._header(), default=str))
-                table.to_parquet(scratch, index=False)
+                scratch.write_bytes(table.to_parquet(index=False))
 
     def to_dict(self) -> dict[str, Any]:
         rows = self.table().to_dict("records")
@@ -110,9 +112,5 @@ def _of_one_type(values: Sequence[Any]) -> list[Any]:
     kinds = {type(value) for value in values if value is not None}
     if kinds and (kinds <= {int, float} or kinds == {bool}):
         return list(values)
-    return [
-        " ".join(map(str, value))
-        if isinstance(value, tuple)
-        else str("" if value is None else value)
-        for value in values
-    ]
+    texts = (" ".join(map(str, each)) if isinstance(each, tuple) else each for each in values)
+    return [encodable(str("" if text is None else text)) for text in texts]

@@ -11,7 +11,7 @@ from coldcache.analyses.inspect import SymbolReport, inspect
 from coldcache.cli.options import OUTPUT, AsJson, flag, with_options
 from coldcache.cli.output import print_json, print_notes, print_table, say
 from coldcache.errors import InputError
-from coldcache.support.files import write_text
+from coldcache.support.files import check_writable, write_text
 
 _LONG_LISTING = 200
 
@@ -31,6 +31,8 @@ def command(
     """
     if out and os.path.lexists(out):
         raise InputError(f"{out} exists, and a draft would replace your edits. Name a new file.")
+    if out:
+        check_writable(out)
     options.setdefault("machine", None)
     result = inspect(file, match=match, draft_folder=out.parent if out else ".", **options)
     if out:

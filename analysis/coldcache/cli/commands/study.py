@@ -50,7 +50,7 @@ def command(
         if progress:
             progress("Drawing the report", 0, 1)
         result.save(out)
-    print_notes(result.speed_notes)
+    print_notes(result.notes)
     if as_json:
         print_json(result.to_dict() | {"report": str(out)})
         return

@@ -54,7 +54,7 @@ def command(
     """
     if store and no_store:
         raise InputError("--store and --no-store contradict each other. Give one.")
-    if (plot_value or plot_kind) and not (plot or plot_data):
+    if (plot_value, plot_kind) != (None, None) and not (plot or plot_data):
         raise InputError("--plot-value and --plot-kind need --plot FILE.")
     loaded = load_study(
         study, {"max_blocks": max_blocks, "trials": trials, "seed": seed, **options}

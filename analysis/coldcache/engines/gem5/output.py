@@ -9,10 +9,11 @@ from pathlib import Path
 from coldcache.engines.gem5.process import OUTPUT, TRACE
 from coldcache.engines.job import Job
 from coldcache.errors import InputError
-from coldcache.support.files import atomic_path, write_text
+from coldcache.support.files import atomic_path, check_writable, write_text
 from coldcache.support.scope import once
 
 _INDEX = "runs.txt"
+_KEPT = ("log", "stats.txt", "config.ini")  # whatever the flags
 _REDIRECTS = r"-[dr]|--(outdir|redirect-stdout|debug-file=(cout|stdout)$)"
 
 _numbering = threading.Lock()
@@ -42,6 +43,9 @@ def choose_folder(job: Job) -> Path | None:
         arguments = shlex.join(job.guest.experiment.arguments())
         runs.append(f"{name}\t{len(job.seeds)} trials\t{arguments}\n")
         write_text(top / _INDEX, "".join(runs))
+    for earlier in filter(Path.is_file, (top / name).iterdir()):
+        if earlier.name in _KEPT:
+            check_writable(earlier)
     return top / name
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from coldcache.errors import EngineError
-from coldcache.support.files import CONFIGS_FOLDER, note_input
+from coldcache.support.files import CONFIGS_FOLDER, note_input, user_path
 
 CONFIGS = CONFIGS_FOLDER / "gem5"
 OUTPUT, TRACE = "output", "trace.txt"  # the folder that gem5 writes to, and a file in it
@@ -54,7 +54,7 @@ def _search(path: str | None) -> Path:
         if found := next(filter(None, map(shutil.which, _NAMES)), None):
             return Path(found).absolute()
         raise EngineError(f"No gem5 was found. {_HOW_TO_GET_ONE}")
-    binary = Path(os.path.expanduser(chosen or ""))  # noqa: PTH111 (the other raises on a bad ~user)
+    binary = user_path(chosen or "")
     if found := shutil.which(binary.absolute()) or shutil.which(binary):
         return Path(found).absolute()
     problem = "is not an executable file" if os.access(binary, os.F_OK) else "does not exist"
