@@ -1,9 +1,12 @@
 """Are machine files and overrides read as people write them, and refused clearly when wrong?"""
 
-import pytest
-from helpers import cli, refusal
+import shutil
 
-from coldcache import builtin_machines, load_machine
+import pytest
+from helpers import cli, names, refusal
+
+from coldcache import builtin_machines, load_machine, sweep
+from coldcache.support.files import CONFIGS_FOLDER
 
 CLEAN = 'extends = "sa1110"\n[dcache]\nsize = 4096\npolicy = "lru"\n'
 
@@ -88,3 +91,39 @@ def test_an_override_that_would_do_nothing_is_refused():
 @pytest.mark.parametrize("machine", builtin_machines(), ids=lambda machine: machine.name)
 def test_every_machine_runs_aes(machine):
     assert cli("run", "aes-compact", "--machine", machine.name).code == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "switch"),
+    [
+        ("[L2]\nhit-cycles = 3", "l2.hit_cycles", "l2.size"),
+        ("[itlb]", "itlb", "itlb.entries"),
+        ("icache.policy = 'lru'", "icache.policy", "icache.size"),
+        ("write_buffer.coalesces = true", "write_buffer.coalesces", "write_buffer.entries"),
+        ("accelerator.read_cycles = 3", "accelerator.read_cycles", "accelerator.technique"),
+        ("core.float_cycles = 3", "core.float_cycles", "core.fpu"),
+        ("core.aes_delay = 3", "core.aes_delay", "core.aes_instructions"),
+        ("memory.fill_buffers = 3", "memory.fill_buffers", "memory.fill"),
+    ],
+)
+def test_a_field_that_would_do_nothing_is_refused_in_any_file(tmp_path, text, field, switch):
+    (tmp_path / "base.toml").write_text(f'extends = "arm7tdmi"\n{text}')
+    (tmp_path / "top.toml").write_text('extends = "base.toml"')
+    for name in ("base.toml", "top.toml"):
+        message = refusal("run", "rc6", "--machine", tmp_path / name)
+        assert names(message, f"base.toml: {field} would do nothing...{switch}")
+
+
+def test_a_later_file_or_override_may_turn_a_part_on_or_off(tmp_path):
+    (base := tmp_path / "base.toml").write_text('extends = "xscale"\ndtlb.miss_cycles = 7')
+    (top := tmp_path / "top.toml").write_text('extends = "base.toml"\ndtlb.entries = 4')
+    assert load_machine(top).dtlb == load_machine(base, set="dtlb.entries=4").dtlb
+    assert not load_machine(top, set="dtlb.entries=0").tlbs
+    study = {"analysis": "run", "workload": "rc6", "grid": {"dtlb.entries": [0, 4]}}
+    table = sweep(study, machine=base, store=False, jobs=1).table()
+    assert [misses > 0 for misses in table["tlb_misses"]] == [False, True]
+
+
+def test_a_copy_of_each_built_in_machine_loads(tmp_path):
+    for path in CONFIGS_FOLDER.glob("machines/*.toml"):
+        assert load_machine(shutil.copy(path, tmp_path)) == load_machine(path.stem)

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import io
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -109,3 +110,25 @@ def test_lengths_that_are_none(blocks):
 @pytest.mark.parametrize("span", ["0x0-0xffffffff", "0x10000+0x7000000"])
 def test_a_huge_range_is_refused(flag, span):
     assert "over the limit" in refusal("run", "rc6", "--machine", "xscale", flag, span)
+
+
+@pytest.mark.parametrize("flag", ["machine", "polluter", "read", "cc", "trace-out"])
+def test_the_home_of_an_unknown_user_is_no_file(flag):
+    arguments = ["--start", "polluted", f"--{flag}", "~no-such-user/a.toml"]
+    assert "~no-such-user" in refusal("run", "rc6", *arguments)
+
+
+def test_every_number_of_a_machine_has_a_limit():
+    parts = {"l2.size": "64k", "l2.ways": 4, "itlb.entries": 4, "dtlb.entries": 4}
+    machine = coldcache.load_machine("xscale", set=parts)
+    numbers = [path for path in machine.field_paths() if type(attrgetter(path)(machine)) is int]
+    assert "write_buffer.entry_bytes" in numbers
+    for path in numbers:
+        with pytest.raises(coldcache.InputError, match=path.rpartition(".")[2]):
+            coldcache.load_machine("xscale", set=parts | {path: 1 << 62})
+
+
+@pytest.mark.parametrize("size", ["9" * 5000, "\udcff"], ids=["long", "undecodable"])
+@pytest.mark.parametrize("flag", ["--heap=", "--set=dcache.size="])
+def test_what_is_no_size_is_named(flag, size):
+    assert "is not a size" in refusal("run", "rc6", flag + size)

@@ -15,7 +15,7 @@ from coldcache.experiments.contents import Contents, find_contents, parse_pins
 from coldcache.experiments.memory_map import seated
 from coldcache.experiments.options import GEM5_OPTIONS, Options, as_flags
 from coldcache.experiments.scenario import Scenario
-from coldcache.machine.load import DEFAULT_MACHINE, load_machine, parse_overrides
+from coldcache.machine.load import DEFAULT_MACHINE, draft_machine, load_machine, parse_overrides
 from coldcache.machine.model import Machine
 from coldcache.program.compiler import Compiler
 from coldcache.program.image import Image
@@ -23,7 +23,7 @@ from coldcache.support.entry import checked, entry_point
 from coldcache.support.files import PathLike, readable_path
 from coldcache.support.names import choose
 from coldcache.support.schema import AnyCase, Integer, Schema
-from coldcache.support.scope import once
+from coldcache.support.scope import guest_folder, once
 from coldcache.support.units import format_size, parse_size
 from coldcache.workload.block_cipher import DIRECTIONS
 from coldcache.workload.catalog import load_workload
@@ -69,6 +69,7 @@ class Experiment:
     operation: Operation
     contents: Contents
     readable: tuple[Path, ...]  # the host's files and folders that the guest may read
+    folder: Path  # the guest's current one
     compiler: Compiler
     engine: EngineChoice
     options: Mapping[str, Any] = field(compare=False, repr=False)  # as given, without defaults
@@ -172,6 +173,7 @@ def experiment(workload: Subject, **options: Unpack[Options]) -> Experiment:
             loaded, operation, given.get("buffer", {}), given.get("draw", ()), length, image
         ),
         readable=tuple(map(readable_path, given.get("read", ()))),
+        folder=guest_folder(),
         compiler=compiler,
         engine=EngineChoice.parse(limit | _pick(given, EngineChoice), "Bad option"),
         options=given,
@@ -259,7 +261,7 @@ def _check_workload_fits(result: Experiment) -> None:
             continue
         elsewhere = "use another --machine and " * result.machine.core.is_m_profile
         advice = f"To give it that, {elsewhere}add --set {path}=true, on the built-in engine."
-        if workload.machine and operator.attrgetter(path)(load_machine(workload.machine)):
+        if workload.machine and operator.attrgetter(path)(draft_machine(workload.machine, {})):
             advice = f"Use --machine {workload.machine}, which has it."
         raise InputError(
             f"{workload.name} needs the machine field {path}, which {result.machine.name} lacks. "

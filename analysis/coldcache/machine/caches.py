@@ -40,6 +40,7 @@ def _listed(names: object) -> object:
 
 Defence = Annotated[Literal["partition", "keyed", "skewed"], AnyCase]
 Count = Annotated[Integer, Field(ge=0)]
+Ways = Annotated[Count, Field(le=MAX_CACHE_LINES)]
 LongDelay = Annotated[Integer, Field(ge=0, le=1_000_000)]
 LineBytes = Annotated[Size, Field(ge=4, le=1024), AfterValidator(_power_of_two)]
 Policy = Annotated[str, AfterValidator(partial(choose, "policy", known=POLICIES))]
@@ -50,14 +51,14 @@ class Cache(Schema):
     """A write-back cache. A size of 0 means that the machine has none."""
 
     size: Annotated[Size, Field(le=MAX_CACHE_BYTES)] = 0
-    ways: Annotated[Integer, Field(ge=1)] = 1
+    ways: Annotated[Integer, Field(ge=1, le=MAX_CACHE_LINES)] = 1
     line_bytes: LineBytes | None = None  # the machine's, unless it is given
     policy: Policy = "round-robin"
     write_allocate: bool = False
     prefetch: Prefetcher = "none"
     index: Annotated[Literal["modulo", "keyed", "skewed"], AnyCase] = "modulo"
     rekey_accesses: Annotated[Count, Field(le=1 << 60)] = 0
-    partition_ways: Count = 0
+    partition_ways: Ways = 0
     defences: Annotated[tuple[Defence, ...], BeforeValidator(_listed)] = ()  # for `harden` to try
 
     @property
@@ -77,7 +78,7 @@ class Cache(Schema):
 
 
 class MainCache(Cache):
-    lock_ways: Count = 0
+    lock_ways: Ways = 0
     lock_step: Annotated[Literal["line", "way"], AnyCase] = "line"
 
     @property

@@ -2,17 +2,17 @@
 
 import os
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from coldcache.errors import InputError
-from coldcache.machine.caches import CACHE_NAMES
+from coldcache.machine.idle import Layer, refuse_idle_fields
 from coldcache.machine.model import Machine
 from coldcache.machine.uncertain import entries, inherit
 from coldcache.support.entry import entry_point
-from coldcache.support.files import CONFIGS_FOLDER, PathLike, read_toml
+from coldcache.support.files import CONFIGS_FOLDER, PathLike, file_identity, read_toml, user_path
 from coldcache.support.names import choose
 from coldcache.support.schema import field_name, fold_keys, without_format
 from coldcache.support.scope import once
@@ -30,10 +30,19 @@ def load_machine(
     set: Overrides = (),
 ) -> Machine:
     """A built-in machine or a machine file, with the fields in `set` overridden."""
-    path = locate_machine(machine, Path())
-    fields = once(("machine file", path), lambda: _read(path, visited=()))
-    origin = path.stem if path in _builtin_paths().values() else str(path)
     changes = parse_overrides(set)
+    result = draft_machine(machine, changes)
+    files = _files(locate_machine(machine, Path()))
+    layers = [Layer(f"{path}:", own) for path, own in files if not _is_builtin(path)]
+    refuse_idle_fields(result, [*layers, Layer("--set", changes)])
+    return result
+
+
+def draft_machine(machine: PathLike, changes: Mapping[str, object]) -> Machine:
+    """A machine whose idle fields are not refused, as more changes may yet give them a use."""
+    path = locate_machine(machine, Path())
+    fields = once(("machine fields", path), lambda: _merged(path))
+    origin = path.stem if _is_builtin(path) else str(path)
     # This comes first, so that a fault in the file is not blamed on --set.
     unchanged = once(("machine", path), lambda: _checked(fields, origin, path))
     if not changes:
@@ -41,15 +50,14 @@ def load_machine(
     for dotted, value in changes.items():
         fields = _changed(fields, _nest(dotted, value))
     result = Machine.parse(fields, f"{origin} with --set")
-    _refuse_idle_changes(result, changes)
     _check_uncertain(fields, changes.get("uncertain", {}), f"{origin} with --set")
     return result
 
 
 def _checked(fields: Mapping[str, Any], origin: str, path: Path) -> Machine:
     machine = Machine.parse(fields, origin)
-    if path not in _builtin_paths().values():
-        _check_uncertain(fields, fold_keys(read_toml(path)).get("uncertain", {}), origin)
+    if not _is_builtin(path):
+        _check_uncertain(fields, _files(path)[-1][1].get("uncertain", {}), origin)
     return machine
 
 
@@ -88,7 +96,7 @@ def _split(assignment: str) -> tuple[str, object]:
         raise InputError(f"--set '{assignment}' has no value. Write it like dcache.size=4k.")
     try:
         return key, tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return key, text.strip()
 
 
@@ -97,32 +105,51 @@ def _builtin_paths() -> dict[str, Path]:
     return dict(sorted((path.stem, path) for path in CONFIGS_FOLDER.glob("machines/*.toml")))
 
 
+def _is_builtin(path: Path) -> bool:
+    return path in _builtin_paths().values()
+
+
 def locate_machine(machine: PathLike, relative_to: Path) -> Path:
     text = os.fspath(machine)
     builtin = _builtin_paths()
-    path = relative_to / Path(text).expanduser()
+    path = relative_to / user_path(text)
     if text.strip().lower() not in builtin and (
-        path.is_file() or os.sep in text or path.suffix.lower() == ".toml"
+        os.sep in text or path.is_file() or path.suffix.lower() == ".toml"
     ):
         return path
     return builtin[choose("machine", text, builtin)]
 
 
-def _read(path: Path, visited: tuple[Path, ...]) -> dict[str, Any]:
-    if path.resolve() in visited:
-        raise InputError(f"{path}: 'extends' leads back to this file.")
-    document = read_toml(path)
-    try:
-        own = {"name": path.stem, "description": "", **without_format(document)}
-        parent = own.pop("extends", None)
-        found = None if parent is None else locate_machine(str(parent), path.parent)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    base = _read(found, (*visited, path.resolve())) if found else {}
-    try:
-        return _changed(base, own)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+def _files(path: Path) -> list[tuple[Path, dict[str, Any]]]:
+    """Each file that `path` extends, the furthest first, and then itself, with their own fields."""
+
+    def read() -> list[tuple[Path, dict[str, Any]]]:
+        files: dict[Hashable, tuple[Path, dict[str, Any]]] = {}
+        file: Path | None = path
+        while file is not None:
+            if (identity := file_identity(file)) in files:
+                raise InputError(f"{file}: 'extends' leads back to this file.")
+            document = read_toml(file)
+            try:
+                own = {"name": file.stem, "description": "", **without_format(document)}
+                files[identity] = file, own
+                parent = own.pop("extends", None)
+                file = None if parent is None else locate_machine(str(parent), file.parent)
+            except InputError as error:
+                raise InputError(f"{file}: {error}") from None
+        return [*reversed(files.values())]
+
+    return once(("machine files", path), read)
+
+
+def _merged(path: Path) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for file, own in _files(path):
+        try:
+            fields = _changed(fields, own)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+    return fields
 
 
 def _changed(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -142,23 +169,3 @@ def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 def _nest(dotted: str, value: object) -> dict[str, object]:
     head, _, rest = dotted.partition(".")
     return {head: _nest(rest, value) if rest else value}
-
-
-def _refuse_idle_changes(machine: Machine, changes: Mapping[str, object]) -> None:
-    switches = {name: f"{name}.size" for name in CACHE_NAMES if name not in machine.caches}
-    switches |= {name: f"{name}.entries" for name in ("itlb", "dtlb") if name not in machine.tlbs}
-    if not machine.accelerator.technique:
-        switches["accelerator"] = "accelerator.technique"
-    for dotted, value in changes.items():
-        part, _, field = dotted.partition(".")
-        if part in switches and field and switches[part] not in changes:
-            cause = f"{machine.name} has no {part}. Set {switches[part]} too"
-        elif dotted.startswith("core.float_") and machine.core.fpu == "none":
-            cause = f"{machine.name} has no floating-point unit. Set core.fpu too"
-        elif dotted == "memory.fill_buffers" and value and not machine.memory.overlaps:
-            cause = "fills block the core. Set memory.fill too"
-        elif dotted == "memory.fill" and machine.memory.overlaps and not machine.caches:
-            cause = f"{machine.name} has no cache to fill"
-        else:
-            continue
-        raise InputError(f"--set {dotted} would do nothing: {cause}.")

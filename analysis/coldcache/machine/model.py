@@ -52,7 +52,7 @@ class Memory(Schema):
 
 class WriteBuffer(Schema):
     entries: Annotated[Integer, Field(ge=0, le=1024)] = 0
-    entry_bytes: Annotated[Size, Field(ge=4)] = 16
+    entry_bytes: Annotated[Size, Field(ge=4, le=1 << 30)] = 16
     coalesces: bool = False
 
 

@@ -1,5 +1,6 @@
 """What one command, or one call of the Python API, remembers until it ends."""
 
+import os
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,6 +17,7 @@ class Scope:
     # Both by the file's identity, so that a link or another spelling is the same file.
     inputs: dict[Hashable, Path] = field(default_factory=dict)
     outputs: dict[Hashable, Path] = field(default_factory=dict)
+    folder: Path | None = None  # where a guest's relative paths start, if not where ours do
 
 
 _current: ContextVar[Scope | None] = ContextVar("scope", default=None)
@@ -23,6 +25,10 @@ _current: ContextVar[Scope | None] = ContextVar("scope", default=None)
 
 def current_scope() -> Scope | None:
     return _current.get()
+
+
+def guest_folder() -> Path:
+    return (current_scope() or Scope()).folder or Path(os.path.realpath(os.curdir))
 
 
 @contextmanager

@@ -85,8 +85,9 @@ def _digests(study: Grid) -> _AllFingerprints:
     for point in replace(study, axes=axes).points():
         try:
             inputs = fingerprint.inputs_digest(study.analysis, point)
+            folder = fingerprint.folder_for(study.analysis, point, study.folder)
             digests[_files_of(study, point)] = Fingerprints(
-                inputs, fingerprint.engine_digest(point)
+                inputs, fingerprint.engine_digest(point), folder
             )
         except ColdcacheError as error:
             if not axes:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -11,7 +12,7 @@ import coldcache
 from coldcache.analyses.analysis import Analysis
 from coldcache.engines.simulate import engine_of
 from coldcache.experiments.experiment import EngineChoice
-from coldcache.machine.load import DEFAULT_MACHINE, load_machine
+from coldcache.machine.load import DEFAULT_MACHINE, draft_machine
 from coldcache.program.compiler import Compiler
 from coldcache.program.image import Image, digest_of
 from coldcache.program.processor import Processor
@@ -32,6 +33,7 @@ _BUILT_FOR = ("core.isa", "core.fpu", "core.divide_instructions")
 class Fingerprints(NamedTuple):
     inputs: str
     engine: str
+    folder: str  # the guests' current one
 
 
 def file_settings(analysis: Analysis) -> tuple[str, ...]:
@@ -60,9 +62,9 @@ def inputs_digest(analysis: Analysis, point: Point) -> str:
     name = point.get("machine") or next(
         filter(None, (w.machine for w in workloads)), DEFAULT_MACHINE
     )
-    machine = load_machine(name)
+    machine = draft_machine(name, {})
     processor = processor_of(
-        load_machine(name, set={k: v for k, v in point.items() if k in _BUILT_FOR})
+        draft_machine(name, {k: v for k, v in point.items() if k in _BUILT_FOR})
     )
     programs = [
         _program_digest(replace(each, heap=point.get("heap", each.heap)), compiler, processor)
@@ -74,6 +76,13 @@ def inputs_digest(analysis: Analysis, point: Point) -> str:
         programs.append(_program_digest(load_polluter(point["polluter"]), Compiler(), processor))
     read = once(("read", point.get("read")), lambda: _readable_digest(point.get("read", ())))
     return digest(analysis.name, programs, read, machine.model_dump(mode="json"), _source())
+
+
+def folder_for(analysis: Analysis, point: Point, folder: Path) -> str:
+    """The study's, but for guests that use no files, whose points any study may then share."""
+    own = [each for each in workloads_of(analysis, point) if isinstance(each, Workload)]
+    own += [load_polluter(point["polluter"])] if "polluter" in point else []
+    return os.sep if all(each.path.is_relative_to(BUILTIN_FOLDER) for each in own) else str(folder)
 
 
 def _readable_digest(given: str | tuple[str, ...]) -> str:

@@ -13,7 +13,7 @@ from coldcache.analyses.analysis import Analysis
 from coldcache.errors import InputError
 from coldcache.experiments.options import Options
 from coldcache.experiments.trials import DEFAULT_SEED
-from coldcache.support.files import CONFIGS_FOLDER, PathLike, read_toml
+from coldcache.support.files import CONFIGS_FOLDER, PathLike, read_toml, user_path
 from coldcache.support.names import choose
 from coldcache.support.schema import fold_keys, without_format
 from coldcache.sweep.settings import OWN_SETTINGS, named_settings, parse_axis, parse_value
@@ -61,8 +61,9 @@ def load_study(study: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]
         return _parse(study, Path.cwd(), changes)
     path = _locate(study)
     document = read_toml(path)
+    is_example = path in example_studies().values()  # which name no file of their own
     try:
-        return _parse(document, path.absolute().parent, changes)
+        return _parse(document, Path.cwd() if is_example else path.parent.resolve(), changes)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -121,7 +122,7 @@ def _anchor(name: str, value: Any, folder: Path) -> Any:
     if isinstance(value, tuple):
         return tuple(_anchor(name, each, folder) for each in value)
     text = os.fspath(value).replace("\\", "/")
-    path = folder / os.path.expanduser(text)  # noqa: PTH111, as Path's raises on unknown users
+    path = folder / user_path(text)
     is_file_name = bool(re.search(r"(?i)\.toml(:|$)", text)) or ("/" in text and name != "cc")
     is_file_name |= name in ("read", "gem5_script")
     is_file_name |= name == "polluter" and os.access(path, os.F_OK)

@@ -1,6 +1,7 @@
 """One point of a sweep, as a worker computes it."""
 
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeGuard
 
 from coldcache.analyses.analysis import Analysis, Row
@@ -49,7 +50,7 @@ def solve(name: str, point: Point, expected: Fingerprints) -> Row:
 @lru_cache(maxsize=16)
 def _scope(digests: Fingerprints) -> Scope:
     """A worker reads and builds once for each version of the inputs, and not for each point."""
-    return Scope()
+    return Scope(folder=Path(digests.folder))
 
 
 def is_whole(row: object, analysis: Analysis) -> TypeGuard[Row]:

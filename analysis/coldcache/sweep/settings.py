@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import PurePath
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from coldcache.errors import InputError
+from coldcache.experiments.contents import parse_pins
 from coldcache.experiments.options import Options
 from coldcache.machine.load import parse_overrides
 from coldcache.machine.model import Machine
@@ -26,18 +27,17 @@ OWN_SETTINGS: dict[str, Any] = {
 }
 
 _TYPES = {**OWN_SETTINGS, **get_type_hints(Options)}
-_MACHINE_VALUE = int | bool | str | tuple[int, ...]  # the machine itself checks the rest
+# The machine itself checks the rest.
+_MACHINE_VALUE = int | bool | str | tuple[int | str, ...] | dict[str, Any]
 _FLAGS = ("no_route", "verdicts_only")
-_LISTS = (
-    *("route", "lock", "preload", "buffer", "read", "gem5_arg", "arguments", "observers"),
-    "core.multiply_step_bits",
-)
+_TABLES = ("buffer", "uncertain", "map.peripherals")  # whose keys are the user's own
 _RANGE_KEYS = {"from", "to", "step", "times"}
 
 
 @cache
 def machine_fields() -> tuple[str, ...]:
-    return ("line_bytes", *(path for path in Machine.field_paths() if "." in path))
+    dotted = (path for path in Machine.field_paths() if "." in path)
+    return ("name", "caveat", "line_bytes", "uncertain", *dotted)
 
 
 def is_size(name: str) -> bool:
@@ -64,7 +64,9 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
     for key, value in fold_keys(table).items():
         if key == "set" and not isinstance(value, Mapping):
             texts = value if isinstance(value, list | tuple) else [value]
-            yield from parse_overrides([str(text) for text in texts]).items()
+            yield from _flatten(parse_overrides([str(text) for text in texts]))
+        elif (prefix + key).removeprefix("set.") in _TABLES:
+            yield prefix + key, value
         elif isinstance(value, Mapping) and _RANGE_KEYS.isdisjoint(map(field_name, value)):
             yield from _flatten(value, f"{prefix}{key}.")
         else:
@@ -85,7 +87,10 @@ def parse_value(name: str, value: Any) -> Any:
 
 
 def _convert(name: str, value: Any) -> Any:
-    if _grid_hint(value) and not (name in _LISTS and isinstance(value, list | tuple)):
+    if name == "buffer" and isinstance(value, Mapping):
+        value = [f"{key}={digits}" for key, digits in parse_pins(value).items()]
+    takes_it = name in _TABLES if isinstance(value, Mapping) else _takes_list(name)
+    if _grid_hint(value) and not takes_it:
         raise InputError(f"it takes one value here, not {value!r}.{_grid_hint(value)}")
     if is_size(name):
         return parse_size(value)
@@ -95,6 +100,13 @@ def _convert(name: str, value: Any) -> Any:
         return int(value)
     value = _adapter(name).validate_python(str(value) if isinstance(value, PurePath) else value)
     return tuple(value) if isinstance(value, list) else value
+
+
+def _takes_list(name: str) -> bool:
+    hint: Any = _TYPES.get(name, Machine)
+    for part in name.split(".") if name not in _TYPES else ():
+        hint = hint.model_fields[part].annotation
+    return any(get_origin(each) in (tuple, Sequence) for each in (hint, *get_args(hint)))
 
 
 def _grid_hint(value: Any) -> str:

@@ -1,0 +1,67 @@
+"""Refusing a field that would do nothing, whether a machine file or `--set` gives it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from coldcache.errors import InputError
+from coldcache.machine.caches import CACHE_NAMES
+from coldcache.machine.model import Machine
+from coldcache.support.schema import fold_keys
+
+
+class Layer(NamedTuple):
+    origin: str  # what goes before a field's name in a message
+    fields: Mapping[str, Any]
+
+
+class _Lack(NamedTuple):
+    prefixes: tuple[str, ...]  # of the fields that it leaves idle
+    switches: tuple[str, ...]  # the fields that would supply it
+    cause: str
+    may_be_stated: bool = True  # `size = 0` beside the other fields turns a part off on purpose
+
+
+def refuse_idle_fields(machine: Machine, layers: Sequence[Layer]) -> None:
+    """`layers` made `machine`, in this order. A later one may turn off what an earlier one set."""
+    given = [set(_paths(layer.fields)) for layer in layers]
+    for lack in _lacks(machine):
+        for place, layer in enumerate(layers):
+            deciding = given[place if lack.may_be_stated else place + 1 :]
+            if any(paths.intersection(lack.switches) for paths in deciding):
+                continue
+            for path in sorted(given[place].difference(*given[place + 1 :])):
+                if f"{path}.".startswith(lack.prefixes):
+                    raise InputError(f"{layer.origin} {path} would do nothing: {lack.cause}.")
+
+
+def _paths(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """An empty table is one too, as its writer may think that it adds the part."""
+    for key, value in fold_keys(table).items():
+        if isinstance(value, Mapping) and value:
+            yield from _paths(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key
+
+
+def _lacks(machine: Machine) -> Iterator[_Lack]:
+    def no(part: str, switch: str, *prefixes: str) -> _Lack:
+        return _Lack(prefixes, (switch,), f"{machine.name} has no {part}. Set {switch} too")
+
+    core, memory = machine.core, machine.memory
+    switches = dict.fromkeys(CACHE_NAMES, "size") | {"accelerator": "technique"}
+    switches |= dict.fromkeys(["itlb", "dtlb", "write_buffer"], "entries")
+    for part, field in switches.items():
+        if not getattr(getattr(machine, part), field):
+            yield no(part, f"{part}.{field}", f"{part}.")
+    if not core.aes_instructions:
+        yield no("AES instructions", "core.aes_instructions", "core.aes_cycles", "core.aes_delay")
+    if not core.branch_target_entries:
+        yield no("branch predictor", "core.branch_target_entries", "core.predicted_branch_cycles")
+    if core.fpu == "none":
+        yield no("floating-point unit", "core.fpu", "core.float_")._replace(may_be_stated=False)
+    if memory.fill_buffers and not memory.overlaps:
+        cause = "fills block the core. Set memory.fill too"
+        yield _Lack(("memory.fill_buffers.",), ("memory.fill",), cause, False)
+    if memory.overlaps and not machine.caches:
+        sizes = tuple(f"{name}.size" for name in CACHE_NAMES)
+        yield _Lack(("memory.fill.",), sizes, f"{machine.name} has no cache to fill", False)
