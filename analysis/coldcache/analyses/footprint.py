@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from coldcache.engines.measurements import EventKind, Events
-from coldcache.engines.simulate import stream_events
+from coldcache.engines.simulate import drawn_batches, stream_events
 from coldcache.experiments.experiment import Experiment, on_default_engine
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.options import Options
 from coldcache.experiments.scenario import Scenario
-from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
+from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.program.symbols import Symbol
 
 _TRIALS = 8
@@ -38,7 +38,8 @@ def footprint(subject: Experiment, seed: int = DEFAULT_SEED) -> Footprint:
         pcs.update(np.unique(events.log["pc"]).tolist())
         addresses.update(np.unique(events.log["address"][is_data]).tolist())
 
-    guest = stream_events(plain, draw_trials(plain, _TRIALS, seed=seed), hear, jobs=1).guest
+    for trials in drawn_batches(plain, _TRIALS, seed):
+        guest = stream_events(plain, trials, hear, jobs=1).guest
     addresses = {at for at in addresses if not any(s.holds(at) for s in guest.chip.on_bus)}
     code, data = _symbols(pcs, guest), _symbols(addresses, guest)
     shared = [

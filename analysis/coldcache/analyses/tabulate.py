@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from coldcache.analyses.analysis import Analysis, Column, count_columns
 from coldcache.analyses.leak import leak
 from coldcache.analyses.leak.figures import Exposure
@@ -52,10 +54,10 @@ def _cause_columns(cache: str) -> dict[str, Column]:
 def _mean_cycles(result: Leakage) -> float:
     sampler = result.sampler
     most = 4 if sampler.engine.is_slow else _COSTED_TRIALS
-    trials = sampler.draw_pinned(
-        Stream.PAIRS, range(min(most, _COSTED_WORK // sampler.instructions + 1))
-    )
-    return float(simulate(sampler.experiment, trials, jobs=1).total().mean())
+    spans = sampler.spans(min(most, _COSTED_WORK // sampler.instructions + 1))
+    batches = (sampler.draw_pinned(Stream.PAIRS, span) for span in spans)
+    totals = [simulate(sampler.experiment, trials, jobs=1).total() for trials in batches]
+    return float(np.concatenate(totals).mean())
 
 
 def _observer_columns(name: str) -> dict[str, Column]:

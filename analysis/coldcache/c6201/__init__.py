@@ -96,7 +96,7 @@ def _run_and_compare(
 
 
 def _with_others(subject: Experiment, trial: Trials) -> Trials:
-    others = draw_unpinned(subject, TRIALS - 1, 1, int(trial.seeds[0]), first=1)
+    others = draw_unpinned(subject, range(1, TRIALS), 1, int(trial.seeds[0]))
     pin(subject, others, secrets=False)
     others.inputs[: KEYS - 1] = trial.inputs[0]
     return Trials.join([trial, others])

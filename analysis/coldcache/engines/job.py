@@ -61,6 +61,7 @@ class Abilities:
     follows_machine: bool  # its timing is the machine file's, and no approximation of it
     is_slow: bool  # so that defaults must ask for few trials
     tracks_taint: bool = False
+    draws: bool = True  # it runs `Draw`
 
 
 class Engine(Protocol):

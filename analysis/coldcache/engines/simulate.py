@@ -1,6 +1,6 @@
 """The one way in to both engines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
 from typing import Any, cast
@@ -21,12 +21,23 @@ from coldcache.experiments.plan import (
     result_bytes,
 )
 from coldcache.experiments.steps import Plan
-from coldcache.experiments.trials import Bytes, Trials, check_shapes, checked_outputs, draw_trials
+from coldcache.experiments.trials import (
+    BATCH_BYTES,
+    Bytes,
+    Trials,
+    check_shapes,
+    checked_outputs,
+    draw_trials,
+    spans,
+    trial_bytes,
+)
 from coldcache.machine.load import DEFAULT_MACHINE
 from coldcache.program.symbols import Symbol
 from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress, core_count, counter
 from coldcache.workload.catalog import load_polluter
+
+_BATCH_BLOCKS = 1 << 17
 
 
 def engine_of(choice: EngineChoice) -> Engine:
@@ -35,6 +46,28 @@ def engine_of(choice: EngineChoice) -> Engine:
 
 def abilities(experiment: Experiment) -> Abilities:
     return engine_of(experiment.engine).abilities(experiment.engine)
+
+
+def drawn_batches(subject: Experiment, count: int, seed: int, blocks: int = 1) -> Iterator[Trials]:
+    """The seed's first trials, as many at a time as fit in memory."""
+    is_too_long = blocks * subject.contents.public_bytes > 2 * BATCH_BYTES
+    if is_too_long and not subject.operation.is_cipher and abilities(subject).draws:
+        for trials in drawn_batches(subject, count, seed):
+            yield replace(trials, drawn_blocks=blocks)
+        return
+    size = min(_BATCH_BLOCKS // blocks, BATCH_BYTES // trial_bytes(subject, blocks))
+    for span in spans(count, size):
+        yield draw_trials(subject, len(span), blocks=blocks, seed=seed, first=span.start)
+
+
+def drawn_counts(
+    subject: Experiment, count: int, seed: int, jobs: int | None, blocks: int = 1
+) -> Measurements:
+    """For its `counts` and `notes`, which cover all of the seed's first trials."""
+    batches = drawn_batches(subject, count, seed, blocks)
+    runs = [simulate(subject, trials, jobs=jobs) for trials in batches]
+    notes = dict.fromkeys(note for run in runs for note in run.notes)
+    return replace(runs[0], counts=np.concatenate([run.counts for run in runs]), notes=tuple(notes))
 
 
 @entry_point

@@ -60,7 +60,9 @@ def make_plan(
         )
     writer = _Writer(guest, tainting)
     writer.prepare(trials)
-    writer.data.append(_columns(trials.inputs, writer.fresh).reshape(len(trials), -1))
+    writer.draws_blocks = bool(trials.drawn_blocks)
+    if not writer.draws_blocks:
+        writer.data.append(_columns(trials.inputs, writer.fresh).reshape(len(trials), -1))
     steps = [*writer.steps, *writer.start_state(blocks)]
     measured = writer.measured(blocks, per_block)
     steps += [do.Prime(), *measured, do.Probe()] if prime else measured
@@ -143,6 +145,7 @@ class _Writer:
             self.prologue += self.caller.call(self.late_init.pop(0))
         self.steps: list[Step] = []  # a trial's, up to its start state
         self.data: list[Bytes] = []
+        self.draws_blocks = False  # or else they are fed
         # Drawing again what `prepare` has used would make the call's inputs invalid.
         kept = {name for call in self._operation.prepare for name in call.names}
         kept |= {part.name for part in contents.secret}
@@ -229,6 +232,8 @@ class _Writer:
             return steps
         block = (*self.block("measured"), self.collect(), *([do.NextRow()] if per_block else []))
         if self._tainting:
+            # So that each block's inputs are nothing new to the tracker, which is much quicker.
+            steps += [do.Taint(self.place(part), part.size, Label.INPUT) for part in self.fresh]
             steps.append(do.Checkpoint())
             block += (do.Checkpoint(widens=bool(self._tainting.lengths)),)
         period = self._scenario.switch_every or blocks
@@ -273,7 +278,12 @@ class _Writer:
         return [flush, *polluter, flush]  # on the way to the other task, and on the way back
 
     def block(self, role: Role) -> list[Step]:
-        return [*self._feed(self.fresh), *self._call(role)]
+        if not self.draws_blocks:
+            return [*self._feed(self.fresh), *self._call(role)]
+        pinned = dict(self._experiment.contents.values)
+        steps: list[Step] = [do.Draw(self.place(part), part.size) for part in self.fresh]
+        steps += [do.Store(self.place(p), pinned[p.name]) for p in self.fresh if p.name in pinned]
+        return [*steps, *self._call(role)]
 
     def _call(self, role: Role) -> list[Step]:
         """A streamed buffer takes its bytes to its next place for the call, and back after it."""

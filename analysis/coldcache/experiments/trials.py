@@ -1,9 +1,9 @@
 """Trials: the keys, inputs and seeds that an experiment runs on."""
 
-import hashlib
 import operator
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -19,9 +19,11 @@ from coldcache.workload.block_cipher import check_output
 DEFAULT_SEED = 2004
 MAX_SEED = (1 << 53) - 1  # the largest integer that every JSON reader keeps exactly
 MAX_INPUT_BYTES = 1 << 30
+BATCH_BYTES = 1 << 25  # of keys and inputs that an analysis holds at once
 
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
+Numbers = NDArray[np.intp] | range  # of trials in a series
 
 _ARRAYS = (
     ("keys", np.uint8, ("trials", "key bytes")),
@@ -29,6 +31,8 @@ _ARRAYS = (
     ("seeds", np.uint64, ("trials",)),
 )
 _TRIAL_STREAM, _KEY_STREAM, _INPUT_STREAM, _UNLISTED_STREAM = 1, 2, 3, 4
+_WORDS_AT_ONCE = 1 << 15  # so that drawing stays in the host's cache
+_BYTES_AN_INSTRUCTION = 16  # which take about as long to draw and feed as it takes to simulate
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Trials:
     swapped: Bytes | None = None
     lengths: NDArray[np.int64] | None = None  # of messages that are shorter than their buffer
     shared: Bytes | None = None
+    key_seeds: Words | None = None  # that drew the keys, which may since have been changed
+    drawn_blocks: int = 0  # of a message too long to hold, whose inputs the engine draws
 
     def __post_init__(self) -> None:
         for name, kind, axes in _ARRAYS:
@@ -59,24 +65,22 @@ class Trials:
         return len(self.seeds)
 
     def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Trials":
-        return Trials(*(None if part is None else part[rows] for part in self._arrays))  # type: ignore[arg-type]
+        arrays: Any = (None if part is None else part[rows] for part in self._arrays)
+        return replace(Trials(*arrays), drawn_blocks=self.drawn_blocks)
 
     @staticmethod
     def join(parts: Sequence["Trials"]) -> "Trials":
         columns = zip(*(part._arrays for part in parts), strict=True)
         return Trials(*(None if each[0] is None else np.concatenate(each) for each in columns))  # type: ignore[arg-type]
 
-    def fingerprint(self) -> bytes:
-        parts = (part.tobytes() for part in self._arrays if part is not None)
-        return hashlib.sha256(b"".join(parts)).digest()
-
     @property
     def _arrays(self) -> tuple[Any, ...]:
-        return self.keys, self.inputs, self.seeds, self.swapped, self.lengths, self.shared
+        optional = self.swapped, self.lengths, self.shared, self.key_seeds
+        return self.keys, self.inputs, self.seeds, *optional
 
     @property
     def blocks(self) -> int:
-        return int(self.inputs.shape[1])
+        return self.drawn_blocks or int(self.inputs.shape[1])
 
 
 def _as_array(name: str, given: Any, kind: type[np.integer], axes: tuple[str, ...]) -> NDArray[Any]:
@@ -110,35 +114,77 @@ def draw_trials(
     """Trials `first` to `first + count` of the endless series that `seed` names.
 
     A trial does not depend on how many are drawn with it, and a longer message starts with the
-    shorter one. `key` fixes every key, and `input` every first block.
+    shorter one. `key` fixes every key, and `input` every first block. `key="seed:7"` is the key
+    that seed 7 draws.
     """
-    trials = draw_unpinned(experiment, count, blocks, seed, first)
-    pin(experiment, trials, secrets=True)
-    is_cipher = experiment.operation.is_cipher
-    if key is not None:
-        fix = "Fix the key, or --key-bits." if is_cipher else "Give all its `secret` ranges."
-        trials.keys[:] = sized_bytes("key", key, experiment.key_bytes, fix)
-    if input is not None:
-        fix = "Give exactly one block." if is_cipher else "Give all its `random` buffers."
-        trials.inputs[:, 0] = sized_bytes("input", input, experiment.contents.public_bytes, fix)
+    _check_sizes(count, blocks, max(experiment.contents.public_bytes, 1))
+    if not 0 <= first <= MAX_SEED:
+        raise InputError(f"first must be from 0 to {MAX_SEED}, not {first}.")
+    trials = draw_unpinned(experiment, range(first, first + count), blocks, seed)
+    fix(experiment, trials, key, input)
     return trials
 
 
-def draw_unpinned(experiment: Experiment, count: int, blocks: int, seed: int, first: int) -> Trials:
-    block_bytes, key_bytes = experiment.contents.public_bytes, experiment.key_bytes
+def fix(
+    experiment: Experiment, trials: Trials, key: bytes | str | None, input: bytes | str | None
+) -> None:
+    """Writes all that the user chose over what was drawn."""
+    pin(experiment, trials, secrets=True)
+    is_cipher = experiment.operation.is_cipher
+    if isinstance(key, str) and (named := re.fullmatch(r"(?i)\s*seed:\s*([0-9]{1,20})\s*", key)):
+        seeds = seeds_of(range(1), int(named[1]))
+        trials.keys[:] = _draw_bytes(seeds, _KEY_STREAM, experiment.key_bytes)
+    elif key is not None:
+        hint = "Fix the key, or --key-bits." if is_cipher else "Give all its `secret` ranges."
+        trials.keys[:] = sized_bytes("key", key, experiment.key_bytes, hint)
+    if input is not None:
+        hint = "Give exactly one block." if is_cipher else "Give all its `random` buffers."
+        trials.inputs[:, 0] = sized_bytes("input", input, experiment.contents.public_bytes, hint)
+
+
+def seeds_of(numbers: Numbers, seed: int) -> Words:
     check_seed(seed)
-    _check_sizes(count, blocks, max(block_bytes, 1))
-    if not 0 <= first <= MAX_SEED:
-        raise InputError(f"first must be from 0 to {MAX_SEED}, not {first}.")
-    numbers = np.arange(first, first + count, dtype=np.uint64)
-    derived = _stream(np.array([seed], np.uint64), _TRIAL_STREAM, numbers)[0] & np.uint64(MAX_SEED)
-    seeds = np.where(numbers == 0, np.uint64(seed), derived)
+    places = as_array(numbers).astype(np.uint64)
+    derived = _stream(np.array([seed], np.uint64), _TRIAL_STREAM, places)[0] & np.uint64(MAX_SEED)
+    return np.where(places == 0, np.uint64(seed), derived)
+
+
+def as_array(numbers: Numbers) -> NDArray[np.intp]:
+    if isinstance(numbers, range):
+        return np.arange(numbers.start, numbers.stop, numbers.step)
+    return numbers
+
+
+def draw_unpinned(experiment: Experiment, numbers: Numbers, blocks: int, seed: int) -> Trials:
+    block_bytes, key_bytes = experiment.contents.public_bytes, experiment.key_bytes
+    _check_sizes(count := len(numbers), blocks, max(block_bytes, 1))
+    seeds = seeds_of(numbers, seed)
     inputs = _draw_bytes(seeds, _INPUT_STREAM, blocks * block_bytes)
+    inputs = inputs.reshape(count, blocks, block_bytes)
     keys = _draw_bytes(seeds, _KEY_STREAM, key_bytes)
     swapped = np.zeros((count, 4 + key_bytes), np.uint8) if experiment.operation.prepare else None
     shared_bytes = size_of(experiment.contents.shared)
     shared = np.zeros((count, 4 + shared_bytes), np.uint8) if shared_bytes else None
-    return Trials(keys, inputs.reshape(count, blocks, block_bytes), seeds, swapped, shared=shared)
+    return Trials(keys, inputs, seeds, swapped, shared=shared, key_seeds=seeds)
+
+
+def trial_bytes(experiment: Experiment, blocks: int = 1) -> int:
+    """What one trial feeds to the engine. It feeds some again after each call that goes before."""
+    contents = experiment.contents
+    calls = len(experiment.workload.init) + len(experiment.operation.prepare)
+    drawn = (2 + calls) * contents.secret_bytes + (blocks + calls) * contents.public_bytes
+    return max(1, drawn + size_of((*contents.shared, *contents.drawn)))
+
+
+def drawing_work(experiment: Experiment, blocks: int = 1) -> int:
+    """The least that a trial costs, in instructions, however short its call is."""
+    return trial_bytes(experiment, blocks) // _BYTES_AN_INSTRUCTION
+
+
+def spans(count: int, size: int) -> Iterator[range]:
+    """`range(count)` in pieces of `size`, or of one."""
+    size = max(1, size)
+    return (range(start, min(start + size, count)) for start in range(0, count, size))
 
 
 def draw_unlisted(trials: Trials, size: int) -> Bytes:
@@ -169,7 +215,7 @@ def is_given(rows: Bytes | None) -> bool:
 def check_shapes(experiment: Experiment, trials: Trials) -> None:
     count, block_bytes = len(trials), experiment.contents.public_bytes
     fits = trials.keys.shape == (count, experiment.key_bytes)
-    fits &= trials.inputs.shape == (count, trials.blocks, block_bytes)
+    fits &= trials.inputs.shape[::2] == (count, block_bytes)
     if not (fits and count and trials.blocks):
         raise InputError(
             f"{experiment.workload.name} needs at least one trial of at least one block, with a "
@@ -213,7 +259,10 @@ def sized_bytes(what: str, data: bytes | str, size: int, fix: str) -> Bytes:
 
 
 def _draw_bytes(seeds: Words, stream: int, size: int) -> Bytes:
-    words = _stream(seeds, stream, np.arange(-(-size // 8), dtype=np.uint64))
+    words = np.empty((len(seeds), -(-size // 8)), np.uint64)
+    for span in spans(words.shape[1], _WORDS_AT_ONCE):
+        positions = np.arange(span.start, span.stop, dtype=np.uint64)
+        words[:, span.start : span.stop] = _stream(seeds, stream, positions)
     return np.ascontiguousarray(words.astype("<u8", copy=False).view(np.uint8)[:, :size])
 
 

@@ -5,12 +5,11 @@ from typing import Any
 
 from coldcache.analyses.curve import Curve
 from coldcache.engines.measurements import CAUSES
-from coldcache.engines.simulate import simulate
+from coldcache.engines.simulate import drawn_counts
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.guest import build_guest
 from coldcache.experiments.scenario import SWITCH_FIELDS, Scenario
-from coldcache.experiments.trials import draw_trials
 
 
 def choose_starts(
@@ -43,5 +42,5 @@ def at_start(subject: Experiment, start: str) -> Experiment:
 def cycles_by_cause(curve: Curve, seed: int, jobs: int | None) -> dict[str, float]:
     """Means for a message of one block, over the curve's own trials, so they add up to it."""
     subject = curve.experiment
-    measured = simulate(subject, draw_trials(subject, curve.trials, seed=seed), jobs=jobs)
+    measured = drawn_counts(subject, curve.trials, seed, jobs)
     return {name.removesuffix("_cycles"): float(measured.total(name).mean()) for name in CAUSES}

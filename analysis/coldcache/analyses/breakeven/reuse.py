@@ -10,10 +10,9 @@ from math import inf
 
 from coldcache.analyses.breakeven.cost_gap import CostGap
 from coldcache.analyses.curve import Curve
-from coldcache.engines.simulate import simulate
+from coldcache.engines.simulate import drawn_counts
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.scenario import Scenario
-from coldcache.experiments.trials import draw_trials
 from coldcache.support.scope import once
 
 # Shares of the steady gap: one could undo the win, and the other would move the break-even.
@@ -59,7 +58,6 @@ def _data_lines(curve: Curve, seed: int) -> float:
     subject: Experiment = replace(curve.experiment, scenario=Scenario(**placing))
 
     def count() -> float:
-        trial = draw_trials(subject, 1, blocks=blocks, seed=seed)
-        return float(simulate(subject, trial, jobs=1).total("dcache_misses")[0])
+        return float(drawn_counts(subject, 1, seed, 1, blocks).total("dcache_misses")[0])
 
     return once((subject, blocks, seed), count)

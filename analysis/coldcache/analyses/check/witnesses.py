@@ -6,8 +6,9 @@ from functools import cache
 
 from coldcache.analyses.expectations import unmet
 from coldcache.analyses.leak.causes import BRANCH
-from coldcache.analyses.leak.pairs import edge_pairs, random_pairs, steered_pairs
+from coldcache.analyses.leak.pairs import EdgePairs, Pairs, RandomPairs, SteeredPairs
 from coldcache.analyses.leak.sampler import Sampler
+from coldcache.analyses.leak.steering import steer
 from coldcache.analyses.leak.witness import Witness, witness
 from coldcache.analyses.proof.coverage import Proof, Run
 from coldcache.analyses.proof.places import failure_of
@@ -66,17 +67,23 @@ class _Search:
         proof = self.proof
         sampler = Sampler(subject, "key", proof.seed, proof.jobs, None, blocks)
         count = self.trials or max(1, min(_MOST_DEFAULT_PAIRS, _DEFAULT_WORK // cost))
-        makers: tuple[Callable[[], Trials | None], ...] = (
-            lambda: random_pairs(sampler, range(count)),
-            lambda: steered_pairs(sampler, cost),
-            lambda: edge_pairs(sampler, count),
+
+        def steered() -> tuple[Pairs, int]:
+            routes = tuple(steer(sampler, cost))
+            return SteeredPairs(sampler, routes), len(routes)
+
+        makers: tuple[Callable[[], tuple[Pairs, int]], ...] = (
+            lambda: (RandomPairs(sampler), count),
+            steered,
+            lambda: (EdgePairs(sampler, count), count),
         )
         for make in makers:
             must_work = is_own and make is makers[0]
             limit = None if must_work else max(_LEAST_LIMIT, _TIMES_LONGER * cost)
             try:
-                if (pairs := make()) is not None:
-                    self._run(sampler, pairs, limit, must_work=must_work)
+                series, total = make()
+                for span in sampler.spans(total, runs=2):
+                    self._run(sampler, series.draw(span), limit, must_work=must_work)
             except GuestError as error:
                 if must_work:
                     raise

@@ -15,12 +15,12 @@ from coldcache.analyses.compare.result import Comparison
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curves, listed_lengths, unit_of
 from coldcache.analyses.document import joined
 from coldcache.analyses.footprint import Footprint, footprint
-from coldcache.engines.simulate import simulate
+from coldcache.engines.simulate import drawn_counts
 from coldcache.errors import GuestError, InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options, as_flags
 from coldcache.experiments.scenario import SWITCH_FIELDS
-from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
+from coldcache.experiments.trials import DEFAULT_SEED
 from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
 from coldcache.support.text import counted
@@ -124,7 +124,7 @@ def _cold_and_warm(
 ) -> dict[str, Any]:
     def setup_and_block(start: str, phase: str) -> list[float]:
         plain = experiment(subject, start=start, phase=phase, **_UNDISTURBED)
-        measured = simulate(plain, draw_trials(plain, count, seed=seed), jobs=jobs)
+        measured = drawn_counts(plain, count, seed, jobs)
         return [float(mean) for mean in measured.counts["cycles"].mean(axis=0)]
 
     cold_setup, cold_block = setup_and_block("cold", "all")

@@ -15,7 +15,7 @@ from coldcache.engines.simulate import abilities, simulate
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
-from coldcache.experiments.trials import DEFAULT_SEED, draw_trials
+from coldcache.experiments.trials import DEFAULT_SEED, draw_trials, drawing_work
 from coldcache.program.image import Image
 from coldcache.support.entry import entry_point
 from coldcache.support.progress import Progress
@@ -162,9 +162,9 @@ def _affordable(subject: Experiment, max_blocks: int) -> float:
     pilot = once(("pilot", subject), lambda: simulate(subject, draw_trials(subject, 1), jobs=1))
     work = max(1, int(pilot.total("instructions")[0]))
     if not subject.counts_bytes:
-        return min(DEFAULT_TRIALS, _DEFAULT_WORK / work / max_blocks)
+        return min(DEFAULT_TRIALS, _DEFAULT_WORK / max(work, drawing_work(subject)) / max_blocks)
     last = every_length_to(subject, max_blocks)
-    each = work * max(1, last / 2 / (subject.contents.length or 1))
+    each = max(work * max(1, last / 2 / (subject.contents.length or 1)), drawing_work(subject))
     return min(_MOST_MESSAGE_TRIALS, _DEFAULT_WORK / each / last)
 
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coldcache.analyses.curve.runs import BATCH_BYTES, FIELDS, Runner, max_work
+from coldcache.analyses.curve.runs import FIELDS, Runner, max_work
 from coldcache.analyses.curve.series import Floats, Series
-from coldcache.engines.simulate import abilities
+from coldcache.engines.simulate import abilities, drawn_batches
 from coldcache.errors import GuestError, InputError
 from coldcache.experiments.experiment import Experiment, experiment
-from coldcache.experiments.trials import draw_trials
+from coldcache.experiments.trials import BATCH_BYTES, spans, trial_bytes
 
 _FEWEST_LENGTHS, _FEWEST_ON_A_SLOW_ENGINE = 768, 64  # 768 shows a block of up to 256 bytes repeat
 _MOST_BYTES = 1 << 33  # in all the messages of every length
@@ -81,19 +81,30 @@ def _measure(runner: Runner, subject: Experiment, lengths: Sequence[int]) -> Flo
     columns = [np.zeros((len(FIELDS) + count, 0))]
     for group in _groups(distinct.tolist(), BATCH_BYTES // count):
         sized = experiment(subject, length=max(group[-1], subject.contents.length or 0))
-        trials = draw_trials(sized, count, seed=runner.seed)[np.tile(np.arange(count), len(group))]
-        trials = replace(trials, lengths=np.repeat(group, count))
         try:
-            measured = runner.simulate(sized, trials)
+            totals = _totals(runner, sized, group)
         except GuestError as error:
             raise GuestError(
                 f"{error} The message had from {group[0]:,} to {group[-1]:,} bytes. If the call "
                 "takes only multiples of some size, give that as `length_step`."
             ) from None
-        totals = {field: measured.total(field).reshape(-1, count) for field in FIELDS}
-        means = [totals[field].mean(axis=1) for field in FIELDS]
-        columns.append(np.vstack([*means, totals["cycles"].T]))
+        columns.append(np.vstack([totals.mean(axis=2), totals[FIELDS.index("cycles")].T]))
     return np.hstack(columns)[:, places]
+
+
+def _totals(runner: Runner, subject: Experiment, lengths: Sequence[int]) -> Floats:
+    """By field, length and trial."""
+    totals, first = np.zeros((len(FIELDS), len(lengths), runner.trials)), 0
+    for drawn in drawn_batches(subject, runner.trials, runner.seed):
+        count = len(drawn)
+        for span in spans(len(lengths), BATCH_BYTES // (count * trial_bytes(subject))):
+            own = slice(span.start, span.stop)
+            trials = drawn[np.tile(np.arange(count), len(span))]
+            run = runner.simulate(subject, replace(trials, lengths=np.repeat(lengths[own], count)))
+            found = [run.total(field).reshape(-1, count) for field in FIELDS]
+            totals[:, own, first : first + count] = found
+        first += count
+    return totals
 
 
 def _groups(lengths: Sequence[int], most_bytes: int) -> Iterator[list[int]]:

@@ -8,14 +8,14 @@ from coldcache.analyses.curve.confidence import is_clear_of_zero
 from coldcache.analyses.curve.series import Floats, Series
 from coldcache.analyses.expectations import unmet
 from coldcache.engines.measurements import APART, COUNTS, Measurements
-from coldcache.engines.simulate import abilities, simulate
+from coldcache.engines.simulate import abilities, drawn_batches, simulate
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.guest import supplied_notes
 from coldcache.experiments.harness import (
     polluter_footprint,
     polluter_work,
 )
-from coldcache.experiments.trials import Trials, draw_trials
+from coldcache.experiments.trials import Trials, drawing_work
 from coldcache.support.progress import Progress
 
 FIELDS = (*COUNTS, *APART)
@@ -27,7 +27,6 @@ FEWEST_PERIODS = 4  # so that each quarter of a run holds a switch
 _RANDOM_PASSES = 7  # after which a random polluter has reached 99.9% of its data
 _DRIFT = 0.002  # a change in cost between the last two quarters that still counts as steady
 _CACHES_STREAMED = 4
-_BATCH_BLOCKS, BATCH_BYTES = 1 << 17, 1 << 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +103,7 @@ class Runner:
     def blocks_for(self, subject: Experiment, like: Totals, work: float) -> int:
         """How long a run such as `like` can be, for this many instructions in all its trials."""
         polluting = polluter_work(subject.scenario, like.mean("polluter_cycles")[-1])
-        return int(work * like.blocks / (like.mean("instructions")[-1] + polluting) / self.trials)
+        return int(work * like.blocks / (_own_work(subject, like) + polluting) / self.trials)
 
     def longest_affordable(self, subject: Experiment, like: Totals, wanted: int) -> int:
         """The length of a run, of `wanted` blocks or more if the work allows."""
@@ -115,7 +114,7 @@ class Runner:
         return blocks
 
     def can_afford(self, subject: Experiment, like: Totals, blocks: int) -> bool:
-        own = like.mean("instructions")[-1]
+        own = _own_work(subject, like)
         if subject.scenario.polluter is not None:
             own += polluter_work(subject.scenario, like.mean("polluter_cycles")[-1])
         instructions = own / like.blocks * blocks * self.trials
@@ -134,17 +133,19 @@ class Runner:
 
     def _simulate(self, subject: Experiment, blocks: int) -> Totals:
         rows = np.zeros((len(FIELDS) + self.trials, blocks + 1))
-        drawn = max(1, subject.contents.public_bytes + subject.key_bytes)
-        batch = max(1, min(_BATCH_BLOCKS, BATCH_BYTES // drawn) // blocks)
-        for first in range(0, self.trials, batch):
-            count = min(batch, self.trials - first)
-            trials = draw_trials(subject, count, blocks=blocks, seed=self.seed, first=first)
+        first = 0
+        for trials in drawn_batches(subject, self.trials, self.seed, blocks):
             measured = self.simulate(subject, trials)
             rows[: len(FIELDS)] += [measured.counts[field].sum(axis=0) for field in FIELDS]
-            rows[len(FIELDS) + first :][:count] = measured.counts["cycles"]
+            rows[len(FIELDS) + first :][: len(trials)] = measured.counts["cycles"]
+            first += len(trials)
         totals = rows.cumsum(axis=1)
         totals[: len(FIELDS)] /= self.trials
         return Totals(totals)
+
+
+def _own_work(subject: Experiment, run: Totals) -> float:
+    return max(float(run.mean("instructions")[-1]), drawing_work(subject, run.blocks))
 
 
 def max_work(subject: Experiment) -> float:

@@ -10,10 +10,9 @@ from coldcache.analyses.harden.countermeasure import Countermeasure
 from coldcache.analyses.leak.exact import Evidence
 from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS, Sampler
 from coldcache.analyses.leak.verdicts import judge
-from coldcache.engines.simulate import simulate
+from coldcache.engines.simulate import drawn_counts
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.scenario import SWITCH_FIELDS
-from coldcache.experiments.trials import draw_trials
 from coldcache.observers import OBSERVERS, USUAL
 
 _FEWER_THAN_LEAK = 4  # times the trials, since there are a dozen tests to run
@@ -94,8 +93,7 @@ class Judge:
             subject = experiment(subject, length=subject.contents.length)
         if not subject.operation.is_cipher and self.blocks < DEFAULT_MAX_BLOCKS:
             count = trial_count(subject, self.blocks, None)
-            trials = draw_trials(subject, count, blocks=self.blocks, seed=sampler.seed)
-            measured = simulate(subject, trials, jobs=sampler.jobs)
+            measured = drawn_counts(subject, count, sampler.seed, sampler.jobs, self.blocks)
             return round(float(measured.total().mean()), 1), measured.notes
         # Another workload may have shorter blocks.
         given = sampler.experiment if subject.operation.is_cipher else subject

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.analyses.statistics.information import Information, mutual_information
-from coldcache.experiments.trials import Trials
+from coldcache.experiments.trials import Trials, as_array
 from coldcache.observers.base import Observer
 
 _FEWEST_SECRETS, _MOST_SECRETS = 8, 64
@@ -20,20 +20,20 @@ def information(sampler: Sampler, observer: Observer, public: Trials, trials: in
     """Random secrets, each run several times with fresh seeds, on the first trial of `public`."""
     count = min(max(_WORK // sampler.instructions, _FEWEST_SECRETS), _MOST_SECRETS)
     repeats = min(max(trials // count, _FEWEST_REPEATS), _MOST_REPEATS)
-    secrets = sampler.draw(Stream.SAMPLED_SECRETS, range(count))
-    fixed = sampler.with_secrets(public[np.zeros(count, np.intp)], secrets)
     is_noisy = sampler.noise_of(observer) > 0 or (
         sampler.is_randomised and observer.unit is not None
     )
     runs = repeats if is_noisy else 1  # with no randomness, every repeat is the first
     rng, digests, totals = sampler.rng(Stream.REPEATS), [], []
     for span in sampler.batches("information", count * runs, events=observer.needs_events):
-        base, reseeded = fixed[np.array(span) // runs], sampler.draw(Stream.REPEATS, span)
+        numbers, rows = np.unique(as_array(span) // runs, return_inverse=True)
+        secrets = sampler.draw(Stream.SAMPLED_SECRETS, numbers)
+        base = sampler.with_secrets(public[np.zeros(len(numbers), np.intp)], secrets)[rows]
         # A view with no total cannot be averaged, so its seed must stay as it is.
-        repeated = replace(base, seeds=reseeded.seeds) if is_noisy else base
+        repeated = replace(base, seeds=sampler.seeds(Stream.REPEATS, span)) if is_noisy else base
         views = sampler.watch([observer], repeated)[observer.name]
         digests += [views.digest(trial) for trial in range(len(views))]
-        totals.append(sampler.blurred(observer, views, rng))
+        totals.append(sampler.blurred(observer, views.totals(), rng))
 
     def estimate(labels: NDArray[np.intp]) -> Information:
         by_secret = np.broadcast_to(labels.reshape(count, runs), (count, repeats))

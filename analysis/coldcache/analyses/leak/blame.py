@@ -14,7 +14,7 @@ from coldcache.analyses.leak.causes import BRANCH, Causes, Site
 from coldcache.analyses.leak.control_flow import ControlFlow, line_up
 from coldcache.analyses.leak.exact import Evidence
 from coldcache.analyses.leak.findings import Finding, describe
-from coldcache.analyses.leak.pairs import rows_of
+from coldcache.analyses.leak.pairs import Pair, trials_of
 from coldcache.analyses.leak.pieces import Piece, pieces_of, whole_pieces
 from coldcache.analyses.leak.sampler import Sampler
 from coldcache.analyses.leak.tables import Regions, Table
@@ -44,10 +44,7 @@ Blame = tuple[tuple[Finding, ...], tuple[Table, ...]]
 
 def lay_blame(sampler: Sampler, evidence: Mapping[str, Evidence]) -> Blame:
     """`study` asks twice for the same, through `leak` and through `harden`."""
-    examples = tuple(
-        (name, pairs.fingerprint()) for name, found in evidence.items() for pairs in found.examples
-    )
-
+    examples = tuple((name, *found.examples) for name, found in evidence.items())
     return once((lay_blame, sampler.experiment, examples), partial(_lay_blame, sampler, evidence))
 
 
@@ -69,25 +66,28 @@ def _lay_blame(sampler: Sampler, evidence: Mapping[str, Evidence]) -> Blame:
     return describe(blamed, tracer.chains, tracer.regions, guest)
 
 
-def _examples(sampler: Sampler, evidence: Sequence[Evidence]) -> tuple[Trials, NDArray[np.int64]]:
+def _examples(
+    sampler: Sampler, evidence: Sequence[Evidence]
+) -> tuple[list[Pair], NDArray[np.int64]]:
     """The head of each observer's pairs, of both sorts, without repeats, and their `_call_ends`."""
-    lists = [
-        Trials.join(tally.examples)
-        for each in evidence
-        for tally in (each.random, each.edge)
-        if tally.examples
-    ]
-    heads, ends = [], []
-    for trials in lists:
-        own = _call_ends(sampler, trials)
-        spent = own[:, -1].cumsum()[1::2] * len(lists)
-        head, most = (int((spent <= limit).sum()) for limit in (_HEAD_FOLLOWED, _FOLLOWED))
-        kept = slice(2 * max(1, min(head, _HEAD), most))
-        heads.append(trials[kept])
-        ends.append(own[kept])
-    pairs = Trials.join(heads)
-    rows = rows_of(np.sort(np.unique(pairs.seeds[::2], return_index=True)[1]))
-    return pairs[rows], np.concatenate(ends)[rows]
+    lists = [tally.examples for e in evidence for tally in (e.random, e.edge) if tally.examples]
+    ends: dict[Pair, NDArray[np.int64]] = {}
+    chosen: dict[Pair, None] = {}
+    for pairs in lists:
+        spent = 0
+        for span in sampler.spans(len(pairs), runs=2):
+            if new := [pairs[place] for place in span if pairs[place] not in ends]:
+                found = _call_ends(sampler, trials_of(new))
+                ends |= zip(new, np.split(found, len(new)), strict=True)
+            for place in span:
+                work = max(int(ends[pairs[place]][:, -1].sum()), 2 * sampler.drawing_work)
+                spent += work * len(lists)
+                is_full = spent > (_HEAD_FOLLOWED if place < _HEAD else _FOLLOWED)
+                if not (place and is_full):
+                    chosen[pairs[place]] = None
+            if is_full:
+                break
+    return list(chosen), np.concatenate([ends[pair] for pair in chosen])
 
 
 def _call_ends(sampler: Sampler, trials: Trials) -> NDArray[np.int64]:
@@ -110,19 +110,20 @@ class _Tracer:
     def follow(
         self,
         sampler: Sampler,
-        pairs: Trials,
+        pairs: Sequence[Pair],
         ends: NDArray[np.int64],
         observers: Sequence[Observer],
     ) -> None:
         self._sampler = sampler
         label = f"{sampler.experiment.workload.name}: finding the lines"
-        advance = counter(sampler.progress, label, len(pairs) // 2)
+        advance = counter(sampler.progress, label, len(pairs))
         self._forks, self._first_forks = 0, Counter()
-        for batch in _batches(ends[:, -1].reshape(-1, 2).sum(axis=1).tolist()):
-            rows = slice(2 * batch.start, 2 * batch.stop)
-            seen = sampler.watch(observers, pairs[rows])
+        most = len(next(sampler.spans(len(pairs), runs=2)))
+        for batch in _batches(ends[:, -1].reshape(-1, 2).sum(axis=1).tolist(), most):
+            trials = trials_of(pairs[batch.start : batch.stop])
+            seen = sampler.watch(observers, trials)
             differs = {each: seen[each.name].pairs_differ() for each in observers}
-            runs = self._runs(pairs[rows], ends[rows], observers[0].primes)
+            runs = self._runs(trials, ends[2 * batch.start : 2 * batch.stop], observers[0].primes)
             # The graph learns a whole batch, or an edge that it lacks would misplace a meeting.
             learnt = cache(partial(self._learn, runs))
             for pair, both in enumerate(zip(runs[::2], runs[1::2], strict=True)):
@@ -173,11 +174,11 @@ class _Tracer:
             self.blamed[observer.name] |= causes.culprits(observer)
 
 
-def _batches(instructions: Iterable[int]) -> Iterator[range]:
+def _batches(instructions: Iterable[int], most: int) -> Iterator[range]:
     """Pairs that can be held together. One that is too long to hold is alone."""
     start = stop = held = 0
     for count in instructions:
-        if held and held + count > _HELD:
+        if (held and held + count > _HELD) or stop - start == most:
             yield range(start, stop)
             start, held = stop, 0
         stop, held = stop + 1, held + count

@@ -1,16 +1,23 @@
 """The exact test: two runs that differ only in the secret, and look different, prove a leak."""
 
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.alternatives import Alternative
-from coldcache.analyses.leak.pairs import edge_pairs, random_pairs, select, steered_pairs
+from coldcache.analyses.leak.pairs import (
+    EdgePairs,
+    Pair,
+    Pairs,
+    RandomPairs,
+    SteeredPairs,
+    trials_of,
+)
 from coldcache.analyses.leak.sampler import Sampler
+from coldcache.analyses.leak.steering import steer
 from coldcache.analyses.proof.tracking import may_declassify, track
 from coldcache.errors import GuestError
 from coldcache.experiments.trials import Trials
@@ -23,7 +30,7 @@ CONFIDENCE = 0.95
 FEWEST_TRIALS = 100  # fewer leave room for a leak in over 3% of pairs
 
 _TRIALS_TO_AN_EDGE = 4
-_MOST_EDGES, _EDGE_BYTES = 2048, 1 << 23
+_MOST_EDGES = 2048
 _FIRST_RUNS = slice(None, None, 2)  # a second run has another secret, and may rightly be refused
 _EXAMPLES = 512  # of each sort of pair, kept for each observer to lay blame with
 # A leak is well shown by so many pairs, with so many that differ; or, if the runs are long, by so
@@ -51,17 +58,17 @@ class Tally:
 
     pairs: int = 0
     differing: int = 0
-    examples: list[Trials] = field(default_factory=list)
-    plainest: Trials | None = None  # a pair whose totals differ too, which reads best as a witness
+    examples: list[Pair] = field(default_factory=list)
+    plainest: Pair | None = None  # a pair whose totals differ too, which reads best as a witness
 
-    def add(self, pairs: Trials, views: Seen, comparable: NDArray[np.bool_]) -> None:
+    def add(self, series: Pairs, span: range, views: Seen, comparable: NDArray[np.bool_]) -> None:
         differing = np.flatnonzero(views.pairs_differ() & comparable)
         if len(kept := differing[: max(0, _EXAMPLES - self.differing)]):
-            self.examples.append(select(pairs, kept))
+            self.examples += [Pair(series, span[row]) for row in kept]
             if self.plainest is None:
                 totals = views.totals()
                 plain = kept[totals[2 * kept] != totals[2 * kept + 1]]
-                self.plainest = select(pairs, plain[:1]) if len(plain) else None
+                self.plainest = Pair(series, span[plain[0]]) if len(plain) else None
         self.pairs += int(comparable.sum())
         self.differing += len(differing)
 
@@ -111,55 +118,54 @@ class Evidence:
         )
 
     @property
-    def examples(self) -> list[Trials]:
+    def examples(self) -> list[Pair]:
         return self.random.examples + self.edge.examples
 
     @property
     def best_pair(self) -> Trials:
-        return self.random.plainest or self.edge.plainest or self.examples[0][:2]
+        return trials_of([self.random.plainest or self.edge.plainest or self.examples[0]])
 
 
 def exact_test(sampler: Sampler, observers: Sequence[Observer], trials: int) -> dict[str, Evidence]:
     evidence = {observer.name: Evidence(sampler) for observer in observers}
-    drawn = sampler.experiment.key_bytes + sampler.experiment.contents.public_bytes
-    if count := min(trials // _TRIALS_TO_AN_EDGE, _MOST_EDGES, _EDGE_BYTES // drawn):
+    if count := min(trials // _TRIALS_TO_AN_EDGE, _MOST_EDGES):
         tallies = {each: evidence[each.name].edge for each in observers}
-        edges = partial(select, edge_pairs(sampler, count))
         try:
-            _tally(sampler, "edge cases", count, edges, tallies)
+            _tally(EdgePairs(sampler, count), "edge cases", count, tallies)
         except GuestError as error:
             raise GuestError(
                 f"{error} It happened on an edge case, such as an all-zero key or input."
             ) from None
     tallies = {each: evidence[each.name].random for each in observers}
-    _tally(sampler, "random pairs", trials, partial(random_pairs, sampler), tallies, _FIRST_RUNS)
+    _tally(RandomPairs(sampler), "random pairs", trials, tallies, _FIRST_RUNS)
     tallies = {e: evidence[e.name].edge for e in observers if evidence[e.name].verdict != LEAK}
-    if tallies and (steered := steered_pairs(sampler, sampler.instructions)) is not None:
-        _tally(sampler, "steered pairs", len(steered) // 2, partial(select, steered), tallies)
+    if tallies and (routes := tuple(steer(sampler, sampler.instructions))):
+        _tally(SteeredPairs(sampler, routes), "steered pairs", len(routes), tallies)
     unmet = tuple(sampler.unmet())
     sampler.watched.notes.update(dict.fromkeys(unmet))
     return {name: replace(each, unmet=unmet) for name, each in evidence.items()}
 
 
 def _tally(
-    sampler: Sampler,
+    series: Pairs,
     label: str,
     count: int,
-    draw: Callable[[range], Trials],
     tallies: Mapping[Observer, Tally],
     valid: slice = slice(0),
 ) -> None:
+    sampler = series.sampler
     before = sampler.watched.instructions
     for span in sampler.batches(label, count, runs=2, events=needs_events(tallies)):
         spent = sampler.watched.instructions - before
         unsettled = [each for each in tallies if not tallies[each].is_settled(spent)]
         if not unsettled:
             break
-        pairs = draw(span)
+        pairs = series.draw(span)
         seen = sampler.watch(unsettled, pairs, valid)
         comparable = _comparable(sampler, pairs)
         for each in unsettled:
-            tallies[each].add(pairs, seen[each.name], comparable)
+            tallies[each].add(series, span, seen[each.name], comparable)
+        del pairs  # before the next are drawn
 
 
 def _comparable(sampler: Sampler, pairs: Trials) -> NDArray[np.bool_]:

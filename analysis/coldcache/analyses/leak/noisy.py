@@ -12,9 +12,8 @@ import numpy as np
 
 from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.analyses.statistics.welch import Moments, samples_needed, welch
-from coldcache.experiments.trials import Trials
-from coldcache.observers.base import Observer, needs_events
-from coldcache.observers.digests import Seen
+from coldcache.experiments.trials import Trials, as_array
+from coldcache.observers.base import Observer, View, needs_events
 
 FIXED_VALUES = 8
 LEVEL = 1e-4  # the chance of a false alarm from one observer's tests together
@@ -78,7 +77,7 @@ def noisy_tests(
     sums = {each: np.full((2, groups), Moments()) for each in noisy}
     for seen in watch_classes(sampler, noisy, FIXED_VALUES, max(2, trials // FIXED_VALUES)):
         for each in noisy:
-            both = np.array([sampler.blurred(each, seen[each.name], rng), seen[each.name].totals()])
+            both = np.array([sampler.blurred(each, seen[each.name], rng), seen[each.name]])
             sums[each] += [[*map(Moments.of, totals.reshape(groups, -1))] for totals in both]
     return {
         each.name: judge(_by_value(read), _by_value(exact), sampler.noise_of(each))
@@ -88,18 +87,21 @@ def noisy_tests(
 
 def watch_classes(
     sampler: Sampler, observers: Sequence[Observer], values: int, size: int
-) -> Iterator[dict[str, Seen]]:
-    """Batches of views: every value's fixed class, then every value's random class."""
-    fixed = sampler.draw_pinned(Stream.FIXED_VALUES, range(values))
+) -> Iterator[dict[str, View]]:
+    """Batches of the views' totals: every value's fixed class, then every value's random class."""
     events = needs_events(observers)
     for span in sampler.batches("fixed against random", size, runs=2 * values, events=events):
-        base = fixed[np.repeat(np.arange(values), len(span))]
-        rows = range(values * span.start, values * span.stop)
-        reseeded = sampler.draw(Stream.FIXED_CLASS, rows)
-        secrets = sampler.draw(Stream.RANDOM_CLASS, rows)
-        fixed_class = replace(base, seeds=reseeded.seeds)
-        random_class = sampler.with_secrets(replace(base, seeds=secrets.seeds), secrets)
-        yield sampler.watch(observers, Trials.join([fixed_class, random_class]))
+        totals: dict[str, list[View]] = {each.name: [] for each in observers}
+        for own in sampler.spans(values * len(span), runs=2):
+            base = sampler.draw_pinned(Stream.FIXED_VALUES, as_array(own) // len(span))
+            rows = as_array(own) + values * span.start
+            secrets = sampler.draw(Stream.RANDOM_CLASS, rows)
+            fixed_class = replace(base, seeds=sampler.seeds(Stream.FIXED_CLASS, rows))
+            random_class = sampler.with_secrets(replace(base, seeds=secrets.seeds), secrets)
+            seen = sampler.watch(observers, Trials.join([fixed_class, random_class]))
+            for name, found in totals.items():
+                found.append(seen[name].totals().reshape(2, -1))
+        yield {name: np.hstack(found).ravel() for name, found in totals.items()}
 
 
 def _by_value(groups: Sequence[Moments]) -> Classes:

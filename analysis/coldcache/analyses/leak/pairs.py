@@ -1,89 +1,133 @@
-"""Pairs of runs that differ only in the secret. Pair `i` is rows 2i and 2i + 1 of its trials."""
+"""Pairs of runs that differ only in the secret. Pair `i` is rows 2i and 2i + 1 of its trials.
 
-from collections.abc import Sequence
+A pair may have many megabytes, so it is kept as its number in a series, and drawn again.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.leak.sampler import Sampler, Stream
-from coldcache.analyses.leak.steering import steered
+from coldcache.analyses.leak.steering import Route, follow
 from coldcache.engines.measurements import EventKind, Events
 from coldcache.engines.simulate import stream_events
-from coldcache.experiments.trials import Bytes, Trials, pin
+from coldcache.experiments.trials import Bytes, Numbers, Trials, as_array, pin
 
+_EDGE_BYTES = 1 << 23  # of the edge cases that one generator shapes together
 _EDGE_WORDS = (0, 1, 0x7FFF_FFFF, 0x8000_0000, 0xFFFF_FFFF)
 _LITERAL_RANGE = 4096 + 8  # of a pc-relative load
 
 
-def random_pairs(sampler: Sampler, span: range) -> Trials:
+@dataclass(frozen=True)
+class Pairs(ABC):
+    sampler: Sampler
+
+    def draw(self, numbers: Numbers) -> Trials:
+        firsts = self._firsts(as_array(numbers))
+        seconds = self.sampler.with_secrets(firsts, self._others(as_array(numbers)))
+        return _interleave(firsts, seconds)
+
+    @abstractmethod
+    def _firsts(self, numbers: NDArray[np.intp]) -> Trials: ...
+
+    def _others(self, numbers: NDArray[np.intp]) -> Trials:
+        return self.sampler.draw(Stream.OTHER_SECRETS, numbers)
+
+
+class Pair(NamedTuple):
+    series: Pairs
+    number: int
+
+
+def trials_of(pairs: Iterable[Pair]) -> Trials:
+    groups = groupby(pairs, lambda pair: pair.series)
+    return Trials.join([of.draw(np.array([pair.number for pair in own])) for of, own in groups])
+
+
+class RandomPairs(Pairs):
     """Each pair has a public input, a seed and two secrets of its own."""
-    firsts = sampler.draw_pinned(Stream.PAIRS, span)
-    return _interleave(
-        firsts, sampler.with_secrets(firsts, sampler.draw(Stream.OTHER_SECRETS, span))
-    )
+
+    def _firsts(self, numbers: NDArray[np.intp]) -> Trials:
+        return self.sampler.draw_pinned(Stream.PAIRS, numbers)
 
 
-def edge_pairs(sampler: Sampler, count: int) -> Trials:
+@dataclass(frozen=True)
+class SteeredPairs(Pairs):
+    """Pairs whose first run passes a comparison."""
+
+    routes: tuple[Route, ...]
+
+    def _firsts(self, numbers: NDArray[np.intp]) -> Trials:
+        return follow(self.sampler, [self.routes[number] for number in numbers])
+
+
+@dataclass(frozen=True)
+class EdgePairs(Pairs):
     """Pairs whose first run has values too rare to draw, which code treats specially."""
-    rng, constants = sampler.rng(Stream.EDGES), _constants(sampler)
-    firsts = sampler.draw_pinned(Stream.EDGES, range(count))
-    given = ((firsts.keys, sampler.key), (firsts.inputs[:, 0], sampler.input))
-    for values, pinned in given:
-        if pinned is None and values.size:
-            values[:] = _edge_values(values, constants, rng)
-    # A comparison that ends early shows most when it runs to the end.
-    (target, pinned), (source, _) = given if sampler.key is None else given[::-1]
-    if pinned is None:
-        shared = min(target.shape[1], source.shape[1])
-        target[::8, :shared] = source[::8, :shared]
-    if sampler.key is None and sampler.input is None:
-        pin(sampler.experiment, firsts, secrets=True)
-    others = sampler.draw(Stream.EDGES, range(count, 2 * count))
-    return _interleave(firsts, sampler.with_secrets(firsts, others))
 
+    count: int
 
-def steered_pairs(sampler: Sampler, instructions: int) -> Trials | None:
-    """Pairs whose first run passes a comparison. A run takes about so many `instructions`."""
-    if (firsts := steered(sampler, instructions)) is None:
-        return None
-    others = sampler.draw(Stream.OTHER_SECRETS, range(len(firsts)))
-    return _interleave(firsts, sampler.with_secrets(firsts, others))
+    def _firsts(self, numbers: NDArray[np.intp]) -> Trials:
+        subject = self.sampler.experiment
+        drawn = subject.key_bytes + self.sampler.blocks * subject.contents.public_bytes
+        size = max(1, _EDGE_BYTES // max(1, drawn))
+        parts = []
+        for start, own in groupby(numbers.tolist(), lambda number: number - number % size):
+            shaped = self._shaped(range(start, min(start + size, self.count)))
+            parts.append(shaped[np.array([*own]) - start])
+        return Trials.join(parts)
 
+    def _others(self, numbers: NDArray[np.intp]) -> Trials:
+        return self.sampler.draw(Stream.EDGES, numbers + self.count)
 
-def select(pairs: Trials, chosen: NDArray[np.intp] | range) -> Trials:
-    return pairs[rows_of(chosen)]
+    def _shaped(self, span: range) -> Trials:
+        sampler = self.sampler
+        rng = sampler.rng(Stream.EDGES, span.start)
+        firsts = sampler.draw_pinned(Stream.EDGES, span)
+        given = ((firsts.keys, sampler.key), (firsts.inputs[:, 0], sampler.input))
+        for values, pinned in given:
+            if pinned is None and values.size:
+                _shape(values, self._constants, rng)
+        # A comparison that ends early shows most when it runs to the end.
+        (target, pinned), (source, _) = given if sampler.key is None else given[::-1]
+        if pinned is None:
+            shared = np.s_[-span.start % 8 :: 8, : min(target.shape[1], source.shape[1])]
+            target[shared] = source[shared]
+        if sampler.key is None and sampler.input is None:
+            pin(sampler.experiment, firsts, secrets=True)
+        return firsts
 
-
-def rows_of(pairs: NDArray[np.intp] | range) -> NDArray[np.intp]:
-    return np.ravel(2 * np.asarray(pairs)[:, None] + np.arange(2))
+    @cached_property
+    def _constants(self) -> list[int]:
+        return _constants(self.sampler)
 
 
 def _interleave(firsts: Trials, seconds: Trials) -> Trials:
     return Trials.join([firsts, seconds])[np.arange(2 * len(firsts)).reshape(2, -1).T.ravel()]
 
 
-def _edge_values(drawn: Bytes, constants: Sequence[int], rng: np.random.Generator) -> Bytes:
+def _shape(drawn: Bytes, constants: Sequence[int], rng: np.random.Generator) -> None:
+    """Gives each row one of eight shapes, of which one is as it was drawn."""
     count, size = drawn.shape
     words = -(-size // 4)
 
-    def as_bytes(values: NDArray[np.int64]) -> Bytes:
-        spread = np.broadcast_to(values, (count, words)).astype("<u4", order="C")
-        return spread.view(np.uint8)[:, :size]
-
-    some_byte = rng.integers(256, size=(count, 1))
-    some_words = np.repeat(rng.random((count, words)) < 0.5, 4, axis=1)[:, :size]
-    shapes = [
-        drawn,
-        np.zeros_like(drawn),
-        np.full_like(drawn, 0xFF),
-        as_bytes(some_byte),
-        as_bytes(some_byte * 0x0101_0101),
-        as_bytes(rng.choice([*_EDGE_WORDS, *constants], (count, 1))),
-        np.where(some_words, as_bytes(rng.choice(_EDGE_WORDS, (count, words))), drawn),
-        np.packbits(np.arange(8 * size) == rng.integers(8 * size, size=(count, 1)), axis=1),
-    ]
-    chosen: Bytes = np.choose(rng.integers(len(shapes), size=(count, 1)), shapes)
-    return chosen
+    some_byte = rng.integers(256, size=count)
+    some_words = rng.random((count, words)) < 0.5
+    some_word = rng.choice([*_EDGE_WORDS, *constants], count)
+    extremes = rng.choice(np.array(_EDGE_WORDS, "<u4"), (count, words))
+    bit, shape = rng.integers(8 * size, size=count), rng.integers(8, size=count)
+    repeated = {1: 0, 2: 0xFFFF_FFFF, 3: some_byte, 4: some_byte * 0x0101_0101, 5: some_word, 7: 0}
+    for number, word in repeated.items():
+        extremes[shape == number] = np.broadcast_to(word, count)[shape == number, None]
+    changes = np.isin(shape, [*repeated])[:, None] | (some_words & (shape == 6)[:, None])
+    np.copyto(drawn, extremes.view(np.uint8)[:, :size], where=changes.repeat(4, axis=1)[:, :size])
+    drawn[shape == 7, bit[shape == 7] // 8] = 0x80 >> bit[shape == 7] % 8
 
 
 def _constants(sampler: Sampler) -> list[int]:

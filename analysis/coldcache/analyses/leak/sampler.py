@@ -1,10 +1,9 @@
 """The question that `leak` asks, and the drawing and batching that its tests share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +13,23 @@ from coldcache.engines.job import Abilities
 from coldcache.engines.measurements import Measurements
 from coldcache.engines.simulate import abilities, measure, prepared, simulate
 from coldcache.errors import InputError
-from coldcache.experiments.contents import size_of
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.harness import polluter_work
-from coldcache.experiments.trials import Bytes, Trials, as_given, draw_trials, draw_unpinned, pin
+from coldcache.experiments.trials import (
+    BATCH_BYTES,
+    Numbers,
+    Trials,
+    Words,
+    as_array,
+    as_given,
+    draw_unpinned,
+    drawing_work,
+    fix,
+    pin,
+    seeds_of,
+    spans,
+    trial_bytes,
+)
 from coldcache.observers.base import Observer, View
 from coldcache.observers.digests import Seen
 from coldcache.observers.watching import watch_digests
@@ -33,7 +45,6 @@ _LOGGING_WEIGHT = 2  # a logged instruction costs this many more
 _SAMPLED_RUNS, _SAMPLED_WORK = 256, 1 << 24  # to find what a trial costs
 _FEW_RUNS = 8
 _BATCH_RUNS = 1 << 15
-_BATCH_BYTES = 1 << 25
 _BATCH_WORK = 1 << 27  # instructions, so that progress shows
 _BATCH_LOGGED = 1 << 21  # instructions
 _BATCH_VALUES = 1 << 23  # counts and cache sets
@@ -57,9 +68,8 @@ class Stream(IntEnum):
     PROFILE = 8
     TRACES = 9
 
-
-def _varying(rows: Bytes) -> NDArray[np.bool_]:
-    return np.asarray(np.ptp(rows, axis=0) > 0)
+    def places(self, numbers: Numbers) -> NDArray[np.intp]:
+        return as_array(numbers) + (self << 40)
 
 
 def require_secret(subject: Experiment) -> None:
@@ -84,8 +94,8 @@ class Sampler:
     experiment: Experiment
     secret: str
     seed: int
-    jobs: int | None
-    progress: Progress | None
+    jobs: int | None = field(compare=False)
+    progress: Progress | None = field(compare=False)
     blocks: int = 1
     noise: float = 0.0
     key: bytes | str | None = None  # pinned by the user, as is `input`
@@ -135,21 +145,19 @@ class Sampler:
             runs = _FEW_RUNS if self.engine.is_slow else min(_SAMPLED_RUNS, affordable)
             sample = self.draw_pinned(Stream.PAIRS, range(min(runs, self._runs_in_memory)))
             found = unmet(simulate(subject, sample, jobs=self.jobs)) or found
-        if subject.operation.prepare:
-            drawn = self.draw(Stream.OTHER_SECRETS, range(_FEW_RUNS))
-            if (
-                not _varying(prepared(subject, drawn, self.jobs)[0]).any()
-                and not self.secret_matters
-            ):
-                found = [*found, _ONE_SECRET]
+        if subject.operation.prepare and not self._made_bytes.any() and not self.secret_matters:
+            found = [*found, _ONE_SECRET]
         return found
 
     @cached_property
     def secret_matters(self) -> bool:
         """Whether another secret gives another result, or leaves another in a buffer."""
+        return any(map(self._secret_shows, self.spans(_FEW_RUNS // 2, runs=2)))
+
+    def _secret_shows(self, span: range) -> bool:
         subject, guest = self.experiment, self.pilot.guest
-        firsts = self.draw_pinned(Stream.PAIRS, range(_FEW_RUNS // 2))
-        seconds = self.with_secrets(firsts, self.draw(Stream.OTHER_SECRETS, range(len(firsts))))
+        firsts = self.draw_pinned(Stream.PAIRS, span)
+        seconds = self.with_secrets(firsts, self.draw(Stream.OTHER_SECRETS, span))
         buffers = [] if subject.operation.is_cipher else [*guest.buffers.values()]
         measured = measure(guest, Trials.join([firsts, seconds]), 1, read_back=buffers)
         memory = dict(measured.memory or {})
@@ -164,18 +172,35 @@ class Sampler:
         """Whether `prepare` makes any of it from the inputs, which a pair shares."""
         if not self.experiment.operation.prepare:
             return False
-        own = self.draw(Stream.OTHER_SECRETS, range(_FEW_RUNS))
-        keyed = replace(own[np.zeros(_FEW_RUNS, np.intp)], keys=own.keys)
-        both = prepared(self.experiment, Trials.join([own, keyed]), self.jobs)[0]
-        return bool((_varying(both[:_FEW_RUNS]) & ~_varying(both[_FEW_RUNS:])).any())
+        one = self.draw(Stream.OTHER_SECRETS, range(1))
+        keyed = self._varying(lambda own: replace(one[np.zeros(len(own), np.intp)], keys=own.keys))
+        return bool((self._made_bytes & ~keyed).any())
+
+    @property
+    def _made_bytes(self) -> NDArray[np.bool_]:
+        return self._varying(lambda own: own)
+
+    def _varying(self, change: Callable[[Trials], Trials]) -> NDArray[np.bool_]:
+        """The bytes of the secret that `prepare` leaves unlike in a few trials."""
+        varying, first = np.zeros(self.experiment.key_bytes, bool), None
+        for span in self.spans(_FEW_RUNS):
+            trials = change(self.draw(Stream.OTHER_SECRETS, span))
+            secrets = prepared(self.experiment, trials, self.jobs)[0]
+            first = secrets[0] if first is None else first
+            varying |= (secrets != first).any(axis=0)
+        return varying
 
     @property
     def _runs_in_memory(self) -> int:
-        contents = self.experiment.contents
-        calls = len(self.experiment.workload.init) + len(self.experiment.operation.prepare)
-        drawn = (2 + calls) * contents.secret_bytes + (self.blocks + calls) * contents.public_bytes
-        drawn += size_of((*contents.shared, *contents.drawn))
-        return max(1, _BATCH_BYTES // max(1, drawn))
+        return max(1, BATCH_BYTES // trial_bytes(self.experiment, self.blocks))
+
+    def spans(self, total: int, *, runs: int = 1) -> Iterator[range]:
+        """`total` items of `runs` runs each, in spans whose keys and inputs fit in memory."""
+        return spans(total, self._runs_in_memory // runs)
+
+    @property
+    def drawing_work(self) -> int:
+        return drawing_work(self.experiment, self.blocks)
 
     @property
     def engine(self) -> Abilities:
@@ -196,36 +221,38 @@ class Sampler:
         measured = simulate(whole, self.draw(Stream.PAIRS, range(1)), jobs=1)
         passes = 2 if whole.scenario.start in ("warm", "polluted") else 1
         once = max(measured.total("instructions")[0], self.instructions)
-        work = passes * once + _LOGGING_WEIGHT * self.instructions
+        work = max(passes * once + _LOGGING_WEIGHT * self.instructions, self.drawing_work)
         fitting = 1 << int(_DEFAULT_WORK // (work + self._polluter_work)).bit_length()
         return min(max(fitting, FEWEST_DEFAULT_TRIALS), _MOST_DEFAULT_TRIALS)
 
-    def draw(self, stream: Stream, span: range, **pinned: Any) -> Trials:
-        """With nothing `pinned`, no given value holds for a secret either."""
-        first, subject = (stream << 40) + span.start, self.experiment
-        if pinned:
-            own: dict[str, Any] = {"blocks": self.blocks, "seed": self.seed, "first": first}
-            return draw_trials(subject, len(span), **own, **pinned)
-        trials = draw_unpinned(subject, len(span), self.blocks, self.seed, first)
-        pin(subject, trials, secrets=False)
+    def draw(self, stream: Stream, numbers: Numbers) -> Trials:
+        """No given value holds for a secret."""
+        trials = draw_unpinned(self.experiment, stream.places(numbers), self.blocks, self.seed)
+        pin(self.experiment, trials, secrets=False)
         return trials
 
-    def draw_pinned(self, stream: Stream, span: range) -> Trials:
+    def draw_pinned(self, stream: Stream, numbers: Numbers) -> Trials:
         """With the key and the input that the user chose, if any."""
-        return self.draw(stream, span, key=self.key, input=self.input)
+        trials = self.draw(stream, numbers)
+        fix(self.experiment, trials, self.key, self.input)
+        return trials
 
-    def rng(self, stream: Stream) -> np.random.Generator:
-        return np.random.default_rng([self.seed, stream])
+    def seeds(self, stream: Stream, numbers: Numbers) -> Words:
+        return seeds_of(stream.places(numbers), self.seed)
+
+    def rng(self, stream: Stream, part: int = 0) -> np.random.Generator:
+        return np.random.default_rng([self.seed, stream, *[part] * bool(part)])
 
     def with_secrets(self, trials: Trials, source: Trials) -> Trials:
         """`trials` with the secrets of `source`, and with what `prepare` makes of those.
 
         Only the first block can be given to `run`.
         """
-        subject, inputs = self.experiment, trials.inputs.copy()
+        subject, inputs, other = self.experiment, trials.inputs, trials
         if self.secret != "key":
-            inputs[:, 0] = source.inputs[:, 0]
-        other = replace(trials, keys=trials.keys if self.secret == "input" else source.keys)
+            inputs = np.concatenate([source.inputs[:, :1], inputs[:, 1:]], axis=1)
+        if self.secret != "input":
+            other = replace(trials, keys=source.keys, key_seeds=source.key_seeds)
         if self._secret_is_made:
             other = replace(other, swapped=as_given(prepared(subject, source, self.jobs)[0]))
         if subject.contents.shared:
@@ -242,10 +269,10 @@ class Sampler:
         self.watched.wrong_return = self.watched.wrong_return or wrong_return(runs[0], valid)
         return seen
 
-    def blurred(self, observer: Observer, views: Seen, rng: np.random.Generator) -> View:
+    def blurred(self, observer: Observer, totals: View, rng: np.random.Generator) -> View:
         """The total of each view, as the observer's instrument reads it."""
         noise = self.noise_of(observer)
-        return views.totals() + (rng.normal(0, noise, len(views)) if noise else 0.0)
+        return totals + (rng.normal(0, noise, len(totals)) if noise else 0.0)
 
     def noise_of(self, observer: Observer) -> float:
         return self.noise if observer.unit == "cycles" else 0.0
@@ -259,9 +286,7 @@ class Sampler:
         limits.append(_BATCH_WORK // (self.instructions + self._polluter_work))
         if events:
             limits.append(_BATCH_LOGGED // self.instructions)
-        size = max(1, min(limits) // runs)
         advance = counter(self.progress, f"{self.experiment.workload.name}: {label}", total)
-        for start in range(0, total, size):
-            span = range(start, min(start + size, total))
+        for span in spans(total, min(limits) // runs):
             yield span
             advance(len(span))

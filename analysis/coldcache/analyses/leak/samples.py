@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from coldcache.analyses.document import FORMAT
 from coldcache.analyses.leak.noisy import watch_classes
-from coldcache.analyses.leak.pairs import random_pairs
+from coldcache.analyses.leak.pairs import RandomPairs
 from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.analyses.leak.tables import Table
 from coldcache.engines.measurements import EventKind, Events, Log, starts_instruction
@@ -29,7 +29,7 @@ def observations(sampler: Sampler, names: Sequence[str], trials: int) -> dict[st
     observers = [OBSERVERS[name] for name in names]
     pairs, outputs, seen = [], [], []
     for span in sampler.batches("observations", trials, runs=2, events=needs_events(observers)):
-        pairs.append(random_pairs(sampler, span))
+        pairs.append(RandomPairs(sampler).draw(span))
         views, measured = watch(sampler.experiment, observers, pairs[-1], sampler.jobs)
         outputs.append(measured.outputs)
         seen.append(views)
@@ -50,7 +50,8 @@ def observations(sampler: Sampler, names: Sequence[str], trials: int) -> dict[st
         else:
             arrays[name] = whole.rows()
         if sampler.noise_of(observer):
-            arrays[f"noisy_{name}"] = sampler.blurred(observer, whole, sampler.rng(Stream.PAIRS))
+            rng = sampler.rng(Stream.PAIRS)
+            arrays[f"noisy_{name}"] = sampler.blurred(observer, whole.totals(), rng)
     return arrays
 
 

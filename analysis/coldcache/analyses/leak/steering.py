@@ -4,13 +4,15 @@ A tainted run gives the operands of each test that a secret or an input reaches.
 often a plain copy of some bytes of the input or the key, and those are changed to the other.
 """
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
 from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.analyses.proof.tracking import track
+from coldcache.engines.taint import Answer
 from coldcache.experiments.trials import Trials, pin
 from coldcache.observers import OBSERVERS
 
@@ -21,58 +23,70 @@ _WORDS_TRIED = 16  # where no operand is a copy
 _MASK = 0xFFFF_FFFF
 
 
-def steered(sampler: Sampler, instructions: int) -> Trials | None:
-    """First runs for pairs, or None if no comparison offers any."""
+class Edit(NamedTuple):
+    is_key: bool  # or else it is of the first block
+    start: int
+    data: bytes
+
+
+Route = tuple[Edit, ...]  # from the first random trial to a steered one
+
+
+def steer(sampler: Sampler, instructions: int) -> list[Route]:
+    """To first runs for pairs, as far as the comparisons offer any."""
     if not sampler.engine.tracks_taint:
-        return None
+        return []
     affordable = _WORK // instructions
-    batch = sampler.draw_pinned(Stream.PAIRS, range(1))
-    found: list[Trials] = []
+    found: list[Route] = []
+    routes: list[Route] = [()]
     known: set[tuple[int, int, int]] = set()
     for _ in range(_ROUNDS):
-        if len(batch) > affordable:
+        if not 0 < len(routes) <= affordable:
             break
-        affordable -= len(batch)
+        affordable -= len(routes)
+        offers: list[list[Route]] = []
+        for route, trial, answer in _tracked(sampler, routes):
+            found += [route] * bool(route and not answer.failure)  # one that fails shows nothing
+            branches = (*answer.reaches, *answer.gaps)
+            tests = [(each.pc, *pair) for each in branches for pair in each.compared[::-1]]
+            for pc, left, right in dict.fromkeys(tests):
+                is_new = left != right and (pc, left, right) not in known
+                if is_new and len(offers) < _MOST_IN_A_ROUND:
+                    own = [(*route, edit) for edit in _edits(sampler, trial, left, right)]
+                    offers += filter(None, [own])
+                known.add((pc, left, right))
+        in_turn = filter(None, chain.from_iterable(zip_longest(*offers)))
+        routes = list(islice(in_turn, _MOST_IN_A_ROUND))
+    return found + list(filter(None, routes))
+
+
+def follow(sampler: Sampler, routes: Sequence[Route]) -> Trials:
+    trials = sampler.draw_pinned(Stream.PAIRS, np.zeros(len(routes), np.intp))
+    for index, route in enumerate(routes):
+        for is_key, start, data in route:
+            row = trials.keys[index] if is_key else trials.inputs[index, 0]
+            row[start : start + len(data)] = np.frombuffer(data, np.uint8)
+    if sampler.key is None and sampler.input is None:
+        pin(sampler.experiment, trials, secrets=True)
+    return trials
+
+
+def _tracked(sampler: Sampler, routes: Sequence[Route]) -> Iterator[tuple[Route, Trials, Answer]]:
+    for span in sampler.spans(len(routes)):
+        batch = follow(sampler, own := routes[span.start : span.stop])
         answers = track(
             sampler.experiment, OBSERVERS["exact"], batch, sampler.jobs, explores=False,
             max_instructions=_WORK,
         ).answers  # fmt: skip
-        if found:  # one that fails shows nothing
-            found[-1] = batch[np.flatnonzero([not each.failure for each in answers])]
-        fresh = []
-        for index, answer in enumerate(answers):
-            branches = (*answer.reaches, *answer.gaps)
-            tests = [(each.pc, *pair) for each in branches for pair in each.compared[::-1]]
-            for pc, left, right in dict.fromkeys(tests):
-                if left != right and (pc, left, right) not in known:
-                    known.add((pc, left, right))
-                    fresh.append(_changed(sampler, batch[index : index + 1], left, right))
-        if not (changed := list(islice(_in_turn(fresh), _MOST_IN_A_ROUND))):
-            break
-        found.append(batch := Trials.join(changed))
-    return Trials.join(found) if any(map(len, found)) else None
+        yield from ((own[row], batch[row : row + 1], each) for row, each in enumerate(answers))
 
 
-def _in_turn(sources: list[Iterator[Trials]]) -> Iterator[Trials]:
-    while sources:
-        firsts = [(each, next(each, None)) for each in sources]
-        sources = [each for each, first in firsts if first is not None]
-        yield from (first for _, first in firsts if first is not None)
-
-
-def _changed(sampler: Sampler, trial: Trials, left: int, right: int) -> Iterator[Trials]:
-    free = [is_key for is_key, given in enumerate((sampler.input, sampler.key)) if given is None]
+def _edits(sampler: Sampler, trial: Trials, left: int, right: int) -> Iterator[Edit]:
+    sides = ((False, sampler.input, trial.inputs[0, 0]), (True, sampler.key, trial.keys[0]))
+    free = {is_key: bytes(row) for is_key, given, row in sides if given is None}
     for edits in (_copies, _differences):
-        for is_key in free:
-            for at, data in edits(
-                bytes(trial.keys[0] if is_key else trial.inputs[0, 0]), left, right
-            ):
-                changed = trial[np.zeros(1, np.intp)]
-                row = changed.keys[0] if is_key else changed.inputs[0, 0]
-                row[at : at + len(data)] = np.frombuffer(data, np.uint8)
-                if sampler.key is None and sampler.input is None:
-                    pin(sampler.experiment, changed, secrets=True)
-                yield changed
+        for is_key, row in free.items():
+            yield from (Edit(is_key, *each) for each in edits(row, left, right))
 
 
 def _copies(row: bytes, left: int, right: int) -> Iterator[tuple[int, bytes]]:

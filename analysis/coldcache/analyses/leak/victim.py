@@ -74,7 +74,9 @@ class SimulatedVictim:
     def _draw(self, span: range, *, profiling: bool) -> Trials:
         if profiling:
             return self._sampler.draw(Stream.PROFILE, span)
-        return self._sampler.draw(Stream.TRACES, span, key=bytes(self.key[0]))
+        trials = self._sampler.draw(Stream.TRACES, span)
+        trials.keys[:] = self.key
+        return trials
 
     def _first_loads(self, trials: Trials) -> list[Log]:
         """Among them are those of a cipher's outer rounds."""

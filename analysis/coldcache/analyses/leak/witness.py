@@ -1,8 +1,11 @@
 """A leak's proof: two `run` commands that differ only in the secret."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+
+import numpy as np
 
 from coldcache.analyses.leak.sampler import Sampler
 from coldcache.errors import EngineError
@@ -12,13 +15,14 @@ from coldcache.observers.base import Observer
 from coldcache.observers.watching import outline
 
 _ALWAYS_SPELT = 256  # hex digits; longer values are left to the seed, where that gives them
+_LONGEST_SPELT = 1 << 16  # bytes, whose digits fill the longest argument that Linux allows
 
 
 @dataclass(frozen=True)
 class WitnessRun:
     command: str
-    key: str
-    input: str
+    key: str | None  # this and `input` are as `run` takes them: a long one may be left to the seed
+    input: str | None
     seed: int
     sees: str
     digest: str
@@ -41,12 +45,15 @@ def witness(sampler: Sampler, observer: Observer, pair: Trials) -> Witness:
 def _run(sampler: Sampler, observer: Observer, trial: Trials) -> WitnessRun:
     subject, seed = sampler.experiment, int(trial.seeds[0])
     draw = partial(draw_trials, subject, 1, blocks=sampler.blocks, seed=seed)
-    own, drawn = (_drawn_bytes(each) for each in (trial, draw()))
-    given = {
-        name: digits
-        for name, digits in own.items()
-        if digits and (len(digits) <= _ALWAYS_SPELT or digits != drawn[name])
-    }
+    drawn, own, given = draw(), {}, {}
+    for name, row, usual in (
+        ("key", trial.keys[0], drawn.keys[0]),
+        ("input", trial.inputs[0, 0], drawn.inputs[0, 0]),
+    ):
+        is_long = len(row) >= _LONGEST_SPELT
+        if len(row) and (2 * len(row) <= _ALWAYS_SPELT or not np.array_equal(row, usual)):
+            given[name] = (is_long and name == "key" and _by_seed(draw, trial)) or bytes(row).hex()
+        own[name] = given.get(name) if is_long else bytes(row).hex()
     again = draw(key=given.get("key"), input=given.get("input"))
     again = replace(again, swapped=trial.swapped, shared=trial.shared)
     for flag, rows in (("swap", trial.swapped), ("public", trial.shared)):
@@ -59,5 +66,8 @@ def _run(sampler: Sampler, observer: Observer, trial: Trials) -> WitnessRun:
     return WitnessRun(command, own["key"], own["input"], seed, seen.summary, seen.digest)
 
 
-def _drawn_bytes(trial: Trials) -> dict[str, str]:
-    return {"key": bytes(trial.keys[0]).hex(), "input": bytes(trial.inputs[0, 0]).hex()}
+def _by_seed(draw: Callable[..., Trials], trial: Trials) -> str | None:
+    """A short name for the trial's key, if that is as some seed draws it."""
+    assert trial.key_seeds is not None
+    name = f"seed:{trial.key_seeds[0]}"
+    return name if np.array_equal(draw(key=name).keys, trial.keys) else None

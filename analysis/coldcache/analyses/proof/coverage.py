@@ -22,7 +22,7 @@ from coldcache.errors import GuestError, RunawayError
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.guest import Guest, build_guest
 from coldcache.experiments.plan import Tainting, secret_bit
-from coldcache.experiments.trials import draw_trials
+from coldcache.experiments.trials import BATCH_BYTES, draw_trials, trial_bytes
 from coldcache.machine.uncertain import STEP_BITS
 from coldcache.observers.base import Observer
 from coldcache.support.progress import Progress, counter
@@ -293,7 +293,7 @@ def _run_lengths(
         tainting = Tainting((_FEW_CALLS,), widens=not _is_swept(proof))
     advance = counter(progress, f"{subject.workload.name}: lengths", len(lengths))
     one = draw_trials(subject, 1, blocks=proof.blocks, seed=proof.seed)
-    at_once = max(1, min(_LENGTHS_AT_ONCE, (1 << 25) // one.inputs.nbytes))
+    at_once = max(1, min(_LENGTHS_AT_ONCE, BATCH_BYTES // trial_bytes(subject, proof.blocks)))
     for start in range(0, len(lengths), at_once):
         own = lengths[start : start + at_once]
         trials = replace(one[np.zeros(len(own), np.intp)], lengths=np.array(own))

@@ -27,6 +27,7 @@ def abilities(options: EngineChoice) -> Abilities:
         primes=False,
         follows_machine=False,
         is_slow=True,
+        draws=False,
     )
 
 
