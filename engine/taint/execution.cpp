@@ -84,10 +84,9 @@ class Tracker::Bus final : public TaintedBus {
             it_.check_bounds(reach.address.value, bytes, is_store);
         }
         weigh(reach);
-        if (const Device* const device = device_at(reach);
-            device != nullptr && reach.address.varies == 0) {
-            reach.device = device;
-            reach.address = device->home(reach.address.value);
+        reach.device = device_at(reach);
+        if (reach.device != nullptr && reach.address.varies == 0) {
+            reach.address = reach.device->home(reach.address.value);
         }
         if (reach.address.varies != 0 && is_too_vague(reach)) {
             it_.narrow(it_.choice("address", reach.address, address_source_));

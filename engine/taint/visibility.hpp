@@ -17,7 +17,7 @@ struct Footprint {
     Tainted address;
     uint32_t bytes;
     bool is_store;
-    const Device* device = nullptr; // whose `home` the address has become
+    const Device* device = nullptr; // that it reaches in this run
 
     [[nodiscard]] uint32_t last() const {
         return address.high + std::min(bytes - 1, ~address.high);

@@ -97,3 +97,34 @@ def test_a_divide_takes_a_cycle_for_each_four_bits_of_its_quotient(
 def test_only_the_m3_skips_the_zero_halves_of_a_long_multiply(tmp_path, a, b, cycles):
     assert cost(tmp_path, "stm32f100", "umull r1, r9, r6, r7", a, b) == cycles
     assert cost(tmp_path, "stm32f407", "umull r1, r9, r6, r7", a, b) == 1
+
+
+@pytest.mark.parametrize(
+    ("sequence", "cycles"),
+    [  # GCC's cortex-m4-fpu.md: integer instructions complete out of order with these two
+        ("vdiv.f32 s0, s1, s2", 14),
+        ("vsqrt.f32 s0, s1; .rept 13; adds r6, #1; .endr", 14),
+        ("vdiv.f32 s0, s1, s2; .rept 20; adds r6, #1; .endr", 21),
+        ("vdiv.f32 s0, s1, s2; vmov r1, s3; .rept 6; adds r6, #1; .endr", 21),
+        ("vmla.f32 s0, s1, s2; adds r6, #1; adds r6, #1", 3),
+    ],
+)
+@pytest.mark.usefixtures("both_methods")
+def test_integer_work_goes_on_beside_the_floating_point_unit(tmp_path, sequence, cycles):
+    assert cost(tmp_path, "stm32f407", f".fpu fpv4-sp-d16; {sequence}", 0, 0) == cycles
+
+
+def test_loads_pipeline_only_within_one_sram(tmp_path):
+    pair = "ldr r1, [r6]; ldr r1, [r7]"
+    assert cost(tmp_path, "stm32f407", pair, 0x2001_C000, 0x2001_D000) == 2
+    assert cost(tmp_path, "stm32f407", pair, 0x2001_B000, 0x2001_D000) == 4
+
+
+def test_a_long_multiply_takes_two_cycles_on_a_cortex_a5(tmp_path):
+    cycles = []
+    for count in (10, 20):
+        body = f".rept {count}; umull r0, r1, r2, r3; umull r12, r1, r2, r3; .endr"
+        (tmp_path / "a.S").write_text(f".global f\nf: {body}; bx lr")
+        (tmp_path / "a.toml").write_text('sources = ["a.S"]\n[calls.f]\ncall = "f()"')
+        cycles.append(coldcache.run(tmp_path / "a.toml", machine="cortex-a5", start="warm"))
+    assert cycles[1].total.cycles - cycles[0].total.cycles == 20 * 2

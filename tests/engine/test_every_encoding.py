@@ -71,7 +71,7 @@ class Core(NamedTuple):
 A_PROFILE = Core("cortex-a5", {"core.divide_instructions": True}, "armv7-a", (), False)
 M_PROFILE = Core(
     "stm32f407",
-    {"map.bit_band": False},
+    {"map.bit_band": False, "flash.mode_register": None, "flash.controller": "vims"},
     "armv7e-m",
     ("-mfpu=fpv4-sp-d16", "-mfloat-abi=softfp"),
     True,

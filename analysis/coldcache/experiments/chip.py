@@ -87,8 +87,10 @@ def build_chip(experiment: Experiment, image: Image) -> Chip:
     stacks = [Segment(stack.address, stack.size, b"", True, False)] if stack else []
     segments += _flash(machine, [*image.segments, *segments], is_reset)
     segments += [*memory_map.ram_segments(machine), Segment(*PRIVATE_BUS, b"", True, False)]
-    # A reset leaves ST's flash at its fastest. That would hide leaks in a raw image's functions.
-    is_on, notes = _starts_on(machine, is_reset if machine.flash.controller == "vims" else boots)
+    # A reset leaves ST's flash at its fastest. In a raw image's functions, or in firmware for
+    # another chip that never sets this register, that would hide leaks.
+    is_own = boots and vectors is not None and machine.flash.span.holds(vectors.address)
+    is_on, notes = _starts_on(machine, is_reset if machine.flash_controller == "vims" else is_own)
     devices = [
         *flash_controller(machine, is_on=is_on),
         *aliases(machine, [*image.segments, *stacks]),
@@ -121,7 +123,7 @@ def _starts_on(machine: Machine, is_reset: bool) -> tuple[bool, list[str]]:
     flash = machine.flash
     if flash.starts_cached is not None:
         return flash.starts_cached, []
-    note = _RESET_NOTES.get(flash.controller) if is_reset and flash.mode_register else None
+    note = _RESET_NOTES.get(machine.flash_controller or "") if is_reset else None
     return not is_reset, [note] if note else []
 
 
@@ -142,7 +144,7 @@ def _flash(machine: Machine, programmed: Sequence[Segment], is_reset: bool) -> l
     """Its erased parts, and all of it again at its other addresses."""
     segments = memory_map.erased_flash(machine, programmed)
     whole = [*programmed, *segments]
-    for span in machine.flash.windows.values():
+    for span in machine.flash_windows.values():
         copies = memory_map.mirrored(machine, whole, span.address)
         segments += [replace(each, executable=False) for each in copies]
     if is_reset and machine.flash.boot_alias:  # otherwise, a null pointer had better fault

@@ -75,7 +75,7 @@ def alone_in_their_page(devices: Iterable[Device]) -> list[Device]:
 def flash_controller(machine: Machine, *, is_on: bool) -> list[Device]:
     """`is_on` if it is as start-up code would leave it, and not as after a reset."""
     flash = machine.flash
-    if (address := flash.mode_register) is None:
+    if (address := flash.mode_register) is None or not machine.flash_controller:
         return []
     if flash.controller == "vims":
         return alone_in_their_page([Device("vims", address - 4, 8, first=words(is_on, is_on))])
@@ -90,11 +90,11 @@ def flash_controller(machine: Machine, *, is_on: bool) -> list[Device]:
 
 def aliases(machine: Machine, program: Sequence[Segment]) -> Iterator[Device]:
     flash = machine.flash
-    for name, span in flash.windows.items():
+    for name, span in machine.flash_windows.items():
         yield Device("flash-window", *span, (flash.address, flash.word_cycles, *WINDOWS[name]))
     yield from (Device("bit-band", *span) for span in _BIT_BANDS if machine.map.bit_band)
     # Memory holds the view that the program was linked for.
-    for unstriped in machine.map.unstriped:
+    for unstriped in machine.unstriped_ram:
         striped = Span(machine.map.all_ram[0].address, unstriped.size)
         if not any(unstriped.meets(each.address, each.size) for each in program):
             yield Device("ram-stripes", *unstriped, (striped.address, False))

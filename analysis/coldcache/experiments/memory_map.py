@@ -93,15 +93,15 @@ def flash_spans(machine: Machine, segments: Sequence[Segment]) -> list[Span]:
     """The chip's flash, and whatever is read-only where its map has nothing."""
     if not (own := machine.flash.span).size:
         return []
-    known = [own, *machine.map.all_ram, *machine.flash.windows.values()]
-    known += [ROM] * machine.map.rp2040 + machine.map.unstriped
+    known = [own, *machine.map.all_ram, *machine.flash_windows.values()]
+    known += [ROM] * machine.map.rp2040 + machine.unstriped_ram
     constant = (each for each in segments if not each.writable and each.address < _KERNEL_PAGES)
     rest = _spans(part for each in constant for part in outside(each, known))
     return [own, *itertools.starmap(Span, joined(rest))]
 
 
 def ram_at(machine: Machine, address: int) -> Span | None:
-    spans = (*machine.map.all_ram, *machine.map.unstriped)
+    spans = (*machine.map.all_ram, *machine.unstriped_ram)
     return next((span for span in spans if span.holds(address)), None)
 
 

@@ -84,11 +84,6 @@ class Flash(Schema):
     def span(self) -> Span:
         return Span(self.address, self.size)
 
-    @property
-    def windows(self) -> dict[str, Span]:
-        addresses = {name: getattr(self, name) for name in WINDOWS}
-        return {name: Span(at, self.size) for name, at in addresses.items() if at is not None}
-
 
 class System(Schema):
     """What a chip's maker chose for its Cortex-M's own registers."""
@@ -117,7 +112,3 @@ class AddressMap(Schema):
     @property
     def all_ram(self) -> list[Span]:
         return [parse_span(text) for text in (*self.ram, *self.code_ram)]
-
-    @property
-    def unstriped(self) -> list[Span]:
-        return [parse_span(self.unstriped_ram)] if self.unstriped_ram else []

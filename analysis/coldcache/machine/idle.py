@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from coldcache.errors import InputError
 from coldcache.machine.caches import CACHE_NAMES
+from coldcache.machine.chip import WINDOWS
 from coldcache.machine.model import Machine
 from coldcache.support.schema import fold_keys
 
@@ -59,9 +60,29 @@ def _lacks(machine: Machine) -> Iterator[_Lack]:
         yield no("branch predictor", "core.branch_target_entries", "core.predicted_branch_cycles")
     if core.fpu == "none":
         yield no("floating-point unit", "core.fpu", "core.float_")._replace(may_be_stated=False)
+    yield from _lacks_of_a_chip(machine)
     if memory.fill_buffers and not memory.overlaps:
         cause = "fills block the core. Set memory.fill too"
         yield _Lack(("memory.fill_buffers.",), ("memory.fill",), cause, False)
     if memory.overlaps and not machine.caches:
         sizes = tuple(f"{name}.size" for name in CACHE_NAMES)
         yield _Lack(("memory.fill.",), sizes, f"{machine.name} has no cache to fill", False)
+
+
+def _lacks_of_a_chip(machine: Machine) -> Iterator[_Lack]:
+    def lack(cause: str, *paths: str) -> _Lack:
+        return _Lack(tuple(f"{path}." for path in paths), (), cause, may_be_stated=False)
+
+    windows, ram = machine.flash_windows, machine.map.all_ram
+    no_room = "it needs the scoreboard pipeline, and room for all of flash.size"
+    yield lack(no_room, *(f"flash.{name}" for name in WINDOWS if name not in windows))
+    if not windows:
+        yield lack("flash has no alias that passes the cache by", "flash.word_cycles")
+    if not machine.unstriped_ram:
+        yield lack("it is larger than the first range of map.ram", "map.unstriped_ram")
+    if not machine.core.is_m_profile:
+        yield lack(f"{machine.name} is no Cortex-M", "system")
+    if machine.core.has_scoreboard:
+        yield lack("it needs core.pipeline = cortex-m3", "map.banks", "flash.controller")
+    if not all(any(span.holds(start) for span in ram) for start in machine.map.banks):
+        yield lack("a bank must start within map.ram", "map.banks")

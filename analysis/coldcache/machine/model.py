@@ -18,7 +18,7 @@ from coldcache.machine.caches import (
     SecondLevel,
     Tlb,
 )
-from coldcache.machine.chip import WINDOWS, AddressMap, Flash, System
+from coldcache.machine.chip import WINDOWS, AddressMap, Flash, Span, System, parse_span
 from coldcache.machine.core import Core
 from coldcache.machine.uncertain import Uncertain
 from coldcache.support.names import choose
@@ -29,9 +29,6 @@ Fill = Literal["blocking", "early-restart", "critical-word-first"]
 MAX_WAIT_STATES = 255
 
 _FEWEST_PROBED_LINES = 1024
-# Of the fields of `flash`.
-_TAKEN_BY_BOTH = ("address", "size", "shared_cache", "boot_alias")
-_TAKEN_BY_XIP = (*WINDOWS, "word_cycles")
 
 
 class Memory(Schema):
@@ -128,6 +125,31 @@ class Machine(Schema):
     def priority_bits(self) -> int:
         return self.system.priority_bits or (2 if self.core.isa == "armv6-m" else 8)
 
+    # A file that extends a chip's may leave it no room for the next three. Then they are left out.
+
+    @property
+    def flash_windows(self) -> dict[str, Span]:
+        taken, windows = [self.flash.span, *self.map.all_ram], {}
+        for name in WINDOWS if self.core.has_scoreboard else ():
+            if (address := getattr(self.flash, name)) is not None:
+                span = Span(address, self.flash.size)
+                if span.end <= 1 << 32 and not any(span.meets(*each) for each in taken):
+                    taken.append(windows.setdefault(name, span))
+        return windows
+
+    @property
+    def unstriped_ram(self) -> list[Span]:
+        spans = [parse_span(self.map.unstriped_ram)] if self.map.unstriped_ram else []
+        return [span for span in spans if span.size <= self.map.all_ram[0].size]
+
+    @property
+    def flash_controller(self) -> str | None:
+        return (
+            self.flash.controller
+            if self.flash.mode_register and not self.core.has_scoreboard
+            else None
+        )
+
     def sets(self, cache: Cache) -> int:
         return cache.size // (cache.ways * self.line_size(cache))
 
@@ -182,26 +204,21 @@ class Machine(Schema):
             yield from (f"flash.{name} needs a flash.mode_register" for name in wanting)
         elif flash.mode_register % 4 or not flash.mode_register:
             yield "flash.mode_register must be the address of a word"
-        if self.system.changed_fields() and not core.is_m_profile:
-            yield f"the table `system` is for a Cortex-M, and core.isa is {core.isa}"
-        if any(span.end > 1 << 32 for span in (flash.span, *flash.windows.values())):
-            yield "flash.size must fit below the end of memory, at each of the flash's addresses"
-        for span in self.map.unstriped:
-            if span.size % 16 or span.address % 4 or span.size > self.map.all_ram[0].size:
-                yield "map.unstriped_ram must be four equal banks of the first range of map.ram"
+        if flash.span.end > 1 << 32:
+            yield "flash.size does not fit between flash.address and the end of memory"
+        if self.map.unstriped_ram and any(n % 16 for n in parse_span(self.map.unstriped_ram)):
+            yield "map.unstriped_ram must be four equal banks of whole words"
         yield from self._flaws_of_xip() if core.has_scoreboard else self._flaws_of_cortex_m3()
 
     def _flaws_of_xip(self) -> Iterator[str]:
-        for name in set(self.flash.changed_fields()) - {*_TAKEN_BY_BOTH, *_TAKEN_BY_XIP}:
+        taken = {"address", "size", "shared_cache", "boot_alias", "word_cycles", *WINDOWS}
+        taken |= {"mode_register", "controller"} if self.flash.controller != "vims" else set()
+        for name in set(self.flash.changed_fields()) - taken:
             yield f"flash.{name} needs core.pipeline = cortex-m3"
-        if self.map.banks:
-            yield "map.banks needs core.pipeline = cortex-m3"
         if not (self.dcache.size and (self.icache.size or self.flash.shared_cache)):
             yield "the scoreboard pipeline reads flash through caches, so give it one for each side"
 
     def _flaws_of_cortex_m3(self) -> Iterator[str]:
-        for name in set(self.flash.changed_fields()).intersection(_TAKEN_BY_XIP):
-            yield f"flash.{name} needs core.pipeline = scoreboard"
         if self.memory.overlaps:
             yield "memory.fill means nothing to the cortex-m3 pipeline: flash gives a line at once"
         if self.memory.line_fill_cycles > MAX_WAIT_STATES:

@@ -66,7 +66,7 @@ def _why_no_code(address: int, guest: Guest) -> str | None:
             f"{address & ~1:#x}, in RAM that only the data bus of {machine.name} reaches, as its "
             "CCM. The chip cannot run code there either. Link it into other RAM, or flash."
         )
-    if any(span.holds(address) for span in machine.flash.windows.values()) or any(
+    if any(span.holds(address) for span in machine.flash_windows.values()) or any(
         each.kind == "ram-stripes" and each.span.holds(address) for each in guest.chip.devices
     ):
         return (

@@ -130,7 +130,7 @@ def hierarchy(machine: Machine, guest: Guest) -> Hierarchy:
             lookup_cycles=flash.lookup_cycles,
             prefetches=flash.prefetch,
             has_data_port=flash.data_port,
-            controller=flash.controller if flash.mode_register else "",
+            controller=machine.flash_controller or "",
             mode_register=flash.mode_register or 0,
             code_cache=code,
             data_cache=data,

@@ -84,14 +84,15 @@ class Kernel:
 def _serve(request: Request, pc: int) -> None:
     code = request.trap.peek(pc & ~1, 2 if pc & 1 else 4)
     number = int.from_bytes(code[:1] if pc & 1 else code[:3], "little")
-    if code in semihosting.HALTS or number == (
-        semihosting.THUMB_NUMBER if pc & 1 else semihosting.NUMBER
-    ):
+    semihosts = semihosting.THUMB_NUMBER if pc & 1 else semihosting.NUMBER
+    if number == semihosts or code in semihosting.HALTS:
         semihosting.serve(request)
-    elif pc & 1 and code[1] == _BREAKPOINT:
-        raise StopError("it reached a breakpoint. That is often a failed assertion")
-    else:
+    elif not pc & 1 or code[1] != _BREAKPOINT:
         linux.serve(request, number)
+    elif (function := request.guest.symbols.at(pc)) and function.name == "_exit":  # the Pico SDK's
+        request.trap.answer(request.exit(request.registers[0]), 1)
+    else:
+        raise StopError("it reached a breakpoint. That is often a failed assertion")
 
 
 def _is_for_handler(guest: Guest, trap: Trap, pc: int) -> bool:
