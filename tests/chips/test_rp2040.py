@@ -25,7 +25,8 @@ void status(void) {
     out[2] = SIO(0x78), SIO(0x70), out[3] = SIO(0x78);
 }
 void hasty(void) {
-    __asm__ volatile(".balign 8; str r0, [%0, #0x64]; ldr r0, [%0, #0x70]" ::"l"(0xd0000000) : "r0");
+    __asm__ volatile(".balign 8; str r0, [%0, #0x64]; ldr r0, [%0, #0x70]"
+                     ::"l"(0xd0000000) : "r0");
 }
 
 const uint32_t table[256] = {11, 22, 33};
@@ -53,7 +54,7 @@ uint32_t through(uint32_t offset, uint32_t times) {
     while (times--) sum += AT((uint32_t)(table + 2) + offset);
     return sum;
 }
-uint32_t two_ways(uint32_t first, uint32_t second) { return through(first, 1) + through(second, 1); }
+uint32_t two_ways(uint32_t a, uint32_t b) { return through(a, 1) + through(b, 1); }
 uint32_t look(const uint8_t* key, uint32_t offset) {
     uint32_t sum = 0;
     for (int i = 0; i < 8; i++) sum += AT((uint32_t)(table + key[i]) + offset);
