@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 from helpers import assembly_workload
+from toolchains import program
 
 import coldcache
 from coldcache.sweep import point
@@ -126,3 +127,21 @@ def test_a_file_that_is_no_store_is_left_alone(run, tmp_path):
     with pytest.raises(coldcache.InputError, match="not a database"):
         run()
     assert (tmp_path / "store.db").read_text() == "my notes"
+
+
+def test_a_guest_runs_in_the_folder_of_the_study_wherever_the_sweep_does(tmp_path, monkeypatch):
+    source = '#include <stdio.h>\nint main(int n, char **v) { return getc(fopen(v[1], "r")); }'
+    elf = program(tmp_path, source)
+    for name in "AB":  # the two studies have the same settings, but for where they are
+        (folder := tmp_path / "studies" / name).mkdir(parents=True)
+        (folder / "letter").write_text(name)
+        (folder / "s.toml").write_text(
+            f'analysis = "profile"\nworkload = "{elf}"\nread = "{folder.parent}"\n'
+            'arguments = ["letter"]\n[grid]\nmachine = ["xscale"]'
+        )
+    found = []
+    for here, study in [("B", "../A/s.toml"), ("A", "s.toml"), ("A", "../B/s.toml")]:
+        monkeypatch.chdir(tmp_path / "studies" / here)
+        result = coldcache.sweep(study, store=tmp_path / "store.db")
+        found.append((chr(result.table()["exit_status"][0]), result.reused))
+    assert found == [("A", 0), ("A", 1), ("B", 0)]

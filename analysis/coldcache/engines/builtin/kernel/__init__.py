@@ -59,7 +59,10 @@ class Kernel:
             raise GuestError(f"{name}: {describe_instruction(pc, guest)} {_NO_KERNEL}")
         if space not in self._hosts:
             stdin = None if space else self._stdin
-            self._hosts[space] = Host(guest.experiment.readable, stdin, keeps_output=not space)
+            subject = guest.experiment
+            self._hosts[space] = Host(
+                subject.folder, subject.readable, stdin, keeps_output=not space
+            )
             self._processes[space] = Process.start(guest, self._hosts[space])
         if is_at_mark:
             marked = {at: kept for at, kept in self._marked[space].items() if at <= serial}

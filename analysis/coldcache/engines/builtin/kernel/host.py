@@ -33,9 +33,9 @@ class Host:
     """Paths are absolute. Each answer is kept, so that every trial gets the same."""
 
     def __init__(
-        self, readable: Sequence[Path], stdin: BinaryIO | None, keeps_output: bool
+        self, folder: Path, readable: Sequence[Path], stdin: BinaryIO | None, keeps_output: bool
     ) -> None:
-        self.keeps_output = keeps_output
+        self.folder, self.keeps_output = folder, keeps_output
         self.notes: set[str] = set()
         self.gave_secrets = False  # as random bytes
         self._readable, self._stdin = set(readable), stdin
@@ -48,10 +48,6 @@ class Host:
         """A guest may name any number of paths."""
         if len(self.notes) < _MOST_NOTES:
             self.notes.add(text)
-
-    @cached_property
-    def folder(self) -> Path:
-        return Path.cwd()
 
     @cached_property
     def _ways(self) -> set[Path]:
