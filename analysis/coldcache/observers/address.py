@@ -1,11 +1,11 @@
 """One who watches every line that is used, but cannot see within a line."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from coldcache.engines.taint import Sight
 from coldcache.machine.caches import Cache
 from coldcache.machine.model import Machine
-from coldcache.observers.base import SequenceObserver
+from coldcache.observers.base import SequenceObserver, View
 
 
 class Address(SequenceObserver):
@@ -16,8 +16,8 @@ class Address(SequenceObserver):
     def line_bytes(self, machine: Machine, cache: Cache | None) -> int:
         return machine.line_size(cache)
 
-    def summarise(self, counts: Mapping[int, int]) -> str:
-        return f"{sum(counts.values()):,} accesses to {len(counts):,} lines"
+    def summarise(self, totals: Sequence[int], distinct: View) -> str:
+        return f"{totals[0]:,} accesses to {len(distinct):,} lines"
 
     def spell_values(self, values: list[int]) -> str:
         return "lines: " + " ".join(f"{line:x}" for line in values)

@@ -3,7 +3,7 @@
 import hashlib
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,11 +30,6 @@ DIGEST_DIGITS = 16
 CYCLES = 1 << 32  # marks a value that is no address
 
 _MOST_SPELT = 1 << 20
-
-
-def histogram(view: View) -> dict[int, int]:
-    values, counts = np.unique(view, return_counts=True)
-    return dict(zip(values.tolist(), counts.tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -158,15 +153,19 @@ class SequenceObserver(Observer):
         return tuple((1 << 32) - self.line_bytes(machine, cache) for cache in caches)
 
     @abstractmethod
-    def summarise(self, counts: Mapping[int, int]) -> str:
-        """A view in a few words, from how often it has each value."""
+    def summarise(self, totals: Sequence[int], distinct: View) -> str:
+        """A view in a few words, from its `totals` and its values, each once and in order."""
+
+    def totals(self, values: View) -> list[int]:
+        """Counts that add up over the pieces of a view."""
+        return [len(values)]
 
     @abstractmethod
     def spell_values(self, values: list[int]) -> str:
         """The start of a view, or all of it."""
 
     def summary(self, view: View) -> str:
-        return self.summarise(histogram(view))
+        return self.summarise(self.totals(view), np.unique(view))
 
     def spell(self, view: View, experiment: Experiment) -> str:
         rest = f" and {len(view) - _MOST_SPELT:,} more (see --json)"

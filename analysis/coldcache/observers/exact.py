@@ -1,9 +1,11 @@
 """What constant-time checkers assume: every address, and the time of each instruction."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+
+import numpy as np
 
 from coldcache.engines.taint import Sight
-from coldcache.observers.base import CYCLES, SequenceObserver
+from coldcache.observers.base import CYCLES, SequenceObserver, View
 
 _HASH_UNIT, _FIRST_HASH = 1 << 10, 1 << 31  # see engine/core/recorder.hpp
 
@@ -16,10 +18,14 @@ class Exact(SequenceObserver):
         "floating-point divides and roots"
     )
 
-    def summarise(self, counts: Mapping[int, int]) -> str:
-        uses = [count for value, count in counts.items() if value < CYCLES]
-        cycles = sum(_cycles(value) * n for value, n in counts.items() if value >= CYCLES)
-        return f"{sum(uses):,} accesses to {len(uses):,} addresses, and {cycles:,} slow cycles"
+    def summarise(self, totals: Sequence[int], distinct: View) -> str:
+        (uses, cycles), addresses = totals, np.count_nonzero(distinct < CYCLES)
+        return f"{uses:,} accesses to {addresses:,} addresses, and {cycles:,} slow cycles"
+
+    def totals(self, values: View) -> list[int]:
+        slow = zip(*np.unique(values[values >= CYCLES], return_counts=True), strict=True)
+        cycles = sum(_cycles(int(value)) * int(times) for value, times in slow)
+        return [int(np.count_nonzero(values < CYCLES)), cycles]
 
     def spell_values(self, values: list[int]) -> str:
         spelt = (f"{each:x}" if each < CYCLES else f"({_cycles(each)})" for each in values)

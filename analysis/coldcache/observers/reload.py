@@ -1,6 +1,6 @@
 """Flush+Reload, by a process that shares the program's code and constants."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -34,8 +34,8 @@ class Reload(SequenceObserver):
     def add_share(self, so_far: int | View, log: Log, machine: Machine) -> View:
         return np.union1d(so_far, self.share(log, machine))
 
-    def summarise(self, counts: Mapping[int, int]) -> str:
-        return f"{len(counts):,} lines touched"
+    def summarise(self, totals: Sequence[int], distinct: View) -> str:
+        return f"{len(distinct):,} lines touched"
 
     def spell_values(self, values: list[int]) -> str:
         return "lines: " + " ".join(f"{line:x}" for line in values)

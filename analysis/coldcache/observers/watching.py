@@ -1,7 +1,6 @@
 """Running trials for observers: as whole views, as digests, or in a few words."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +20,6 @@ from coldcache.observers.base import (
     SequenceObserver,
     View,
     Views,
-    histogram,
 )
 from coldcache.observers.digests import Digests, Seen
 
@@ -49,14 +47,28 @@ def outline(subject: Experiment, observer: Observer, trial: Trials) -> Outline:
     if not isinstance(observer, SequenceObserver):
         views = watch(subject, [observer], trial, 1)[0][observer.name]
         return Outline(observer, observer.summary(views[0]), views.digest(0))
-    whole, counts = hashlib.sha256(), Counter[int]()
+    whole, seen = hashlib.sha256(), [np.zeros(0, np.uint32)]
+    totals = [observer.totals(seen[0])]
 
     def hear(first: int, piece: Views) -> None:
         whole.update(piece.values.data)
-        counts.update(histogram(piece.values))
+        totals.append(observer.totals(piece.values))
+        seen.append(np.unique(piece.values))
+        if sum(map(len, seen)) > 2 * len(seen[0]):  # so that merging takes linear time in all
+            _merge(seen)
 
     _simulate(subject, {observer: hear}, trial, observer.primes, 1)
-    return Outline(observer, observer.summarise(counts), whole.hexdigest()[:DIGEST_DIGITS])
+    _merge(seen)
+    summary = observer.summarise(np.sum(totals, axis=0).tolist(), seen[0])
+    return Outline(observer, summary, whole.hexdigest()[:DIGEST_DIGITS])
+
+
+def _merge(sets: list[View]) -> None:
+    """Into one, with fewer copies than `np.unique` makes: a run may touch millions of addresses."""
+    values = np.concatenate(sets)
+    sets.clear()
+    values.sort()
+    sets.append(values[np.append(True, values[1:] != values[:-1])[: len(values)]])
 
 
 def watch(
