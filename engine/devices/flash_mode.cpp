@@ -13,7 +13,7 @@ class Vims : public FlashMode {
     static constexpr uint32_t kShown = 0x33; // the mode, and which line buffers are off
 
     void store(const DeviceAccess& it, uint32_t value) const override {
-        Device::store(it, value);
+        RegisterTable::store(it, value);
         it.memory.store(start, 4, it.memory.word(start + 4) & kShown);
     }
 };
