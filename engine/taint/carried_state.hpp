@@ -12,21 +12,32 @@ namespace coldcache {
 class CarriedState {
   public:
     // Each is told before the access.
-    void read(uint32_t address, const Cell& cell) {
-        Entry& it = entry(address, cell);
-        it.is_read = it.is_read || !it.is_written;
+    void read(uint32_t address) {
+        const auto* const page = entries_.page_at(address);
+        const bool is_written = page != nullptr && (*page)[address % page->size()].is_written;
+        if (!is_written && !meets(refilled_, address)) {
+            is_read_[address] = true;
+        }
     }
     void write(uint32_t address, const Cell& cell) { entry(address, cell).is_written = true; }
 
-    // Any byte of a span. `cell_at` gives one.
-    template <typename CellAt>
-    void read(uint32_t address, uint64_t bytes, CellAt cell_at) {
+    // A write of inputs over inputs, which leaves nothing new.
+    void refill(uint32_t address, uint32_t bytes) {
+        if (!refilled_.empty() && refilled_.back().first + refilled_.back().second == address) {
+            refilled_.back().second += bytes;
+        } else {
+            refilled_.emplace_back(address, bytes);
+        }
+    }
+
+    // Any byte of a span.
+    void read(uint32_t address, uint64_t bytes) {
         if (!spans_.insert(both(address, bytes)).second) {
             return;
         }
         reads_anything_ = reads_anything_ || bytes > kMostBytes;
         for (uint32_t index = 0; !reads_anything_ && index < bytes; ++index) {
-            read(address + index, cell_at(address + index));
+            read(address + index);
         }
     }
 
@@ -39,7 +50,8 @@ class CarriedState {
             for (uint32_t index = 0; index < page.size(); ++index) {
                 if (Entry& it = page[index]; std::exchange(it.is_written, false)) {
                     const uint32_t address = number * page.size() + index;
-                    has_grown |= absorb(it, cell_at(address));
+                    has_grown |=
+                        absorb(it, cell_at(address)) && (reads_anything_ || is_read_[address]);
                     if (widens) {
                         memory.set(address, it.cell.shadow);
                     }
@@ -47,6 +59,7 @@ class CarriedState {
             }
         }
         spans_.clear();
+        refilled_.clear();
         if (!widens) {
             *this = {};
         }
@@ -59,7 +72,6 @@ class CarriedState {
     struct Entry {
         Cell cell; // as the calls so far have found it
         bool is_known = false;
-        bool is_read = false;    // by some call, before that wrote it
         bool is_written = false; // by this call
     };
 
@@ -71,7 +83,8 @@ class CarriedState {
         return it;
     }
 
-    bool absorb(Entry& it, const Cell& now) const {
+    // Returns whether it has grown.
+    static bool absorb(Entry& it, const Cell& now) {
         const Shadow old = it.cell.shadow;
         Shadow& joined = it.cell.shadow |= now.shadow;
         joined.varies |= it.cell.value ^ now.value;
@@ -80,10 +93,12 @@ class CarriedState {
             return false;
         }
         joined = joined.spread(); // or a counter would take a call for each of its bits
-        return it.is_read || reads_anything_;
+        return true;
     }
 
-    ByteMap<Entry> entries_;
+    ByteMap<Entry> entries_; // of the bytes that were written
+    ByteMap<bool> is_read_;  // by some call, before that wrote it
+    Spans refilled_;         // in this call
     std::unordered_set<uint64_t> spans_;
     bool reads_anything_ = false;
 };

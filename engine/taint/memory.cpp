@@ -18,7 +18,7 @@ Cell Tracker::cell_at(uint32_t address) {
 
 void Tracker::carry_in(uint32_t address, const Cell& cell) {
     if (carried_) {
-        carried_->read(address, cell);
+        carried_->read(address);
     }
     if (cell.shadow.is_unwritten && !is_widened_) {
         for (const auto& [start, size] : question_.buffers) {
@@ -35,7 +35,7 @@ Shadow Tracker::read(uint32_t address, uint64_t size) {
     Memory& memory = hardware_.memory;
     if (carried_ && (size > uint64_t{4} * Memory::kPageBytes || memory.is_writable(address) ||
                      memory.is_writable(address + size - 1))) {
-        carried_->read(address, size, [this](uint32_t at) { return cell_at(at); });
+        carried_->read(address, size);
     }
     return all;
 }
@@ -56,9 +56,31 @@ void Tracker::put(uint32_t address, const Shadow& byte) {
     memory_.set(address, byte);
 }
 
+// Puts a page at once if `most` allows and nothing needs to know of each byte, and else one byte.
+// Returns how many it has put.
+uint32_t Tracker::put_some(uint32_t address, uint32_t most, const Shadow& byte) {
+    constexpr uint32_t kPage = ShadowMemory::kPageBytes;
+    if (address % kPage == 0 && most >= kPage && forks_.empty() && memory_.is_whole(address) &&
+        !meets(question_.peripherals, address, kPage)) {
+        const auto is_input = [](const Shadow& it) {
+            return it.varies == 0xFF && it.secret == 0 && !it.is_unwritten;
+        };
+        if (!carried_) {
+            memory_.set_page(address, byte);
+            return kPage;
+        }
+        if (is_input(byte) && is_input(memory_.at(address))) {
+            carried_->refill(address, kPage);
+            return kPage;
+        }
+    }
+    put(address, byte);
+    return 1;
+}
+
 void Tracker::fill(uint32_t address, uint32_t size, const Shadow& byte) {
-    for (uint32_t index = 0; index < size; ++index) {
-        put(address + index, byte);
+    for (uint32_t done = 0; done < size;) {
+        done += put_some(address + done, size - done, byte);
     }
 }
 
@@ -80,10 +102,10 @@ void Tracker::label(uint32_t address, uint32_t size, Label label, uint32_t secre
         return fill(address, size, label == Label::Input ? Shadow::input() : Shadow{});
     }
     const Source own = routes_.start(address, secrets);
-    for (uint32_t at = address; at - address < size; ++at) {
+    for (uint32_t at = address; at - address < size;) {
         const Shadow old = memory_.at(at);
         const Source source{own.route, secrets | (old.secret != 0 ? old.source.secrets : 0)};
-        put(at, Shadow::of_secret(source));
+        at += put_some(at, size - (at - address), Shadow::of_secret(source));
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "taint/byte_map.hpp"
 #include "taint/question.hpp"
@@ -56,6 +57,8 @@ inline bool meets(const Spans& spans, uint32_t address, uint64_t bytes = 1) {
 
 class ShadowMemory {
   public:
+    static constexpr uint32_t kPageBytes = ByteMap<Shadow>::kPageBytes;
+
     [[nodiscard]] Shadow at(uint32_t address) {
         const auto* const page = bytes_.page_at(address);
         return page != nullptr ? (*page)[address % kPageBytes] : at_first(address);
@@ -64,16 +67,24 @@ class ShadowMemory {
     void set(uint32_t address, const Shadow& byte) {
         if (bytes_.page_at(address) == nullptr) {
             const uint32_t start = address & -kPageBytes;
-            const bool is_blank = !meets(unwritten_, start, kPageBytes);
+            const bool is_blank =
+                alike_at(start) == nullptr && !meets(unwritten_, start, kPageBytes);
             if (is_blank && byte.varies == 0) {
                 return;
             }
             for (uint32_t index = 0; !is_blank && index < kPageBytes; ++index) {
                 bytes_[start + index] = at_first(start + index);
             }
+            alike_.erase(start / kPageBytes);
         }
         bytes_[address] = byte;
     }
+
+    // Whether no byte of this page has been set by itself.
+    [[nodiscard]] bool is_whole(uint32_t start) { return bytes_.page_at(start) == nullptr; }
+
+    // Of a page that is whole, which then takes the room of one byte.
+    void set_page(uint32_t start, const Shadow& byte) { alike_[start / kPageBytes] = byte; }
 
     // Before any of them is set. A large buffer then costs nothing until it is used.
     void add_unwritten(uint32_t address, uint32_t size) { unwritten_.emplace_back(address, size); }
@@ -85,7 +96,9 @@ class ShadowMemory {
             const auto* const page = bytes_.page_at(start);
             const uint64_t from = std::max<uint64_t>(start, address);
             const uint64_t to = std::min(start + kPageBytes, end);
-            if (page == nullptr && meets(unwritten_, from, to - from)) {
+            if (const Shadow* const alike = alike_at(start)) {
+                all |= from < to ? *alike : Shadow{};
+            } else if (page == nullptr && meets(unwritten_, from, to - from)) {
                 all |= kUnwritten;
             }
             for (uint64_t at = from; page != nullptr && at < to; ++at) {
@@ -101,20 +114,31 @@ class ShadowMemory {
         for (const auto& [number, page] : bytes_.pages()) {
             add(uint64_t{number} * kPageBytes);
         }
+        for (const auto& [number, byte] : alike_) {
+            add(uint64_t{number} * kPageBytes);
+        }
         all.varies |= meets(unwritten_, address, bytes) ? 0xFF : 0;
         return all;
     }
 
   private:
-    static constexpr uint32_t kPageBytes = ByteMap<Shadow>::kPageBytes;
     static constexpr uint32_t kMostBytesWalked = 1 << 16;
     static constexpr Shadow kUnwritten{0xFF, 0, true, {}};
 
+    [[nodiscard]] const Shadow* alike_at(uint32_t address) const {
+        const auto found = alike_.find(address / kPageBytes);
+        return found == alike_.end() ? nullptr : &found->second;
+    }
+
     [[nodiscard]] Shadow at_first(uint32_t address) const {
+        if (const Shadow* const alike = alike_at(address)) {
+            return *alike;
+        }
         return meets(unwritten_, address) ? kUnwritten : Shadow{};
     }
 
     ByteMap<Shadow> bytes_;
+    std::unordered_map<uint32_t, Shadow> alike_; // by number, of pages that `bytes_` lacks
     Spans unwritten_;
 };
 

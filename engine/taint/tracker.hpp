@@ -139,6 +139,7 @@ class Tracker {
     void carry_in(uint32_t address, const Cell& cell);
     Shadow read(uint32_t address, uint64_t size);
     void put(uint32_t address, const Shadow& byte);
+    uint32_t put_some(uint32_t address, uint32_t most, const Shadow& byte);
     void fill(uint32_t address, uint32_t size, const Shadow& byte);
     void check_bounds(uint32_t address, uint32_t bytes, bool is_store);
 
