@@ -390,11 +390,11 @@ void Runner::perform(const steps::Step& step) {
             hierarchy.reset();
         },
         [&](const Touch& it) { hierarchy.touch(it.lines); },
-        [&](Mark) { mark_ = {process_->mark(memory), trial_.data}; },
+        [&](Mark) { mark_ = {process_->mark(memory), trial_.data, process_->draws}; },
         [&](Rewind) {
-            process_->rewind(memory, mark_.first);
+            process_->rewind(memory, std::get<0>(mark_));
             hierarchy.settle();
-            trial_.data = mark_.second;
+            std::tie(std::ignore, trial_.data, process_->draws) = mark_;
         },
         [&](Switch) { switch_context(); },
         [&](const KernelFlush& it) {

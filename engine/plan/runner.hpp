@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <tuple>
 #include <vector>
 
 #include "core/core.hpp"
@@ -104,8 +105,8 @@ class Runner {
     uint64_t measured_instructions_ = 0;
     uint32_t switches_ = 0;
     uint64_t measured_cycles_ = 0;
-    uint64_t next_tick_ = 0; // in measured cycles
-    std::pair<Process::Mark, Cursor<const uint8_t>> mark_;
+    uint64_t next_tick_ = 0;                                          // in measured cycles
+    std::tuple<Process::Mark, Cursor<const uint8_t>, uint64_t> mark_; // with the count of draws
 };
 
 } // namespace coldcache
