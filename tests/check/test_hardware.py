@@ -60,3 +60,8 @@ def test_a_pipeline_that_is_not_listed_is_not_proved(tmp_path):
     with patch.dict(validity.PROOFS, {"core.pipeline": ("scoreboard",)}):
         (call,) = coldcache.check("serpent", machine="stm32f407", op="encrypt").calls
     assert call.verdict == "inconclusive" and "core.pipeline = cortex-m3" in call.doubts[0]
+
+
+def test_a_write_buffer_whose_entries_are_no_power_of_two_is_not_listed():
+    machine = coldcache.load_machine("sa1110", set="write_buffer.entry_bytes=24")
+    assert validity.unlisted(machine, validity.PROOFS) == ["write_buffer.entry_bytes = 24"]
