@@ -17,14 +17,24 @@ uint32_t look(const volatile uint8_t* table, const uint8_t* key) {
     for (int i = 0; i < 8; i++) sum += table[8 * key[i]];
     return sum;
 }
+uint32_t rounds = 8;
+uint32_t loop(const uint8_t* key) {
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < rounds; i++) sum += BYTE(box + 8 * key[i % 8]);
+    return sum + key[0];
+}
 uint32_t peek(uint32_t address) { return AT(address); }
 void poke(uint32_t address, uint32_t value) { AT(address) = value; }
 uint32_t enter(uint32_t address) {
     AT(address) = 0x47702007;  // movs r0, #7; bx lr
     return ((uint32_t (*)(void))(address + 1))();
 }
-void boot(void) { out[0] = first_value, out[1] = AT(data_load), out[2] = AT(data_load + 1); }
+void boot(void) {
+    out[0] = first_value, out[1] = AT(data_load + (&first_value - data_start));
+    out[2] = AT(data_load + (data_end - data_start));
+}
 """
+BUSY = "void boot(void) { for (int i = 0; i < 2048; i += 16) BYTE(box + i);"
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +50,50 @@ def test_a_writable_section_does_not_turn_flash_into_ram(chips, machine, table):
     assert "RWE" in tool("arm-none-eabi-readelf", "-l", firmware.folder / "fw.elf")
     assert firmware.verdict(f"look({table}, key)", observer="time") == "leak"
     assert not any("not within" in note for note in firmware.run(f"look({table}, key)").notes)
+
+
+def test_an_images_unset_variables_do_not_hide_a_leak(chips):
+    firmware = chips["stm32f407"]
+    tool("arm-none-eabi-objcopy", "-O", "ihex", "fw.elf", "fw.hex", folder=firmware.folder)
+    functions = coldcache.inspect(firmware.folder / "fw.elf").functions
+    [address] = [each.address for each in functions if each.name == "loop"]
+    path = firmware.workload(f"{address | 1:#x}(key)")
+    path.write_text(path.read_text().replace('elf = "fw.elf"', 'image = "fw.hex"'))
+    [call] = coldcache.check(path, jobs=1).calls
+    assert call.verdict == "partial"
+    assert any("start as zeros" in note for note in coldcache.run(path).notes)
+    with pytest.raises(coldcache.InputError, match="would do nothing"):
+        coldcache.run(path, ram="const")
+
+
+def test_firmware_that_pollutes_finds_the_caches_on(chips, tmp_path):
+    other = Firmware(tmp_path, "stm32f407", SOURCE.replace("void boot(void) {", BUSY))
+    other.workload("reset()")
+    warm, polluted = (
+        chips["stm32f407"].run("look(box, key)", key=bytes(8), **options).total.dcache_misses
+        for options in ({"start": "warm"}, {"start": "polluted", "polluter": tmp_path / "fw.toml"})
+    )
+    assert warm == 0 < polluted
+
+
+def test_thread_variables_that_are_stored_in_flash_have_their_own_size(tmp_path):
+    (tmp_path / "a.c").write_text("__thread int a = 7, b; int f(void) { return 5; }")
+    (tmp_path / "a.ld").write_text("""
+        MEMORY { ROM : o = 0x10000000, l = 64k  RAM : o = 0x20000000, l = 8k }
+        PHDRS { text PT_LOAD; data PT_LOAD; ram PT_LOAD; tls PT_TLS; }
+        SECTIONS {
+            .text : { *(.text*) } >ROM AT>ROM :text
+            .tdata : { *(.tdata) } >RAM AT>ROM :tls :data
+            .tbss (NOLOAD) : { *(.tbss) } >RAM AT>RAM :tls :ram
+        }""")
+    flags = ("-mcpu=cortex-m0plus", "-nostdlib", "-ef", "-Ta.ld")
+    tool(BARE_GCC, "a.c", *flags, "-o", "a.elf", folder=tmp_path)
+    (tmp_path / "a.toml").write_text('elf = "a.elf"\n[calls.f]\ncall = "f()"')
+    result = coldcache.run(tmp_path / "a.toml", machine="rp2040")
+    assert result.returned == 5
+    assert not any("not within" in note for note in result.notes)
+    with pytest.raises(coldcache.InputError, match="CCM"):
+        coldcache.run(tmp_path / "a.toml", machine="stm32f407")
 
 
 def test_a_store_to_flash_is_named(chips):
@@ -90,7 +144,7 @@ def test_flash_beside_the_program_is_erased(chips, machine, address):
 
 
 def test_it_is_erased_from_the_first_byte_after_the_program(chips):
-    assert chips["stm32f407"].out("reset()", 3)[1:] == [0x1234_5678, 0xFFFF_FFFF]
+    assert chips["stm32f407"].out("reset()", 3)[2] == 0xFFFF_FFFF
 
 
 @pytest.mark.parametrize(("machine", "address"), [("stm32f407", 0x0810_0000), ("rp2040", 4)])

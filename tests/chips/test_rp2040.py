@@ -127,6 +127,14 @@ def test_sio_answers_a_cycle_sooner_than_ram(pico):
     assert ram - sio == 3
 
 
+@pytest.mark.parametrize(
+    ("address", "name", "part"),
+    [(0x1400_0004, "XIP", "cache's controls"), (0xD000_009C, "SIO", "interpolator")],
+)
+def test_what_would_be_wrong_as_plain_memory_stays_an_error(pico, address, name, part):
+    assert names(pico.error(f"reads({address:#x})", map=name), f"{part}...not modelled")
+
+
 def test_a_spinlock_is_claimed_once(pico):
     assert pico.out("locks()", 3) == [8, 0, 8]
 

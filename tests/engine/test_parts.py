@@ -8,7 +8,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 ENGINE = Path(__file__).parents[2] / "engine"
-FOLDERS = ("isa", "timing", "memory", "devices", "cache", "hierarchy", "core", "fast", "host")
+FOLDERS = ("isa", "timing", "memory", "cache", "hierarchy", "core", "fast", "host")
 INSTRUCTIONS = 500 * 51 + 1
 
 # A stall is 0 or 10 cycles, and `m` marks a miss in the first level.

@@ -168,6 +168,10 @@ def _polluter(subject: Experiment) -> Polluter | None:
     shared["machine"] = subject.options.get("machine", subject.workload.machine or DEFAULT_MACHINE)
     try:
         other = bind(load_polluter(reference), no_route=True, **shared)
+        # The chip has one flash, which a program that starts beside the workload finds set up.
+        flash = other.machine.flash.model_copy(update={"starts_cached": True})
+        if other.machine.flash.starts_cached is None:
+            other = replace(other, machine=other.machine.model_copy(update={"flash": flash}))
         guest = build_guest(other)
         return Polluter(guest, make_polluter(guest, draw_trials(other, 1)))
     except InputError as error:

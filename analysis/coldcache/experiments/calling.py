@@ -9,6 +9,7 @@ from typing import Literal
 from coldcache.errors import InputError
 from coldcache.experiments import steps as do
 from coldcache.experiments.guest import Guest
+from coldcache.experiments.memory_map import why_no_code
 from coldcache.experiments.steps import DISCARDED, Operand, Step, Value
 from coldcache.program.segment import PAGE_BYTES
 from coldcache.support.units import format_size, parse_size
@@ -55,6 +56,8 @@ class Caller:
     def entry(self, place: str) -> int:
         image = self._guest.image
         address = image.symbols.code_address(place) | self._core.is_m_profile
+        if why := why_no_code(self._guest.experiment.machine, address):
+            raise InputError(f"'{place}' lies at {why}")
         if not any(s.executable and s.address <= address < s.end for s in self._guest.segments):
             raise InputError(
                 f"'{place}' is not code of {self._guest.experiment.workload.reference}."
@@ -130,8 +133,7 @@ class Caller:
         words += [0, 0, *(word for pair in auxiliary.items() for word in pair)]
         stack_pointer = (strings - 4 * len(words)) & ~15
         function = self._operation.block.function
-        first = guest.chip.reset or image.entry | self._core.is_m_profile
-        entry = self.entry(function) if function else first
+        entry = self.entry(function or hex(guest.chip.reset or image.entry))
         return [
             do.Store(random, _RANDOM_BYTES),
             do.Store(strings, b"".join(texts)),

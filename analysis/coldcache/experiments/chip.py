@@ -7,7 +7,7 @@ from coldcache.errors import InputError
 from coldcache.experiments import memory_map
 from coldcache.experiments.devices import Device, absent, aliases, flash_controller
 from coldcache.experiments.experiment import Experiment
-from coldcache.experiments.memory_map import ROM, own_segments
+from coldcache.experiments.memory_map import ROM
 from coldcache.experiments.rp2040 import rom_lookups, rp2040_devices
 from coldcache.experiments.system_control import DWT, PRIVATE_BUS, SYSTICK_CALIBRATION, core_devices
 from coldcache.experiments.vectors import Vectors, calls_reset, own_stack, vectors_of
@@ -35,6 +35,10 @@ _RESET_NOTES = {
         f"FLASH_ACR. {_RESET_ADVICE}"
     ),
 }
+_UNSET_NOTE = (
+    "An image without symbols does not say where its variables are, so they all start as zeros, "
+    "even those with another first value. If the function reads any, use the ELF."
+)
 _ACCELERATOR_NOTE = (
     "The accelerator's bus costs are not from a measured board. Verdicts cover only what the "
     "processor does: not the FPGA's power or radiation, nor a probe on the bus, which has the key."
@@ -51,6 +55,7 @@ class Chip:
     notes: tuple[str, ...] = ()
     on_bus: tuple[Span, ...] = ()  # devices that time their own accesses, which no cache covers
     unmodelled: tuple[Extent, ...] = ()  # memory here, though the chip may act on what it is given
+    unknown: tuple[Extent, ...] = ()  # variables that start-up code would have set, and has not
     start_up: tuple[FunctionCall, ...] = ()  # to call before the workload's `init`
 
 
@@ -72,7 +77,7 @@ def build_chip(experiment: Experiment, image: Image) -> Chip:
         _peripheral(machine, text) for text in (*experiment.workload.map, *experiment.scenario.map)
     ]
     for span in plain:
-        if any(span.meets(each.address, each.size) for each in own_segments(image)):
+        if any(span.meets(each.address, each.size) for each in image.own_segments):
             raise InputError(f"--map {span.address:#x}+{span.size} overlaps the program itself.")
     segments = [Segment(*span, b"", writable=True, executable=False) for span in plain]
     segments += memory_map.stored_copies(image)
@@ -85,6 +90,7 @@ def build_chip(experiment: Experiment, image: Image) -> Chip:
     is_reset = boots or image.is_raw
     stack = own_stack(machine, image, vectors) if vectors and is_reset else None
     stacks = [Segment(stack.address, stack.size, b"", True, False)] if stack else []
+    programmed = [Span(each.address, each.size) for each in image.segments]
     segments += _flash(machine, [*image.segments, *segments], is_reset)
     segments += [*memory_map.ram_segments(machine), Segment(*PRIVATE_BUS, b"", True, False)]
     # A reset leaves ST's flash at its fastest. In a raw image's functions, or in firmware for
@@ -100,9 +106,11 @@ def build_chip(experiment: Experiment, image: Image) -> Chip:
         if each.kind == "ram-stripes":
             segments = [part for lower in segments for part in outside(lower, [each.span])]
             segments.append(Segment(each.settings[0], each.size, b"", True, True))
-    modelled = [each.span for each in devices if each.kind != "absent"]
+    modelled = [each.span for each in devices if each.kind != "absent"] + [ROM] * image.has_rom
     idle = (span for span in plain if not _without(span, modelled))
     notes += [f"--map {at:#x}+{size} changes nothing: that is modelled." for at, size in idle]
+    unknown = machine.map.all_ram if image.is_raw and not boots else []
+    notes += [_UNSET_NOTE] * bool(unknown)
     operation = experiment.operation
     calls = (*experiment.workload.init, *operation.prepare, operation.block)
     return Chip(
@@ -112,8 +120,9 @@ def build_chip(experiment: Experiment, image: Image) -> Chip:
         plain=tuple(plain),
         stack=stack,
         reset=vectors.reset if vectors else None,
-        notes=(*memory_map.misfits(machine, [*own_segments(image), *stacks]), *notes),
+        notes=(*memory_map.misfits(machine, [*image.own_segments, *stacks]), *notes),
         unmodelled=(*(part for span in plain for part in _without(span, modelled)), PRIVATE_BUS),
+        unknown=tuple(part for span in unknown for part in _without(span, programmed)),
         start_up=() if is_reset else rom_lookups(image, calls),
     )
 
@@ -160,7 +169,7 @@ def _without(span: Span, holes: Sequence[Span]) -> list[Span]:
 
 
 def _giving_way(device: Device, plain: Sequence[Span]) -> list[Device]:
-    parts = _without(device.span, plain) if device.kind == "absent" else [device.span]
+    parts = _without(device.span, plain) if device.gives_way else [device.span]
     return [device._replace(address=each.address, size=each.size) for each in parts]
 
 

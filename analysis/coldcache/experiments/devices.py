@@ -40,6 +40,7 @@ class Device(NamedTuple):
     settings: tuple[int, ...] = ()
     first: bytes = b""  # what memory holds there at the start, if it holds any of its state
     is_on_io_port: bool = False
+    gives_way: bool = False  # to --map
 
     @property
     def span(self) -> Span:
@@ -63,8 +64,7 @@ def register_table(kind: str, span: Span, registers: Sequence[Register]) -> Devi
 
 
 def absent(span: Span, *, ignores_stores: bool = False) -> Device:
-    """It gives way to `--map`."""
-    return Device("absent", *span, (ignores_stores,))
+    return Device("absent", *span, (ignores_stores,), gives_way=True)
 
 
 def alone_in_their_page(devices: Iterable[Device]) -> list[Device]:

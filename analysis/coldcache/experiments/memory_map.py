@@ -6,14 +6,13 @@ from dataclasses import replace
 
 from coldcache.machine.chip import Span, parse_span
 from coldcache.machine.model import Machine
-from coldcache.program.image import Image
+from coldcache.program.image import KERNEL_PAGES, ROM_END, Image
 from coldcache.program.rom import load_rom
 from coldcache.program.segment import Segment, joined, outside
 from coldcache.program.symbols import SymbolTable
 
-ROM = Span(0, 16 << 10)
+ROM = Span(0, ROM_END)
 
-_KERNEL_PAGES = 0xFFF0_0000
 _NULL_PAGE = Span(0, 1024)  # left unmapped, so that a null pointer faults
 _VARIABLES = (".data", ".bss")
 
@@ -56,12 +55,6 @@ def _seat(segment: Segment, machine: Machine, fits: bool) -> Iterator[Segment]:
             yield part
 
 
-def own_segments(image: Image) -> Sequence[Segment]:
-    """The program's, without a ROM or Linux's helpers."""
-    first = ROM.end if image.has_rom else 0
-    return [each for each in image.segments if first <= each.address < _KERNEL_PAGES]
-
-
 def stored_copies(image: Image) -> list[Segment]:
     """What start-up code copies into place."""
     return [part for each in image.stored for part in outside(each, _spans(image.segments))]
@@ -95,7 +88,7 @@ def flash_spans(machine: Machine, segments: Sequence[Segment]) -> list[Span]:
         return []
     known = [own, *machine.map.all_ram, *machine.flash_windows.values()]
     known += [ROM] * machine.map.rp2040 + machine.unstriped_ram
-    constant = (each for each in segments if not each.writable and each.address < _KERNEL_PAGES)
+    constant = (each for each in segments if not each.writable and each.address < KERNEL_PAGES)
     rest = _spans(part for each in constant for part in outside(each, known))
     return [own, *itertools.starmap(Span, joined(rest))]
 
@@ -103,6 +96,16 @@ def flash_spans(machine: Machine, segments: Sequence[Segment]) -> list[Span]:
 def ram_at(machine: Machine, address: int) -> Span | None:
     spans = (*machine.map.all_ram, *machine.unstriped_ram)
     return next((span for span in spans if span.holds(address)), None)
+
+
+def why_no_code(machine: Machine, address: int) -> str | None:
+    if not any(parse_span(text).holds(address) for text in machine.map.no_code):
+        return None
+    return (
+        f"{address & ~1:#x}, in RAM that only the data bus of {machine.name} reaches, as its CCM. "
+        f"The chip cannot run code there. Link it for the flash at {machine.flash.address:#x}, or "
+        "for other RAM, or use the machine that it was linked for."
+    )
 
 
 def misfits(machine: Machine, segments: Sequence[Segment]) -> Iterator[str]:

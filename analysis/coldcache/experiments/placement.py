@@ -100,6 +100,10 @@ def _moved_to_ram(
     if already := [symbol for symbol in moved if not is_in_flash(symbol)]:
         raise InputError(f"--ram would do nothing: {_names(already)} is not in flash.")
     if len(moved) < len(names):
+        if image_of(experiment).is_raw:
+            raise InputError(
+                f"--ram {ALL_TABLES} would do nothing: an image has no symbols. Give ranges."
+            )
         moved += [s for s in neighbours if s.size and not s.is_function and is_in_flash(s)]
     return tuple(dict.fromkeys(moved))
 

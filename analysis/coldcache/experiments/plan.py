@@ -320,6 +320,8 @@ class _Writer:
         for name in self._experiment.contents.unlisted if self._tainting else ():
             buffer = self._guest.buffers[name]
             yield do.Taint(buffer.address, buffer.size, Label.UNWRITTEN)
+        for span in self._guest.chip.unknown if self._tainting else ():
+            yield do.Taint(*span, Label.UNWRITTEN)
 
     def _setup(self, role: Role) -> list[Step]:
         setup = self._operation.setup

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from coldcache.experiments.devices import (
     Device,
     Register,
+    absent,
     alone_in_their_page,
     register_table,
     words,
@@ -13,6 +14,15 @@ from coldcache.machine.chip import Span
 from coldcache.machine.model import Machine
 from coldcache.program.image import Image
 from coldcache.workload.calls import FunctionCall
+
+# As plain memory, these would give wrong results in silence.
+NEVER_PLAIN = {
+    Span(0x1400_0000, 0x4000): (
+        "the flash cache's controls, which are not modelled. Calls start cold unless --start says "
+        "otherwise, and reads at 0x13000000 pass the cache by."
+    ),
+    Span(0xD000_0080, 0x80): "an interpolator, which is not modelled.",
+}
 
 _SIO = 0xD000_0000
 _SPINLOCK_STATE = _SIO + 0x5C
@@ -28,6 +38,7 @@ _WHOLE_START_UP = "runtime_init"
 
 def rp2040_devices(machine: Machine) -> Iterator[Device]:
     """As core 0 sees them."""
+    yield from (absent(span)._replace(gives_way=False) for span in NEVER_PLAIN)
     read_only = [Span(_SIO, 4), Span(_SPINLOCK_STATE, 4)]
     sio = [
         *(register_table("registers", span, [Register(span.address)]) for span in read_only),

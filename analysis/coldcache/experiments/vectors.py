@@ -4,7 +4,7 @@ import struct
 from typing import NamedTuple
 
 from coldcache.experiments.experiment import Experiment
-from coldcache.experiments.memory_map import own_segments, ram_at
+from coldcache.experiments.memory_map import ram_at
 from coldcache.machine.chip import Span
 from coldcache.machine.model import Machine
 from coldcache.program.image import Image
@@ -22,7 +22,7 @@ class Vectors(NamedTuple):
 
 def vectors_of(image: Image, machine: Machine) -> Vectors | None:
     """The start of the vector table, if the program has one."""
-    segments = own_segments(image) if machine.core.is_m_profile else ()
+    segments = image.own_segments if machine.core.is_m_profile else ()
     for address in (each.address + offset for each in segments[:1] for offset in _OFFSETS):
         found = Vectors(address, *struct.unpack("<II", image.read(address, 8).ljust(8, b"\0")))
         is_code = any(s.executable and s.address <= found.reset < s.end for s in segments)

@@ -191,6 +191,9 @@ def _check_linkage(elf: ELFFile) -> None:
 def _thread_storage(elf: ELFFile, segments: tuple[Segment, ...], bias: int) -> ThreadStorage | None:
     for header in elf.iter_segments("PT_TLS"):
         size, alignment = header["p_memsz"], max(header["p_align"], 1)
+        # GNU ld may measure from where the first values are stored, which is in flash.
+        own = [s for s in elf.iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_TLS]
+        size = min(size, sum(s["sh_size"] + s["sh_addralign"] for s in own) or size)
         check_memory(size + 2 * alignment + sum(segment.size for segment in segments))
         template = read_memory(segments, header["p_vaddr"] + bias, min(header["p_filesz"], size))
         return thread_storage(template, size, alignment, above=segments[-1].end)

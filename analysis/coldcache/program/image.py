@@ -10,6 +10,8 @@ from coldcache.program.segment import Segment, read_memory
 from coldcache.program.symbols import Symbol, SymbolTable
 
 MAX_ELF_BYTES = 512 << 20
+ROM_END = 16 << 10
+KERNEL_PAGES = 0xFFF0_0000
 
 # Valgrind's client requests start with these two rotations of r12, in ARM and in Thumb code.
 _CLIENT_REQUESTS = (bytes.fromhex("ecc1a0e1ecc6a0e1"), bytes.fromhex("4feafc0c4fea7c3c"))
@@ -37,6 +39,13 @@ class Image:
     @property
     def has_thumb(self) -> bool:
         return bool(self.entry & 1) or any(symbol.is_thumb for symbol in self.symbols)
+
+    @property
+    def own_segments(self) -> list[Segment]:
+        """Without those that coldcache adds: a ROM, a thread's variables and Linux's helpers."""
+        first, thread = ROM_END * self.has_rom, self.thread_pointer or -1
+        own = (each for each in self.segments if first <= each.address < KERNEL_PAGES)
+        return [each for each in own if not each.address <= thread < each.end]
 
     @property
     def has_client_requests(self) -> bool:

@@ -10,7 +10,8 @@ from coldcache.program.file_kinds import INTEL_HEX
 
 MAX_RUNS = 4096  # bincopy's time is quadratic in them
 
-_COMMENT = re.compile(r"(;|#|//)(?![0-9A-F]{10,}$)")  # and not a record with a damaged mark
+# A comment, but not a record with a damaged mark; or a line of objcopy's symbols.
+_COMMENT = re.compile(r"(;|#|//)(?![0-9A-F]{10,}$)|\$\$|\S+ \$[0-9A-F]+$")
 _HEX_DATA, _HEX_END = 0, 1
 _S_DATA, _S_ENDS = ("1", "2", "3"), ("5", "6", "7", "8", "9")
 

@@ -8,7 +8,7 @@ from coldcache.program.build_cache import cached
 from coldcache.program.compile import SOURCE_SUFFIXES, compile_all
 from coldcache.program.compiler import DEFAULT_COMPILER, Toolchain, run_tool, zig_tool
 from coldcache.program.elf import parse_elf
-from coldcache.program.image import Image, digest_of
+from coldcache.program.image import ROM_END, Image, digest_of
 from coldcache.program.processor import Processor
 from coldcache.program.symbols import SymbolTable
 from coldcache.support.files import BUILTIN_FOLDER
@@ -21,7 +21,6 @@ UNMODELLED = ".unmodelled"
 
 _PROCESSORS = {"rp2040": Processor("armv6-m")}
 _FLAGS = ("-g0",)
-_ROM_END = 0x4000
 
 
 def load_rom(name: str) -> Image:
@@ -34,7 +33,7 @@ def _load(name: str) -> Image:
     content = cached(["rom", name], [folder], lambda: _build(folder, _PROCESSORS[name]))
     image = parse_elf(content, origin)
     # The loader adds Linux's helpers to every program.
-    segments = tuple(each for each in image.segments if each.end <= _ROM_END)
+    segments = tuple(each for each in image.segments if each.end <= ROM_END)
     symbols = tuple(replace(s, name=PREFIX + s.name) for s in image.symbols if s.section)
     table = SymbolTable(symbols, origin)
     return replace(image, digest=digest_of(segments), segments=segments, symbols=table)

@@ -18,7 +18,7 @@ _DIRECTIONS = {
     "encrypt": re.compile(r"encrypt|encipher|enc(?![a-z])", re.I),
     "decrypt": re.compile(r"decrypt|decipher|dec(?![a-z])|inv(erse)?(?![a-z])|invcipher", re.I),
 }
-_EITHER_DIRECTION = re.compile(r"crypt|cipher|block", re.I)
+_EITHER_DIRECTION = re.compile(r"crypt|cipher|(?<!un)blocks?_?\d*$", re.I)
 _WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z0-9]+")
 _AES = re.compile(r"aes|rijndael", re.I)
 _MAYBE_AES = '# cipher = "aes"  # checks the result, if it is AES'

@@ -56,14 +56,16 @@ def _room(machine: Machine, image: Image) -> tuple[bool, ...]:
     flash, ram = machine.flash.span, machine.map.all_ram
     starts = [each.address for each in image.symbols if each.is_function and each.section]
     code = max(
-        (each for each in image.segments if each.executable),
+        image.own_segments,
         key=lambda each: sum(each.address <= start < each.end for start in starts),
     )
-    others = [each for each in image.segments if each.writable and not flash.holds(each.address)]
+    others = [
+        each for each in image.own_segments if each.writable and not flash.holds(each.address)
+    ]
     ends = [each.end for each in others if each is not code]
     stack, reset = (int.from_bytes(image.read(code.address + at, 4), "little") for at in (0, 4))
     ends += [stack] * (reset & 1 and code.address <= reset < code.end)  # a vector table's
-    stored = [each for each in (*image.segments, *image.stored) if flash.holds(each.address)]
+    stored = [each for each in (*image.own_segments, *image.stored) if flash.holds(each.address)]
     return (
         flash.holds(code.end - 1) or flash.holds(code.address),
         not any(span.holds(code.address) for span in ram),
@@ -87,7 +89,7 @@ def _notes(image: Image, target: Target, best: Machine, able: list[Machine]) -> 
     else:
         part = f"its {best.core.isa} subset" if target.is_newer else "it"
         yield f"It was built for {target}. {best.name} runs {part}, with another core's timing."
-    if best.flash.size and not _room(best, image)[0]:
+    if best.flash.size and _room(best, image)[:2] == (False, True):
         yield f"No machine that can run it has flash where its code lies. {_OWN_MACHINE}"
     if target.has_neon and not target.is_m_profile:
         yield "It may hold NEON instructions, which only --engine gem5 runs."

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from coldcache.engines._native import Fault
 from coldcache.experiments.chip import peripheral_at
 from coldcache.experiments.guest import Guest
-from coldcache.machine.chip import parse_span
+from coldcache.experiments.memory_map import why_no_code
+from coldcache.experiments.rp2040 import NEVER_PLAIN
 from coldcache.program.rom import PREFIX, UNMODELLED
 
 _OTHER_CODE = "Call the code that computes, list this function under `stubs`, or use `until`."
@@ -41,7 +42,7 @@ def describe_chip_fault(fault: Fault, guest: Guest, spell: Callable[[int], str])
             f"{spell(fault.last_branch)} calls the ROM's {function.name.removeprefix(PREFIX)}, "
             "which needs hardware that is not modelled. List its caller under `stubs`."
         )
-    if fault.cause == "wild-fetch" and (why := _why_no_code(address, guest)):
+    if fault.cause == "wild-fetch" and (why := _what_has_no_code(address, guest)):
         return f"{spell(fault.last_branch)} enters {why}"
     if fault.cause == "read-only-store" and machine.flash.span.holds(address):
         return (
@@ -49,23 +50,29 @@ def describe_chip_fault(fault: Fault, guest: Guest, spell: Callable[[int], str])
             "Programming flash is not modelled. If that is a variable, link it into RAM, and if "
             "not, check the call's arguments."
         )
-    if fault.cause in ("wild-load", "wild-store") and (found := peripheral_at(machine, address)):
-        what, name = found
+    if fault.cause in ("wild-load", "wild-store") and (what := _unmodelled(address, guest)):
         verb = "reads" if fault.cause == "wild-load" else "writes"
-        return (
-            f"{spell(fault.pc)} {verb} {address:#x}, in {what}, which is not modelled. To make it "
-            f'plain memory, add --map {name}, or map = ["{name}"] to the workload file.'
-        )
+        return f"{spell(fault.pc)} {verb} {address:#x}, in {what}"
     return None
 
 
-def _why_no_code(address: int, guest: Guest) -> str | None:
+def _unmodelled(address: int, guest: Guest) -> str | None:
     machine = guest.experiment.machine
-    if any(parse_span(text).holds(address) for text in machine.map.no_code):
-        return (
-            f"{address & ~1:#x}, in RAM that only the data bus of {machine.name} reaches, as its "
-            "CCM. The chip cannot run code there either. Link it into other RAM, or flash."
-        )
+    for span, what in NEVER_PLAIN.items() if machine.map.rp2040 else ():
+        if span.holds(address):
+            return what
+    if not (found := peripheral_at(machine, address)):
+        return None
+    return (
+        f"{found[0]}, which is not modelled. To make it plain memory, add --map {found[1]}, or "
+        f'map = ["{found[1]}"] to the workload file.'
+    )
+
+
+def _what_has_no_code(address: int, guest: Guest) -> str | None:
+    machine = guest.experiment.machine
+    if why := why_no_code(machine, address):
+        return why
     if any(span.holds(address) for span in machine.flash_windows.values()) or any(
         each.kind == "ram-stripes" and each.span.holds(address) for each in guest.chip.devices
     ):

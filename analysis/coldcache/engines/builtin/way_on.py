@@ -1,9 +1,6 @@
 """The way on from an instruction that a machine lacks. It must be open to the program's profile."""
 
-from dataclasses import replace
-
 from coldcache.experiments.guest import Guest
-from coldcache.experiments.memory_map import own_segments
 from coldcache.workload.fitting import fit, likely_target
 
 # For each feature that a core may lack: its name, and what has it for other code and for M-profile.
@@ -64,6 +61,5 @@ def for_m_profile(guest: Guest) -> str:
 
 def _suited(guest: Guest) -> str:
     """The machine that the program's addresses fit, unless that is the one that failed."""
-    image = replace(guest.image, segments=tuple(own_segments(guest.image)))
-    name = None if image.is_from_sources else fit(image).machine
+    name = None if guest.image.is_from_sources else fit(guest.image).machine
     return _M4 if name in (None, guest.experiment.machine.name) else f"--machine {name}"
