@@ -73,6 +73,14 @@ class Trials:
         columns = zip(*(part._arrays for part in parts), strict=True)
         return Trials(*(None if each[0] is None else np.concatenate(each) for each in columns))  # type: ignore[arg-type]
 
+    @staticmethod
+    def interleave(firsts: "Trials", seconds: "Trials") -> "Trials":
+        def merge(first: Any, second: Any) -> Any:
+            return np.stack([first, second], axis=1).reshape(2 * len(first), *first.shape[1:])
+
+        columns = zip(firsts._arrays, seconds._arrays, strict=True)
+        return Trials(*(None if each[0] is None else merge(*each) for each in columns))  # type: ignore[arg-type]
+
     @property
     def _arrays(self) -> tuple[Any, ...]:
         optional = self.swapped, self.lengths, self.shared, self.key_seeds
@@ -153,6 +161,13 @@ def as_array(numbers: Numbers) -> NDArray[np.intp]:
     if isinstance(numbers, range):
         return np.arange(numbers.start, numbers.stop, numbers.step)
     return numbers
+
+
+def draw_keys(experiment: Experiment, numbers: Numbers, seed: int) -> Trials:
+    """The same trials without their inputs, which may be far larger."""
+    seeds = seeds_of(numbers, seed)
+    keys = _draw_bytes(seeds, _KEY_STREAM, experiment.key_bytes)
+    return Trials(keys, np.empty((len(seeds), 1, 0), np.uint8), seeds, key_seeds=seeds)
 
 
 def draw_unpinned(experiment: Experiment, numbers: Numbers, blocks: int, seed: int) -> Trials:

@@ -31,13 +31,13 @@ class Pairs(ABC):
     def draw(self, numbers: Numbers) -> Trials:
         firsts = self._firsts(as_array(numbers))
         seconds = self.sampler.with_secrets(firsts, self._others(as_array(numbers)))
-        return _interleave(firsts, seconds)
+        return Trials.interleave(firsts, seconds)
 
     @abstractmethod
     def _firsts(self, numbers: NDArray[np.intp]) -> Trials: ...
 
     def _others(self, numbers: NDArray[np.intp]) -> Trials:
-        return self.sampler.draw(Stream.OTHER_SECRETS, numbers)
+        return self.sampler.draw_secrets(Stream.OTHER_SECRETS, numbers)
 
 
 class Pair(NamedTuple):
@@ -84,7 +84,7 @@ class EdgePairs(Pairs):
         return Trials.join(parts)
 
     def _others(self, numbers: NDArray[np.intp]) -> Trials:
-        return self.sampler.draw(Stream.EDGES, numbers + self.count)
+        return self.sampler.draw_secrets(Stream.EDGES, numbers + self.count)
 
     def _shaped(self, span: range) -> Trials:
         sampler = self.sampler
@@ -106,10 +106,6 @@ class EdgePairs(Pairs):
     @cached_property
     def _constants(self) -> list[int]:
         return _constants(self.sampler)
-
-
-def _interleave(firsts: Trials, seconds: Trials) -> Trials:
-    return Trials.join([firsts, seconds])[np.arange(2 * len(firsts)).reshape(2, -1).T.ravel()]
 
 
 def _shape(drawn: Bytes, constants: Sequence[int], rng: np.random.Generator) -> None:

@@ -22,6 +22,7 @@ from coldcache.experiments.trials import (
     Words,
     as_array,
     as_given,
+    draw_keys,
     draw_unpinned,
     drawing_work,
     fix,
@@ -230,6 +231,12 @@ class Sampler:
         trials = draw_unpinned(self.experiment, stream.places(numbers), self.blocks, self.seed)
         pin(self.experiment, trials, secrets=False)
         return trials
+
+    def draw_secrets(self, stream: Stream, numbers: Numbers) -> Trials:
+        """Enough of those trials for `with_secrets`."""
+        if self.secret != "key" or self._secret_is_made:
+            return self.draw(stream, numbers)
+        return draw_keys(self.experiment, stream.places(numbers), self.seed)
 
     def draw_pinned(self, stream: Stream, numbers: Numbers) -> Trials:
         """With the key and the input that the user chose, if any."""
