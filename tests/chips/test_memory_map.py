@@ -189,6 +189,8 @@ def test_a_smaller_chip_does_without_the_aliases_and_banks_that_it_has_no_room_f
         ("stm32f407", "flash.uncached_alias=0x60000000"),
         ("rp2040", "flash.uncached_alias=0x20000000"),
         ("stm32f407", "map.banks=[0x30000000]"),
+        ("stm32f100", "flash.lookup_cycles=2"),
+        ("stm32f407", "dcache.write_allocate=true"),
         ("rp2040", "map.banks=[0x20040000]"),
     ],
 )

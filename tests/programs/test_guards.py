@@ -95,6 +95,13 @@ def test_no_path_leads_out_of_what_was_granted(elf, tmp_path, monkeypatch):
     assert found == ["none"] * (len(outside) + 1) + ["open"] * len(inside)
 
 
+def test_no_output_replaces_a_file_that_it_read_from_a_granted_folder(elf, tmp_path):
+    (file := tmp_path / "script").write_text("mine")
+    with pytest.raises(coldcache.InputError, match="an input"):
+        printed(elf, "show", str(file), read=tmp_path, callgrind=file)
+    assert file.read_text() == "mine"
+
+
 def test_it_sees_the_same_wherever_it_runs(elf, tmp_path, monkeypatch):
     seen = set()
     for index, top in enumerate([tmp_path / "one", tmp_path / "another/deeper/folder"]):

@@ -145,3 +145,5 @@ def test_a_guest_runs_in_the_folder_of_the_study_wherever_the_sweep_does(tmp_pat
         result = coldcache.sweep(study, store=tmp_path / "store.db")
         found.append((chr(result.table()["exit_status"][0]), result.reused))
     assert found == [("A", 0), ("A", 1), ("B", 0)]
+    (tmp_path / "studies" / "empty").mkdir()  # which a guest could list
+    assert coldcache.sweep("s.toml", store=tmp_path / "store.db").reused == 0

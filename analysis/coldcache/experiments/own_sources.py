@@ -23,3 +23,8 @@ def is_own_source(file: Path, subject: Experiment) -> bool:
         return False
     is_code = real.suffix.lower() in _SUFFIXES and real.is_file()
     return is_code and any(real.is_relative_to(os.path.realpath(tree)) for tree in trees)
+
+
+def source_lines(path: Path) -> list[bytes]:
+    """As a compiler counts them, whatever their encoding."""
+    return path.read_bytes().splitlines() if path.is_file() and os.access(path, os.R_OK) else []

@@ -7,7 +7,7 @@ from coldcache.errors import InputError
 from coldcache.machine.caches import CACHE_NAMES
 from coldcache.machine.chip import WINDOWS
 from coldcache.machine.model import Machine
-from coldcache.support.schema import fold_keys
+from coldcache.support.schema import Schema, fold_keys
 
 
 class Layer(NamedTuple):
@@ -31,8 +31,16 @@ def refuse_idle_fields(machine: Machine, layers: Sequence[Layer]) -> None:
             if any(paths.intersection(lack.switches) for paths in deciding):
                 continue
             for path in sorted(given[place].difference(*given[place + 1 :])):
-                if f"{path}.".startswith(lack.prefixes):
+                is_recorded = not lack.may_be_stated and _is_default(machine, path)
+                if f"{path}.".startswith(lack.prefixes) and not is_recorded:
                     raise InputError(f"{layer.origin} {path} would do nothing: {lack.cause}.")
+
+
+def _is_default(machine: Machine, path: str) -> bool:
+    """A result records every field of its machine, and that record is a machine file too."""
+    table, _, field = path.partition(".")
+    own = getattr(machine, table, None)
+    return isinstance(own, Schema) and field not in own.changed_fields()
 
 
 def _paths(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
@@ -80,6 +88,10 @@ def _lacks_of_a_chip(machine: Machine) -> Iterator[_Lack]:
         yield lack("flash has no alias that passes the cache by", "flash.word_cycles")
     if not machine.unstriped_ram:
         yield lack("it is larger than the first range of map.ram", "map.unstriped_ram")
+    if not machine.caches:
+        yield lack(f"{machine.name} has no cache to look in", "flash.lookup_cycles")
+    if machine.flash.size:
+        yield lack("only flash is cached, and it takes no stores", "dcache.write_allocate")
     if not machine.core.is_m_profile:
         yield lack(f"{machine.name} is no Cortex-M", "system")
     if machine.core.has_scoreboard:

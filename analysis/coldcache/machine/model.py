@@ -129,7 +129,7 @@ class Machine(Schema):
 
     @property
     def flash_windows(self) -> dict[str, Span]:
-        taken, windows = [self.flash.span, *self.map.all_ram], {}
+        taken, windows = [self.flash.span, *self.map.all_ram], dict[str, Span]()
         for name in WINDOWS if self.core.has_scoreboard else ():
             if (address := getattr(self.flash, name)) is not None:
                 span = Span(address, self.flash.size)

@@ -1,5 +1,6 @@
 """The experiments of EnSilica's white paper: its ARM figures, and its ladder of optimisations."""
 
+from functools import partial
 from itertools import pairwise
 
 from coldcache.papers.experiments import Findings, PaperRuns, Rows
@@ -14,16 +15,13 @@ _LADDER_MACHINE = "arm9tdmi"
 
 def measure(runs: PaperRuns) -> Findings:
     machine = runs.options.get("machine") or _LADDER_MACHINE
+    cycles = partial(runs.warm_cycles, set={"core.aes_instructions": True})
     # The custom rungs go first, so that an engine that cannot run them says so at once.
     ladder = {
-        rung: runs.warm_cycles(workload, machine=machine, set={"core.aes_instructions": True})
-        for rung, workload in _CUSTOM.items()
-    }
-    ladder |= {
-        rung: runs.warm_cycles(workload, machine=machine) for rung, workload in _SOFTWARE.items()
+        rung: cycles(workload, machine=machine) for rung, workload in (_CUSTOM | _SOFTWARE).items()
     }
     on_arm = {
-        core.upper(): [runs.warm_cycles(_SOFTWARE[rung], machine=core) for rung in ("aes2", "aes3")]
+        core.upper(): [cycles(_SOFTWARE[rung], machine=core) for rung in ("aes2", "aes3")]
         for core in ("arm7tdmi", "arm9tdmi")
     }
     tables: dict[str, Rows] = {
@@ -39,6 +37,6 @@ def measure(runs: PaperRuns) -> Findings:
         f"{new} is faster than {old}": ladder[new] < ladder[old]
         for old, new in (*_STEPS, ("aes2SM", "aes3SM"))
     }
-    name = runs.experiment(_SOFTWARE["aes0"], machine=machine).machine.name
+    name = runs.experiments[0].machine.name
     note = f"The ladder runs on {name}, which --machine changes. Table 5 keeps its own two cores."
     return Findings(tables, claims, (note,))

@@ -87,8 +87,14 @@ def folder_for(analysis: Analysis, point: Point, folder: Path) -> str:
 
 def _readable_digest(given: str | tuple[str, ...]) -> str:
     named = [*map(readable_path, [given] if isinstance(given, str) else given)]
-    paths = sorted(path for each in named for path in (each, *each.rglob("*")) if path.is_file())
-    return digest([(path, _file_digest(path, path.stat().st_ctime_ns)) for path in paths])
+    paths = sorted(path for each in named for path in (each, *each.rglob("*")))
+    return digest([(path, _what_a_guest_finds(path)) for path in paths])
+
+
+def _what_a_guest_finds(path: Path) -> str:
+    if path.is_symlink():
+        return f"-> {path.readlink()}"
+    return _file_digest(path, path.stat().st_ctime_ns) if path.is_file() else str(path.is_dir())
 
 
 def engine_digest(point: Point) -> str:

@@ -37,8 +37,9 @@ def solve(name: str, point: Point, expected: Fingerprints) -> Row:
                 return _row(analysis, result)
         _scope.cache_clear()
         return failure(
-            "A workload, the machine or coldcache itself differs from when the sweep began, or "
-            "differs on this worker. Make them the same, and run the sweep again."
+            "A workload, a file under `read`, the machine or coldcache itself differs from when "
+            "the sweep began, or on this worker. Keep the store and outputs out of `read`, make "
+            "the rest the same, and run the sweep again."
         )
     except ColdcacheError as error:
         _scope.cache_clear()  # what it holds has not been checked against the digests

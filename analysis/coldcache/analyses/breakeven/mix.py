@@ -16,7 +16,11 @@ from coldcache.errors import InputError
 from coldcache.support.files import PathLike, read_text
 
 _COLUMNS = ("bytes", "weight")
-_SUMMARY = re.compile(r"(?i)(\S+ )?((sub-?)?totals?|sum|summe|gesamt|average|mean)( \S+)?:?")
+# As spreadsheets label them in English, German, French, Spanish, Italian and Dutch.
+_SUMMARY = re.compile(
+    r"(?i)(\S+ )?((sub-?)?total[es]?|totaal|sum(me|a)?|somm[ae]|(gesamt)?ergebnis|gesamt(summe)?|"
+    r"average|avg|mean|median|mittelwert|moyenne|promedio|gemiddelde)( \S+)?:?"
+)
 _ROUNDING = 0.015  # by which shown percentages may miss their sum
 
 
@@ -61,7 +65,10 @@ def _table(text: str) -> tuple[str, list[Row]]:
             names = [cell.casefold() for cell in cells]
             if all(names.count(name) == 1 for name in _COLUMNS):
                 size, weight = map(names.index, _COLUMNS)
-                return delimiter, [_picked(*row, size, weight, len(names)) for row in rows]
+                body = list(rows)
+                picked = [_picked(*row, size, weight, len(names)) for row in body]
+                _refuse_split_numbers(body, set(range(len(names))) - {size, weight}, delimiter)
+                return delimiter, picked
     return "", []
 
 
@@ -69,7 +76,8 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip() for cell in row]
-        if any(cells) and not re.match(r"#(\s|#*$)", cells[0]):  # #N/A is no comment
+        # Neither #N/A nor the ### of a narrow column is a comment.
+        if any(cells) and not (re.match(r"#\s", cells[0]) or re.fullmatch("#+", "".join(cells))):
             yield reader.line_num, cells
 
 
@@ -85,10 +93,30 @@ def _picked(line: int, cells: list[str], size: int, weight: int, width: int) -> 
     return Row(line, padded[size], padded[weight])
 
 
+def _refuse_split_numbers(
+    rows: Sequence[tuple[int, list[str]]], others: set[int], delimiter: str
+) -> None:
+    """An unquoted 1,500 pushes the rest of its row along, and so a number into a column of text."""
+    for column in others if delimiter == "," else ():
+        filled = [(line, cells) for line, cells in rows if "".join(cells[column : column + 1])]
+        numeric = [(line, cells) for line, cells in filled if cells[column][0].isdigit()]
+        for line, cells in numeric if len(numeric) < len(filled) else ():
+            if re.search(r"(^|,)\d{1,3},\d{3},", ",".join(cells[: column + 1])):
+                raise csv.Error(f"line {line} seems to have a number with a comma. Quote it")
+
+
 def _refuse_totals(rows: Sequence[Row], entries: Sequence[Entry]) -> None:
     """Whatever its label, such a row weighs as much as the others, and its size comes from them."""
-    if len(entries) < 3:
-        return
+    if len({each.weight.endswith("%") for each in rows if each.weight != "0"}) > 1:
+        line = next(each.line for each in rows if each.weight.endswith("%"))
+        raise InputError(f"line {line}: this weight is a percentage, and others are not.")
+    # An average may follow the total.
+    for count in {len(rows), len(rows) - 1}:
+        if count >= 3:
+            _refuse_total_among(rows[:count], entries[:count])
+
+
+def _refuse_total_among(rows: Sequence[Row], entries: Sequence[Entry]) -> None:
     _, sizes, weights = map(sum, zip(*entries, strict=True))
     products = sum(each.size * each.weight for each in entries)
     for row, (line, size, weight) in zip(rows, entries, strict=True):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -12,7 +11,7 @@ from pathlib import Path
 from coldcache.analyses.proof.places import stack_of
 from coldcache.engines.taint import Reach
 from coldcache.experiments.guest import Guest
-from coldcache.experiments.own_sources import is_own_source
+from coldcache.experiments.own_sources import is_own_source, source_lines
 from coldcache.program.ownership import own_place
 from coldcache.program.source_lines import Frame
 from coldcache.support.scope import once
@@ -56,7 +55,7 @@ def code_of(frame: Frame) -> bytes:
     """Its line without spaces or comments. It is empty for an ELF that was built elsewhere."""
     if not (frame.file and frame.line):
         return b""
-    lines = once(("source lines", frame.file), lambda: _source_lines(Path(frame.file or "")))
+    lines = once(("source lines", frame.file), lambda: source_lines(Path(frame.file or "")))
     return _COMMENT_OR_SPACE.sub(b"", b"".join(lines[frame.line - 1 : frame.line]))
 
 
@@ -68,7 +67,3 @@ def _caller(frame: Frame, guest: Guest) -> str:
     ):
         code = fingerprint(code)
     return ": ".join(filter(None, [*names_of(frame), code]))
-
-
-def _source_lines(path: Path) -> list[bytes]:
-    return path.read_bytes().splitlines() if path.is_file() and os.access(path, os.R_OK) else []

@@ -14,6 +14,7 @@ from coldcache.cli.conversation import conversation
 from coldcache.cli.options import OUTPUT, flag
 from coldcache.cli.output import complain, print_table, say
 from coldcache.engines.measurements import CAUSES
+from coldcache.support.files import note_input
 from coldcache.support.units import format_size
 
 _MOST_ROWS = 15
@@ -123,6 +124,7 @@ def command(
     """
     own: dict[str, Any] = {"blocks": blocks, "callgrind": callgrind, "miss_curve": miss_curve}
     as_json = context.params["as_json"]
+    note_input("/dev/stdin")  # which may be redirected from a file
     with conversation(shows_on_stdout=not as_json) as talk:
         own["stdin"] = talk if sys.stdin else None
         result = profile(program, arguments or (), **own, **shared)

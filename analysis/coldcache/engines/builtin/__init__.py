@@ -28,6 +28,7 @@ from coldcache.experiments.memory_map import ROM
 from coldcache.experiments.steps import Probe
 from coldcache.machine.caches import CacheId
 from coldcache.program.segment import round_up
+from coldcache.support.files import note_input
 
 METHOD = _native.Method.LANES  # tests and benchmarks set the slower ones
 
@@ -72,6 +73,8 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
         work.native.cancel()
         pool.shutdown(cancel_futures=True)
         runners = work.release_runners()
+    for path in {path for kernel in work.kernels for path in kernel.files_read}:
+        note_input(path)
     return work.measurements(runners)
 
 

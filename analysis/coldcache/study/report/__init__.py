@@ -13,16 +13,15 @@ from markupsafe import Markup
 from coldcache.analyses.breakeven.plots import draw_gap
 from coldcache.analyses.leak.exact import probability_ruled_out
 from coldcache.analyses.leak.plots import draw_lookups, draw_timing
-from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment
-from coldcache.experiments.own_sources import is_own_source
+from coldcache.experiments.own_sources import is_own_source, source_lines
 from coldcache.observers import OBSERVERS, USUAL
 from coldcache.study.advice import advise, place
 from coldcache.study.conclusion import conclude
 from coldcache.study.figures import StudyFigures
 from coldcache.study.report.plots import draw_causes, draw_first_blocks, draw_pollution, panel
 from coldcache.study.report.svg import inline_svg
-from coldcache.support.files import BUILTIN_FOLDER, read_text
+from coldcache.support.files import BUILTIN_FOLDER
 from coldcache.support.plot import figure_csv
 from coldcache.support.text import printable
 from coldcache.support.units import format_size
@@ -85,12 +84,8 @@ def _source_line(file: str | None, line: int | None, subject: Experiment) -> str
     path = Path(file)
     if path.parts[0] == "workloads":
         path = BUILTIN_FOLDER.joinpath(*path.parts[1:])
-    try:
-        if not is_own_source(path, subject):
-            return None
-        return " ".join(read_text(path).split("\n")[line - 1].split())
-    except (InputError, IndexError):
-        return None
+    own = source_lines(path)[line - 1 : line] if is_own_source(path, subject) else []
+    return " ".join(own[0].decode(errors="replace").split()) if own else None
 
 
 def _settings(table: dict[str, Any], prefix: str = "") -> str:

@@ -4,6 +4,8 @@ A call takes no simulated time and touches no cache. Nothing here writes to the 
 host.py reads from it.
 """
 
+from pathlib import Path
+
 from coldcache.engines._native import Trap
 from coldcache.engines.builtin.faults import describe_instruction
 from coldcache.engines.builtin.kernel import linux, semihosting
@@ -39,6 +41,10 @@ class Kernel:
     @property
     def notes(self) -> set[str]:
         return {note for host in self._hosts.values() for note in host.notes}
+
+    @property
+    def files_read(self) -> list[Path]:
+        return [path for host in self._hosts.values() for path in host.files_read]
 
     @property
     def drew_randomness(self) -> bool:

@@ -89,6 +89,10 @@ class Host:
                 self._contents[path] = path.read_bytes()
         return self._contents[path]
 
+    @property
+    def files_read(self) -> list[Path]:
+        return [*self._contents]
+
     def piped(self, start: int, size: int, console: Sequence[bytes | bytearray]) -> bytes:
         """As on Linux, it waits only if nothing has come, and may give less than `size`."""
         if self._stdin and size and start == len(self._piped):
