@@ -136,8 +136,7 @@ void bind_runner(py::module_& module) {
 }
 
 // The fields of engines/decoded.py's class.
-py::dict decode_code(const std::string& code, bool is_thumb, uint8_t it) {
-    using py::literals::operator""_a;
+py::tuple decode_code(const std::string& code, bool is_thumb, uint8_t it) {
     const auto read = [&code](uint32_t at, uint32_t bytes) {
         return read_value(reinterpret_cast<const uint8_t*>(&code.at(at + bytes - 1)) + 1 - bytes,
                           bytes);
@@ -145,13 +144,11 @@ py::dict decode_code(const std::string& code, bool is_thumb, uint8_t it) {
     const Instruction in = decode(encoded_at(is_thumb ? 1 : 0, it, read), kEveryFeature);
     const char* name = nullptr;
     Operations::visit(in.operation, [&name](auto operation) { name = operation.kName; });
-    return py::dict(
-        "operation"_a = name, "length"_a = in.length, "tests"_a = in.tests, "reads"_a = in.reads,
-        "writes"_a = in.writes, "rd"_a = in.rd, "rd_high"_a = in.rd_high, "rn"_a = in.rn,
-        "rm"_a = in.rm, "rs"_a = in.rs, "registers"_a = in.registers, "immediate"_a = in.immediate,
-        "amount"_a = in.amount, "opcode"_a = kOpcodeNames.at(static_cast<size_t>(in.opcode)),
-        "is_load"_a = in.is_load, "is_pre_indexed"_a = in.is_pre_indexed,
-        "writes_back"_a = in.writes_back, "pc_offset"_a = in.pc_offset, "next_it"_a = in.next_it);
+    // In the order of `Instruction` in engines/decoded.py.
+    return py::make_tuple(name, in.length, in.tests, in.reads, in.writes, in.registers, in.rd,
+                          in.rd_high, in.rn, in.rm, in.rs, in.immediate, in.amount,
+                          kOpcodeNames.at(static_cast<size_t>(in.opcode)), in.is_load,
+                          in.is_pre_indexed, in.writes_back, in.pc_offset, in.next_it);
 }
 
 // For tests: each pattern, with whether it is ARM's, and whether it is Thumb's.

@@ -39,10 +39,9 @@ class Instruction(NamedTuple):
 @lru_cache(maxsize=1 << 16)
 def decode(code: bytes, is_thumb: bool = False, it: int = 0) -> Instruction:
     """The instruction that starts these four bytes."""
-    fields = _native.decode(code, is_thumb, it)
-    for name in ("tests", "reads", "writes", "registers"):
-        fields[name] = _registers(fields[name])
-    return Instruction(**fields)
+    fields = [*_native.decode(code, is_thumb, it)]
+    fields[2:6] = map(_registers, fields[2:6])
+    return Instruction(*fields)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -70,12 +70,13 @@ class Schema(BaseModel):
 
     def changed_fields(self) -> list[str]:
         """Those that differ from their defaults."""
-        fields = type(self).model_fields.items()
-        return [
-            name
-            for name, field in fields
-            if getattr(self, name) != field.get_default(call_default_factory=True)
-        ]
+        return [name for name, value in self._defaults().items() if getattr(self, name) != value]
+
+    @classmethod
+    @cache
+    def _defaults(cls) -> dict[str, Any]:
+        fields = cls.model_fields.items()
+        return {name: field.get_default(call_default_factory=True) for name, field in fields}
 
     @classmethod
     @cache
