@@ -1,4 +1,4 @@
-"""The CPU: a TimingSimpleCPU, or a MinorCPU shaped by the machine file's `[core]`.
+"""The CPU: TimingSimpleCPU, the default O3CPU, or a MinorCPU shaped by the machine's `[core]`.
 
 The MinorCPU's settings follow from small probe programs (tests/gem5/test_probes.py), not from
 any cipher's results.
@@ -12,6 +12,7 @@ from typing import Any
 from m5.objects import (
     NULL,
     ArmMinorCPU,
+    ArmO3CPU,
     ArmTimingSimpleCPU,
     BranchPredictor,
     LocalBP,
@@ -30,7 +31,7 @@ from m5.objects import (
     minorMakeOpClassSet,
 )
 
-CPUS = ("minor", "timing")
+CPUS = ("minor", "timing", "o3")
 
 Core = dict[str, Any]
 Encoding = tuple[int, int]  # a mask, and what it must leave
@@ -56,9 +57,11 @@ _LOAD, _STORE = ("MemRead", "FloatMemRead"), ("MemWrite", "FloatMemWrite")
 _OTHER = tuple(name for name in ("IprAccess", "System", "InstPrefetch") if name in OpClass.vals)
 
 
-def make_cpu(kind: str, core: Core) -> Any:
+def make_cpu(kind: str, core: Core, line_bytes: int) -> Any:
     if kind == "timing":
         return ArmTimingSimpleCPU()
+    if kind == "o3":
+        return ArmO3CPU(fetchBufferSize=min(line_bytes, 64))
     return ArmMinorCPU(
         threadPolicy="SingleThreaded",
         # One word a cycle, with as little fetching ahead as keeps the pipeline full.

@@ -17,8 +17,7 @@ from typing import Any
 
 import m5
 import m5.trace
-from machine_file import CACHES
-from system import CYCLE_TICKS
+from system import CYCLE_TICKS, caches_of
 
 REQUEST_FILE = "request"
 
@@ -43,7 +42,7 @@ class Driver:
         self._routines = routines
         self._cpu = system.cpu
         self._entries = getattr(system, "entries", None)
-        self._caches = {name: getattr(system, name) for name in CACHES if hasattr(system, name)}
+        self._caches = caches_of(system)
         self._instructions = self._cpu.resolveStat("commitStats0.numInsts")
         self._system_calls = self._cpu.workload[0].resolveStat("numSyscalls")
         self._statistics = [*_statistics(self._caches)]
@@ -102,10 +101,10 @@ class Driver:
         """How often the instruction there has run, if `count_entries` was told of it."""
         return 0 if self._entries is None else int(self._entries.getPcCount(address))
 
-    def flush(self, names: Sequence[str]) -> int:
-        """Empties these caches and the branch target buffer. Returns how many lines were dirty."""
+    def flush(self, spared: Sequence[str] = ()) -> int:
+        """Empties the other caches and the branch target buffer. Returns the dirty lines."""
         m5.drain()
-        caches = [self._caches[name] for name in names if name in self._caches]
+        caches = [cache for name, cache in self._caches.items() if name not in spared]
         dirty = _write_back(caches)
         for cache in caches:
             cache.memInvalidate()
@@ -115,8 +114,8 @@ class Driver:
 
     def _cache_counts(self) -> Counter[str]:
         counts: Counter[str] = Counter()
-        for name, statistic in self._statistics:
-            if name != "l2_misses":
+        for name, statistic, is_by_requestor in self._statistics:
+            if not is_by_requestor:
                 counts[name] += int(statistic.total)
                 continue
             for requestor, fills in zip(statistic.subnames, statistic.value):  # noqa: B905 (Python 3.8)
@@ -163,14 +162,15 @@ class Driver:
             last = done
 
 
-def _statistics(caches: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Each with the count that it adds to."""
+def _statistics(caches: dict[str, Any]) -> Iterator[tuple[str, Any, bool]]:
+    """Each with the count that it adds to, and whether an earlier cache's prefetches are in it."""
     for name, cache in caches.items():
-        yield "prefetches", cache.resolveStat("HardPFReq.mshrMisses")
-        for kind in _FILL_KINDS if name == "l2" else _ACCESS_KINDS:
-            yield f"{name}_misses", cache.resolveStat(f"{kind}.mshrMisses")
-            if name in ("dcache", "minicache"):
-                yield f"{name}_accesses", cache.resolveStat(f"{kind}.accesses")
+        yield "prefetches", cache.resolveStat("HardPFReq.mshrMisses"), False
+        # A script may put a cache anywhere, so it may be asked in either way.
+        for kind in (*_ACCESS_KINDS, *_FILL_KINDS):
+            yield f"{name}_misses", cache.resolveStat(f"{kind}.mshrMisses"), kind in _FILL_KINDS
+        for kind in _ACCESS_KINDS if name in ("dcache", "minicache") else ():
+            yield f"{name}_accesses", cache.resolveStat(f"{kind}.accesses"), False
 
 
 def count_entries(system: Any, addresses: Sequence[int]) -> None:
@@ -188,6 +188,11 @@ def _exit_if_abandoned() -> None:
         os._exit(1)
 
 
+def _is_in_debug_window() -> bool:
+    start, end = m5.options.debug_start or 0, m5.options.debug_end or m5.MaxTick
+    return bool(start <= m5.curTick() < end)
+
+
 def _write_back(caches: Sequence[Any]) -> int:
     """gem5 keeps no statistic of these writes, so they are counted in its debug output."""
     flag = m5.debug.flags["MemoryAccess"]
@@ -196,10 +201,13 @@ def _write_back(caches: Sequence[Any]) -> int:
         os.dup2(trace.fileno(), 1)
         was_on, flag.tracing = flag.tracing, True
         m5.trace.output("cout")
+        m5.trace.enable()
         for cache in caches:
             cache.memWriteback()
         m5.trace.output(m5.options.debug_file)
         flag.tracing = was_on
+        if not _is_in_debug_window():
+            m5.trace.disable()
         os.dup2(standard_output, 1)
         os.close(standard_output)
         trace.seek(0)

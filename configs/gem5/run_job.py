@@ -11,7 +11,6 @@ from __future__ import annotations
 import json
 import os
 import resource
-import runpy
 import shutil
 import sys
 from collections import Counter
@@ -23,8 +22,9 @@ import m5
 from core import branch_cycles
 from driver import REQUEST_FILE, Driver, GuestFault, count_entries
 from m5.objects import Root
-from machine_file import CACHES, line_bytes
-from system import make_system
+from machine_file import line_bytes
+from script import ScriptFault, customise
+from system import finish, make_system
 
 Fields = dict[str, Any]
 
@@ -124,7 +124,7 @@ class Interpreter:
         self._rows.append(Counter())
 
     def reset(self) -> None:
-        self._driver.flush(CACHES)
+        self._driver.flush()
 
     def touch(self, lines: list[list[int]]) -> None:
         for start, end in lines:
@@ -147,21 +147,12 @@ class Interpreter:
         self._seed += self._job["switch_seed_step"]
 
     def kernel_flush(self, spared: list[str], cycles: int, dirty_line_cycles: int) -> None:
-        dirty = self._driver.flush([name for name in CACHES if name not in spared])
+        dirty = self._driver.flush(spared)
         self._rows[-1]["kernel_cycles"] += cycles + dirty * dirty_line_cycles
 
     def repeat(self, count: int, steps: list[tuple[str, Fields]]) -> None:
         for _ in range(count):
             self.run(steps)
-
-
-def customise(system: Any, script: str) -> None:
-    sys.path.append(str(Path(script).parent))
-    function = runpy.run_path(script).get("customise")
-    if not callable(function):
-        fail(f"script fault: {script} defines no function customise(system)")
-    elif function(system) not in (None, system):
-        fail(f"script fault: customise in {script} must change the system that it is given")
 
 
 def start(job: Fields) -> Interpreter:
@@ -173,10 +164,11 @@ def start(job: Fields) -> Interpreter:
     system.readfile = REQUEST_FILE
     system.cpu.do_statistics_insts = False
     system.cpu.workload[0].input = os.devnull
-    if job["watched"] or job["has_until"]:
-        count_entries(system, [*job["watched"], job["routines"]["stopped"]])
     if job["script"]:
         customise(system, job["script"])
+    if job["watched"] or job["has_until"]:
+        count_entries(system, [*job["watched"], job["routines"]["stopped"]])
+    finish(system)
     Root(full_system=False, system=system)
     m5.disableAllListeners()
     m5.instantiate()
@@ -237,6 +229,8 @@ def main() -> None:
         run_trials(job, start(job))
     except GuestFault as fault:
         fail(f"guest fault: {fault}")
+    except ScriptFault as fault:
+        fail(f"script fault: {fault}")
     os._exit(0)  # gem5 would write statistics that nobody reads
 
 

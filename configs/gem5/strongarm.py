@@ -12,7 +12,7 @@ import m5
 from core import CPUS
 from m5.objects import Root
 from machine_file import line_bytes, read_machine, without_counterpart
-from system import make_system
+from system import finish, make_system
 
 
 def address_range(text: str) -> range:
@@ -48,6 +48,7 @@ line = line_bytes(machine)
 lines = {at for span in options.route for at in range(span.start // line * line, span.stop, line)}
 command = [options.program, *options.arguments]
 system = make_system(machine, options.cpu, command, routed=[(at, at + line) for at in lines])
+finish(system)
 root = Root(full_system=False, system=system)
 
 m5.disableAllListeners()

@@ -13,9 +13,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import m5.objects
+import m5.proxy
 from core import make_cpu
 from m5.objects import (
     AddrRange,
+    BaseCache,
+    BaseXBar,
     Cache,
     CoherentXBar,
     NoncoherentXBar,
@@ -26,7 +29,7 @@ from m5.objects import (
     System,
     VoltageDomain,
 )
-from machine_file import POLICIES, PREFETCHERS, fill_buffers, line_bytes
+from machine_file import CACHES, POLICIES, PREFETCHERS, fill_buffers, line_bytes
 
 CYCLE_TICKS = 5000  # 200 MHz, at gem5's default of one tick a picosecond
 PAGE_BYTES = 4096
@@ -36,7 +39,12 @@ _POOL_BYTES = 1 << 30
 # Caches and buses run this much faster than the core, so that all of a hit fits in one cycle.
 _UNCORE_RATIO = 1000
 _NO_DELAY = {"frontend_latency": 0, "forward_latency": 0, "response_latency": 0, "width": 1024}
-_PREFETCH_MSHRS = 4  # with fewer, gem5 keeps them all for misses
+_LATENCIES = {
+    BaseCache: ("tag_latency", "data_latency", "response_latency"),
+    BaseXBar: ("frontend_latency", "forward_latency", "response_latency", "snoop_response_latency"),
+}
+_L2_MSHRS = 4
+_PREFETCH_MSHRS = 4  # beside those for misses
 
 Span = Sequence[int]  # a first address, and the one after the last
 
@@ -73,11 +81,13 @@ def make_system(
 
     `placed` is memory to map beside the program's own. With `hide_program`, only that and the
     routed pages are cached and slow: the program itself takes no part in what is measured.
+
+    Its latencies are in the core's cycles until it is given to `finish`.
     """
     system = System(mem_mode="timing", cache_line_size=line_bytes(machine))
     system.voltage = VoltageDomain()
     system.clk_domain = _clock(system, CYCLE_TICKS // _UNCORE_RATIO)
-    system.cpu = make_cpu(cpu, machine["core"])
+    system.cpu = make_cpu(cpu, machine["core"], line_bytes(machine))
     system.cpu.clk_domain = _clock(system, CYCLE_TICKS)
     if cpu == "minor" and not machine["icache"]["size"] and _memory_cycles(machine):
         system.cpu.fetch1FetchLimit = 1  # or two fetches would wait for memory at once
@@ -97,6 +107,36 @@ def make_system(
     system.cpu.createInterruptController()
     system.cpu.createThreads()
     return system
+
+
+def caches_of(system: System) -> dict[str, Any]:
+    """All of them by name, with those of the machine file first."""
+    found = {
+        each.path().partition(".")[2]: each
+        for each in system.descendants()
+        if isinstance(each, BaseCache)
+    }
+    return {**{name: found[name] for name in CACHES if name in found}, **found}
+
+
+def finish(system: System) -> None:
+    """Call it last, so that it holds for a script's caches and buses too."""
+    for each in system.descendants():
+        for kind, names in _LATENCIES.items():
+            if isinstance(each, kind) and m5.proxy.isproxy(each.clk_domain):
+                for name in filter(each._params.has_key, names):
+                    setattr(each, name, int(getattr(each, name)) * _UNCORE_RATIO)
+        if has_prefetcher(each) and has_its_first_mshrs(each):
+            each.mshrs = each.tgts_per_mshr = int(each.mshrs) + _PREFETCH_MSHRS
+
+
+def has_prefetcher(part: Any) -> bool:
+    return isinstance(part, BaseCache) and part.prefetcher is not m5.params.NULL
+
+
+def has_its_first_mshrs(cache: Any) -> bool:
+    """Whether it has just those that the machine's misses need."""
+    return bool(int(cache.mshrs) == getattr(cache, "_misses", None))
 
 
 def _connect_walkers(mmu: Any, ports: Any) -> None:
@@ -149,8 +189,8 @@ def _add_caches(system: System, machine: dict[str, Any], routed: Sequence[Span],
     behind = system.membus
     if machine["l2"]["size"]:
         system.l2_bus = behind = CoherentXBar(snoop_response_latency=0, **_NO_DELAY)
-        system.l2 = _cache(machine["l2"], [(0, top)], _PREFETCH_MSHRS)
-        system.l2.tag_latency = machine["l2"]["hit_cycles"] * _UNCORE_RATIO
+        system.l2 = _cache(machine["l2"], [(0, top)], _L2_MSHRS)
+        system.l2.tag_latency = machine["l2"]["hit_cycles"]
         system.l2.cpu_side = behind.mem_side_ports
         system.l2.mem_side = system.membus.cpu_side_ports
     for name, bus, owned, misses in (
@@ -161,7 +201,7 @@ def _add_caches(system: System, machine: dict[str, Any], routed: Sequence[Span],
         if machine[name]["size"] and owned:
             cache = _cache(machine[name], owned, misses)
             cache.is_read_only = name == "icache"
-            cache.response_latency = max(rest_of_fill, 0) * _UNCORE_RATIO
+            cache.response_latency = max(rest_of_fill, 0)
             setattr(system, name, cache)
             cache.cpu_side = bus.mem_side_ports
             cache.mem_side = behind.cpu_side_ports
@@ -181,8 +221,8 @@ def _cache(fields: dict[str, Any], owned: Sequence[Span], misses: int) -> Cache:
         mshrs=misses,
         tgts_per_mshr=misses,
     )
+    cache._misses = misses
     if fields["prefetch"] != "none":
         prefetcher, parameters = PREFETCHERS[fields["prefetch"]]
         cache.prefetcher = getattr(m5.objects, prefetcher)(degree=1, **parameters)
-        cache.mshrs = cache.tgts_per_mshr = misses + _PREFETCH_MSHRS
     return cache

@@ -47,6 +47,7 @@ routine serve
     mov     r4, #0
     mov     r5, #0
     m5      READ_FILE
+    isb                             @ or an out-of-order core would read it too soon
     adr     r12, request
     ldr     r8, [r12], #4
     ldm     r12, {r0-r7}
@@ -56,6 +57,7 @@ routine serve
 routine write_memory
     mov     r4, #REQUEST_BYTES      @ the bytes follow the request in its file
     m5      READ_FILE
+    isb
     b       serve
 
 @ Loads from r0 up to r1, in steps of r2.

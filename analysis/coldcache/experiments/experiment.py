@@ -39,7 +39,7 @@ PROGRAM_MAX_INSTRUCTIONS = 4_000_000_000  # CoreMark runs for over ten simulated
 class EngineChoice(Schema):
     engine: Annotated[Literal["builtin", "gem5"], AnyCase] = "builtin"
     gem5: str | None = None
-    cpu: Annotated[Literal["minor", "timing"], AnyCase] = "minor"
+    cpu: Annotated[Literal["minor", "timing", "o3"], AnyCase] = "minor"
     timeout: Annotated[float, Field(gt=0)] | None = None
     gem5_out: Annotated[str, Field(min_length=1)] | None = None
     gem5_script: Annotated[str, Field(min_length=1)] | None = None

@@ -53,6 +53,8 @@ def crosscheck(
     is_recorded = _uses_recording(choose("source", source, _SOURCES), engine, record)
     choice = EngineChoice.parse({**engine, "engine": "gem5"}, "Bad option")
     cpus = (choice.cpu,) if "cpu" in engine else _CPUS
+    if choice.cpu not in _CPUS:
+        raise InputError(f"--cpu {choice.cpu} is no model of the machine's core. Leave it out.")
     cores = core_count(jobs)
     if not is_recorded:
         find_gem5(choice.gem5)

@@ -7,7 +7,7 @@ from coldcache.analyses.run import Run, run
 from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.options import OBSERVER_NAMES, OUTPUT, WorkloadArgument, flag
 from coldcache.cli.output import print_table, say
-from coldcache.engines.measurements import COUNT_TITLES, counts_of
+from coldcache.engines.measurements import COUNT_TITLES, COUNTS, counts_of
 from coldcache.support.text import counted
 
 _MOST_SYMBOLS = 8
@@ -40,7 +40,8 @@ def _print_counts(result: Run) -> None:
         "setup": [("set-up", result.setup)],
         "block": [(message, result.blocks)],
     }[bound.scenario.phase if is_cipher else "block"]
-    fields = counts_of(bound.machine)
+    # A gem5 script may add a part that the machine file lacks.
+    fields = [n for n in COUNTS if n in counts_of(bound.machine) or getattr(result.total, n)]
     print_table(
         ["", *(COUNT_TITLES[name] for name in fields)],
         [(label, *(getattr(counts, name) for name in fields)) for label, counts in rows],

@@ -2,7 +2,8 @@
 
 import json
 import tempfile
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -67,8 +68,21 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
             *version_notes(about["version"]),
             *departures(job, about["has_tracing"]),
             *lost,
+            *_added_cache_notes(results),
         ),
     )
+
+
+def _added_cache_notes(results: Sequence[dict[str, Any]]) -> Iterator[str]:
+    """No column holds the misses of a cache that a script has added under a name of its own."""
+    totals: Counter[str] = Counter()
+    for row in (row for result in results for row in result["rows"]):
+        totals.update({name: row[name] for name in row.keys() - {*_FIELDS}})
+    for name, misses in sorted(totals.items()):
+        yield (
+            f"The script's cache `{name.removesuffix('_misses')}` missed "
+            f"{misses / len(results):,.1f} times a trial. Name it l2 to have that among the counts."
+        )
 
 
 def _about(folder: Path) -> dict[str, Any]:

@@ -24,6 +24,10 @@ _CPU_NOTES = {
         "gem5's TimingSimpleCPU ignores the machine's core: it takes one cycle for each "
         "instruction and one for each data access, and accepts instructions newer than core.isa."
     ),
+    "o3": (
+        "gem5's O3CPU ignores the machine's core: it is out of order, eight wide and speculative, "
+        "at gem5's defaults, and accepts instructions newer than core.isa."
+    ),
 }
 
 
