@@ -9,10 +9,10 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
+import m5.objects
 from m5.objects import (
     NULL,
     ArmMinorCPU,
-    ArmO3CPU,
     ArmTimingSimpleCPU,
     BranchPredictor,
     LocalBP,
@@ -60,8 +60,8 @@ _OTHER = tuple(name for name in ("IprAccess", "System", "InstPrefetch") if name 
 def make_cpu(kind: str, core: Core, line_bytes: int) -> Any:
     if kind == "timing":
         return ArmTimingSimpleCPU()
-    if kind == "o3":
-        return ArmO3CPU(fetchBufferSize=min(line_bytes, 64))
+    if kind == "o3":  # which a build may lack
+        return m5.objects.ArmO3CPU(fetchBufferSize=min(line_bytes, 64))
     return ArmMinorCPU(
         threadPolicy="SingleThreaded",
         # One word a cycle, with as little fetching ahead as keeps the pipeline full.

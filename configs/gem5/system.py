@@ -13,7 +13,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import m5.objects
-import m5.proxy
 from core import make_cpu
 from m5.objects import (
     AddrRange,

@@ -44,7 +44,7 @@ def version(request, monkeypatch):
 
 
 def test_the_predictor_and_the_operation_classes(version):
-    cpu = sys.modules["core"].make_cpu("minor", coldcache.load_machine().core.model_dump())
+    cpu = sys.modules["core"].make_cpu("minor", coldcache.load_machine().core.model_dump(), 32)
     direction = cpu.branchPred.conditionalBranchPred if version == "25.1" else cpu.branchPred
     assert type(direction).__name__ == "LocalBP" and cpu.branchPred.btb
 
