@@ -1,5 +1,6 @@
 // Makes everyday Linux calls, rightly and wrongly, and prints each answer on a line of its own.
 // It starts in a folder that holds only the file `data`, `link` to that, and the link `loop`.
+// NOLINTBEGIN(clang-analyzer-unix.StdCLibraryFunctions, clang-analyzer-unix.Stream): on purpose
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <errno.h>
@@ -270,12 +271,14 @@ static void signals(void) {
 
 static long milliseconds(clockid_t clock) {
     struct timespec time;
-    return clock_gettime(clock, &time) ? -1 : time.tv_sec % 1000000 * 1000 + time.tv_nsec / 1000000;
+    return clock_gettime(clock, &time)
+               ? -1
+               : (long)(time.tv_sec % 1000000) * 1000 + time.tv_nsec / 1000000;
 }
 
 static void waiting(void) {
     const long start = milliseconds(CLOCK_MONOTONIC), used = milliseconds(CLOCK_THREAD_CPUTIME_ID);
-    struct pollfd files[] = {{1, POLLIN | POLLOUT}, {99, 0}, {-1, POLLIN}, {2, POLLIN}};
+    struct pollfd files[] = {{1, POLLIN | POLLOUT, 0}, {99, 0, 0}, {-1, POLLIN, 0}, {2, POLLIN, 0}};
     struct timespec time = {0, 40000000};
     SHOW(poll(files, 4, -1));
     SHOW(files[0].revents * 100 + files[1].revents + files[2].revents + files[3].revents);
@@ -302,7 +305,7 @@ static void waiting(void) {
 
 static void settings(void) {
     cpu_set_t cores;
-    struct sched_param priority = {5};
+    struct sched_param priority = {.sched_priority = 5};
     struct rlimit limit = {0, 0};
     SHOW(sched_getaffinity(0, sizeof cores, &cores) || sched_setaffinity(0, sizeof cores, &cores));
     CPU_ZERO(&cores);
@@ -344,3 +347,4 @@ int main(void) {
     sigprocmask(SIG_UNBLOCK, &set, NULL);
     return 0;
 }
+// NOLINTEND(clang-analyzer-unix.StdCLibraryFunctions, clang-analyzer-unix.Stream)
