@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from faults import SetupFault
 from machine_file import CACHES
 from system import caches_of, has_its_first_mshrs, has_prefetcher
 
@@ -14,8 +15,8 @@ from system import caches_of, has_its_first_mshrs, has_prefetcher
 _INHERITED = ("addr_ranges", "is_read_only")
 
 
-class ScriptFault(Exception):
-    """A sentence without its full stop."""
+class ScriptFault(SetupFault):
+    label = "script fault"
 
 
 def customise(system: Any, script: str) -> None:

@@ -4,7 +4,8 @@
          └─ data_bus ──┬─ dcache ─────┤                          └─ page_pool  that gem5 hands out
                        └─ minicache ──┘
 
-An address that no cache owns goes from its bus straight to `membus`.
+An address that no cache owns goes from its bus straight to `membus`. A second address space has
+`other_memory`, and a second task that interrupts has `other_cpu`.
 """
 
 from __future__ import annotations
@@ -35,6 +36,7 @@ PAGE_BYTES = 4096
 
 _ADDRESS_SPACE = 1 << 32
 _POOL_BYTES = 1 << 30
+_SECOND_SPACE = 2 * _ADDRESS_SPACE
 # Caches and buses run this much faster than the core, so that all of a hit fits in one cycle.
 _UNCORE_RATIO = 1000
 _NO_DELAY = {"frontend_latency": 0, "forward_latency": 0, "response_latency": 0, "width": 1024}
@@ -42,6 +44,7 @@ _LATENCIES = {
     BaseCache: ("tag_latency", "data_latency", "response_latency"),
     BaseXBar: ("frontend_latency", "forward_latency", "response_latency", "snoop_response_latency"),
 }
+_PLAIN_INDEXES = ("SetAssociative", "TaggedSetAssociative")
 _L2_MSHRS = 4
 _PREFETCH_MSHRS = 4  # beside those for misses
 
@@ -55,6 +58,7 @@ class PlacedProcess(Process):  # type: ignore[misc]
     """
 
     _placed: Sequence[Span] = ()
+    _offset = 0  # of a second address space, in whose caches' sets nothing moves
 
     def initState(self) -> None:
         pages = {
@@ -63,7 +67,7 @@ class PlacedProcess(Process):  # type: ignore[misc]
             for page in range(start - start % PAGE_BYTES, end, PAGE_BYTES)
         }
         for page in sorted(pages):  # first, or the loader would place them itself
-            self.map(page, page, PAGE_BYTES, True)
+            self.map(page, page + self._offset, PAGE_BYTES, True)
         self.getCCObject().initState()
 
 
@@ -75,6 +79,7 @@ def make_system(
     routed: Sequence[Span] = (),
     placed: Sequence[Span] = (),
     hide_program: bool = False,
+    has_second_space: bool = False,
 ) -> System:
     """A system that runs `command`, with the `routed` whole lines in the mini-cache.
 
@@ -86,26 +91,33 @@ def make_system(
     system = System(mem_mode="timing", cache_line_size=line_bytes(machine))
     system.voltage = VoltageDomain()
     system.clk_domain = _clock(system, CYCLE_TICKS // _UNCORE_RATIO)
-    system.cpu = make_cpu(cpu, machine["core"], line_bytes(machine))
-    system.cpu.clk_domain = _clock(system, CYCLE_TICKS)
-    if cpu == "minor" and not machine["icache"]["size"] and _memory_cycles(machine):
-        system.cpu.fetch1FetchLimit = 1  # or two fetches would wait for memory at once
-
     system.membus = CoherentXBar(
         snoop_response_latency=0, point_of_coherency=True, point_of_unification=True, **_NO_DELAY
     )
     system.system_port = system.membus.cpu_side_ports
-    _connect_walkers(system.cpu.mmu, system.membus.cpu_side_ports)
-    _add_memories(system, machine, hide_program)
-    _add_caches(system, machine, routed, _ADDRESS_SPACE + (0 if hide_program else _POOL_BYTES))
+    _add_memories(system, machine, hide_program, has_second_space)
+    cached: list[Span] = [(0, _ADDRESS_SPACE + (0 if hide_program else _POOL_BYTES))]
+    cached += [(_SECOND_SPACE, _SECOND_SPACE + _ADDRESS_SPACE)] * has_second_space
+    _add_caches(system, machine, routed, cached)
 
     process = PlacedProcess(cmd=list(command))
     process._placed = [*routed, *placed]
     system.workload = SEWorkload.init_compatible(command[0])
-    system.cpu.workload = process
-    system.cpu.createInterruptController()
-    system.cpu.createThreads()
+    _add_cpu(system, "cpu", machine, cpu, process)
     return system
+
+
+def add_other_cpu(
+    system: System,
+    machine: dict[str, Any],
+    cpu: str,
+    program: str,
+    placed: Sequence[Span],
+) -> None:
+    """Its process has the second address space if there is one, and else shares the first."""
+    process = PlacedProcess(cmd=[program], pid=system.cpu.workload[0].pid + 1)
+    process._placed, process._offset = placed, _SECOND_SPACE * hasattr(system, "other_memory")
+    _add_cpu(system, "other_cpu", machine, cpu, process)
 
 
 def caches_of(system: System) -> dict[str, Any]:
@@ -116,6 +128,29 @@ def caches_of(system: System) -> dict[str, Any]:
         if isinstance(each, BaseCache)
     }
     return {**{name: found[name] for name in CACHES if name in found}, **found}
+
+
+def role_of(cache: Any) -> str:
+    """The name that it is counted under. A cache with locked lines is several objects."""
+    return str(getattr(cache, "_role", None) or cache.path().partition(".")[2])
+
+
+def is_locked(cache: Any) -> bool:
+    return bool(getattr(cache, "_is_locked", False))
+
+
+def sets_of(cache: Any, system: System) -> int | None:
+    """None unless a line's set is the low bits of its number."""
+    index = getattr(cache.tags, "indexing_policy", None)
+    if cache.tags.type != "BaseSetAssoc" or index.type not in _PLAIN_INDEXES:  # type: ignore[union-attr]
+        return None
+    return int(cache.size.value // (int(cache.assoc) * int(system.cache_line_size)))
+
+
+def without(spans: Sequence[Span], holes: Sequence[Span]) -> list[Span]:
+    """Each hole lies within one of the spans."""
+    edges = sorted(edge for span in (*spans, *holes) for edge in span)
+    return [edges[at : at + 2] for at in range(0, len(edges), 2) if edges[at] < edges[at + 1]]
 
 
 def finish(system: System) -> None:
@@ -138,6 +173,20 @@ def has_its_first_mshrs(cache: Any) -> bool:
     return bool(int(cache.mshrs) == getattr(cache, "_misses", None))
 
 
+def _add_cpu(system: System, name: str, machine: dict[str, Any], kind: str, process: Any) -> None:
+    cpu = make_cpu(kind, machine["core"], line_bytes(machine))
+    setattr(system, name, cpu)
+    cpu.clk_domain = _clock(system, CYCLE_TICKS)
+    if kind == "minor" and not machine["icache"]["size"] and _memory_cycles(machine):
+        cpu.fetch1FetchLimit = 1  # or two fetches would wait for memory at once
+    cpu.icache_port = system.fetch_bus.cpu_side_ports
+    cpu.dcache_port = system.data_bus.cpu_side_ports
+    _connect_walkers(cpu.mmu, system.membus.cpu_side_ports)
+    cpu.workload = process
+    cpu.createInterruptController()
+    cpu.createThreads()
+
+
 def _connect_walkers(mmu: Any, ports: Any) -> None:
     if hasattr(mmu, "walker"):  # from gem5 25.1, one serves code and data
         mmu.walker.port = ports
@@ -157,7 +206,9 @@ def _memory_cycles(machine: dict[str, Any]) -> int:
     return int(fill // 2 if transfer is None else transfer)
 
 
-def _add_memories(system: System, machine: dict[str, Any], hide_program: bool) -> None:
+def _add_memories(
+    system: System, machine: dict[str, Any], hide_program: bool, has_second_space: bool
+) -> None:
     def memory(start: int, size: int, cycles: int) -> SimpleMemory:
         # It moves one line in the time of one access, so two fills never overlap.
         bytes_a_second = 10**12 // max(cycles * CYCLE_TICKS // line_bytes(machine), 1)
@@ -173,28 +224,28 @@ def _add_memories(system: System, machine: dict[str, Any], hide_program: bool) -
     system.memory.conf_table_reported = False  # so gem5 hands out none of its pages
     system.page_pool = memory(_ADDRESS_SPACE, _POOL_BYTES, 0 if hide_program else cycles)
     system.mem_ranges = [system.memory.range, system.page_pool.range]
+    if has_second_space:
+        system.other_memory = memory(_SECOND_SPACE, _ADDRESS_SPACE, cycles)
+        system.other_memory.conf_table_reported = False
     system.mmap_using_noreserve = True
 
 
-def _add_caches(system: System, machine: dict[str, Any], routed: Sequence[Span], top: int) -> None:
+def _add_caches(
+    system: System, machine: dict[str, Any], routed: Sequence[Span], cached: Sequence[Span]
+) -> None:
     system.fetch_bus = NoncoherentXBar(default=system.membus.cpu_side_ports, **_NO_DELAY)
     system.data_bus = NoncoherentXBar(default=system.membus.cpu_side_ports, **_NO_DELAY)
-    system.cpu.icache_port = system.fetch_bus.cpu_side_ports
-    system.cpu.dcache_port = system.data_bus.cpu_side_ports
-
-    edges = sorted([0, *(edge for span in routed for edge in span), top])
-    not_routed = [edges[at : at + 2] for at in range(0, len(edges), 2) if edges[at] < edges[at + 1]]
     rest_of_fill = machine["memory"]["line_fill_cycles"] - _memory_cycles(machine)
     behind = system.membus
     if machine["l2"]["size"]:
         system.l2_bus = behind = CoherentXBar(snoop_response_latency=0, **_NO_DELAY)
-        system.l2 = _cache(machine["l2"], [(0, top)], _L2_MSHRS)
+        system.l2 = _cache(machine["l2"], cached, _L2_MSHRS)
         system.l2.tag_latency = machine["l2"]["hit_cycles"]
         system.l2.cpu_side = behind.mem_side_ports
         system.l2.mem_side = system.membus.cpu_side_ports
     for name, bus, owned, misses in (
-        ("icache", system.fetch_bus, [(0, top)], 1),
-        ("dcache", system.data_bus, not_routed, fill_buffers(machine) or 1),
+        ("icache", system.fetch_bus, cached, 1),
+        ("dcache", system.data_bus, without(cached, routed), fill_buffers(machine) or 1),
         ("minicache", system.data_bus, routed, fill_buffers(machine) or 1),
     ):
         if machine[name]["size"] and owned:

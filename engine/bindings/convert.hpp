@@ -279,6 +279,12 @@ inline Question read_question(py::handle given) {
     return question;
 }
 
+inline View read_view(py::handle given) {
+    const auto the = [given](const char* name) { return Field{given, name}; };
+    return {the("sees_misses"), the("sees_cycles"), the("is_set"), the("line_masks"),
+            the("shared")};
+}
+
 // A polluter has a hierarchy of its own, which differs only in its maps.
 inline std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, py::handle polluters,
                                      Method method, bool lanes_know_timing) {
@@ -297,9 +303,7 @@ inline std::unique_ptr<Job> read_job(py::handle given, py::handle hierarchy, py:
     job->counts_fills = Field{given, "fills"};
     job->profiles = Field{given, "profiles"};
     for (const py::handle view : given.attr("views")) {
-        job->views.push_back({Field{view, "sees_misses"}, Field{view, "sees_cycles"},
-                              Field{view, "is_set"}, Field{view, "line_masks"},
-                              Field{view, "shared"}});
+        job->views.push_back(read_view(view));
     }
     if (!given.attr("question").is_none()) {
         job->question = read_question(given.attr("question"));

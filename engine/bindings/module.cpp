@@ -135,6 +135,15 @@ void bind_runner(py::module_& module) {
     module.attr("MOST_LANES") = BatchRunner::kMostLanes;
 }
 
+// Of a whole trial's events, which another engine has logged.
+py::tuple digest_of(const py::object& given, const Array<Event>& log) {
+    const View view = read_view(given);
+    Digester digester(view);
+    digester.add({log.data(), log.data() + log.size()});
+    const Digest digest = digester.end_trial();
+    return py::make_tuple(digest.hash, digest.total);
+}
+
 // The fields of engines/decoded.py's class.
 py::tuple decode_code(const std::string& code, bool is_thumb, uint8_t it) {
     const auto read = [&code](uint32_t at, uint32_t bytes) {
@@ -180,6 +189,7 @@ PYBIND11_MODULE(_native, module) {
     coldcache::bind_symbolic_core(module);
     coldcache::trace::bind(module);
     module.def("decode", &coldcache::decode_code);
+    module.def("digest", &coldcache::digest_of);
     module.def("encodings", &coldcache::encodings);
     module.attr("FEATURES") = coldcache::kNeedNames;
     module.attr("DEVICES") = coldcache::names_in(coldcache::device_kinds());

@@ -91,7 +91,6 @@ def test_a_whole_program_pollutes_alike_at_any_jobs(tmp_path):
         ("crash", ["--start", "polluted"], "calls.toml:crash...0x10"),
         ("small", [], "--polluter...none happens"),
         ("small", ["--start", "polluted", "--pollute-data", "4k"], "--pollute-data...--polluter"),
-        ("small", ["--start", "polluted", "--engine", "gem5"], "gem5 cannot...--polluter"),
         ("none", ["--start", "polluted"], "--polluter...'none'"),
     ],
 )

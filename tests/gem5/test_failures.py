@@ -70,11 +70,11 @@ def test_a_failure_gives_its_cause_and_the_end_of_the_log(tmp_path, monkeypatch,
 
 
 def test_a_config_error_is_quoted_from_before_its_traceback(tmp_path):
-    about = """echo '{"version": "25.1.0.0"}' > about.json"""
+    about = """echo '{"version": "99.0.0.0"}' > about.json"""
     script = f"{about}; echo 'AttributeError: Class LocalBP has no parameter btb'; seq 40; exit 1"
     message = refusal(*RUN, "--gem5", stand_in(tmp_path, script))
     assert "has no parameter btb" in message
-    assert "tested with gem5 25.1.0.0" in message
+    assert "tested with gem5 99.0.0.0" in message
 
 
 def test_a_file_that_is_no_program(tmp_path):
@@ -113,8 +113,8 @@ def test_gem5_ends_when_coldcache_is_killed(gem5, tmp_path):
         try:
             eventually((tmp_path / "pid").exists)
             session = int((tmp_path / "pid").read_text())
-            eventually(lambda: list(tmp_path.glob("coldcache-gem5-*/0/log")))
-            assert living(session) == 2  # gem5, and the fork that runs the trial
+            eventually(lambda: list(tmp_path.glob("coldcache-gem5-*/job/0/log")))
+            assert living(session) == 3  # gem5, and the forks that run the job and the trial
         finally:
             coldcache.send_signal(signal.SIGKILL)
     eventually(lambda: not living(session))

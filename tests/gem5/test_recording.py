@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from helpers import cli, refusal
+from helpers import cli, names, refusal
 
 import coldcache
 from coldcache.analyses.crosscheck import recording
@@ -21,7 +21,7 @@ def result():
 
 def test_the_engines_agree(result):
     assert [check for check in result.checks if not check.passed] == []
-    assert len(result.checks) == 7
+    assert len(result.checks) == 10
 
 
 def test_every_aes_variant_that_gem5_can_run_is_covered(result):
@@ -45,11 +45,17 @@ def test_routed_lookups_are_counted_in_the_mini_cache_and_nowhere_else(result):
     assert unrouted.dcache_accesses - routed.dcache_accesses == 40 + 160
 
 
+def test_the_one_verdict_that_differs_is_reported(result):
+    (check,) = [check for check in result.checks if check.name == "verdicts"]
+    (difference,) = check.exceptions
+    assert names(difference, "aes-compact...--no-route: time tells 0 pairs apart built in...minor")
+
+
 def test_it_matches_the_gem5_that_is_here(gem5, result):
     """Catches a change to configs/gem5, which the hashes leave out."""
     row = next(row for row in result.cases if row.task.label == CASE)
     for cpu, recorded in row.gem5.items():
-        live = measure(row.task, result.seed, engine="gem5", cpu=cpu)
+        live = measure(row.task, result.seed, watches=cpu == "timing", engine="gem5", cpu=cpu)
         if live.versions["engine"] != result.gem5_version:
             pytest.skip(f"recorded on {result.gem5_version}, and this is {live.versions['engine']}")
         assert live.figures == recorded, f"Run `{recording.RECORD_COMMAND}`."
@@ -67,6 +73,8 @@ def test_a_stale_recording_is_refused(change):
         (CASE, "timing", "dcache_misses", 3, "misses"),
         (CASE, "minor", "instructions", 1, "instructions"),
         (CASE, "minor", "output", "00", "ciphertexts"),
+        (CASE, "timing", "state_view", "0", "views"),
+        ("aes-compact --phase block", "minor", "time", 1, "verdicts"),
         (CASE, "timing", "minicache_accesses", 1, "mini-cache lookups"),
         (CASE, "minor", "cycles", 100_000, "cycles"),
         (CASE, "minor", "cycles", -2000, "ranking"),
@@ -75,7 +83,8 @@ def test_a_stale_recording_is_refused(change):
 )
 def test_a_disagreement_exits_with_1(tmp_path, monkeypatch, run, cpu, field, change, failing):
     altered = json.loads(recording.RECORDING.read_text())
-    altered["runs"][run][cpu][field] += change
+    figures = altered["runs"][run][cpu]
+    figures[field] = figures.get(field, 0) + change
     (tmp_path / "altered.json").write_text(json.dumps(altered))
     monkeypatch.setattr(recording, "RECORDING", tmp_path / "altered.json")
 

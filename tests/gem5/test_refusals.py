@@ -3,16 +3,12 @@
 import pytest
 from helpers import refusal
 
-import coldcache
-
 
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
         ("run aes-esi2sm --set core.aes_instructions=true", "custom AES instructions"),
-        ("run aes-ttable --machine xscale --lock enc_table", "--lock"),
         ("run aes-accelerator", "accelerator.technique"),
-        ("run aes-ttable --quantum 500", "--quantum"),
         ("run aes-ttable --set dcache.size=3k", "dcache has 3"),
         ("run aes-ttable --set line_bytes=8", "line_bytes"),
         ("run aes-ttable --set dcache.size=0 --set memory.transfer_cycles=50", "transfer_cycles"),
@@ -24,8 +20,7 @@ import coldcache
         ("run aes-ttable --set icache.partition_ways=2", "icache.partition_ways"),
         ("run aes-ttable --set icache.prefetch=stride", "icache.prefetch"),
         ("run aes-ttable --set dcache.policy=plru --set dcache.ways=1", "dcache.ways"),
-        ("run aes-ttable --observer state", "state"),
-        ("leak aes-ttable --observer address", "address"),
+        ("check aes-ttable", "check"),
     ],
 )
 def test_refused(arguments, named):
@@ -35,8 +30,7 @@ def test_refused(arguments, named):
     assert "/no/such/gem5" not in message
 
 
-@pytest.mark.parametrize(("wish", "named"), [("events", "each access"), ("prime", "Prime")])
-def test_simulate_refuses_to_observe(wish, named):
-    subject = coldcache.experiment("aes-ttable", engine="gem5")
-    with pytest.raises(coldcache.InputError, match=named):
-        coldcache.simulate(subject, coldcache.draw_trials(subject, 1), **{wish: True})
+def test_gem5_fast_is_refused_for_all_that_reads_debug_output(tmp_path):
+    (fast := tmp_path / "gem5.fast").touch(0o755)
+    for command in ("leak aes-ttable --observer state", "harden aes-ttable", "study"):
+        assert "gem5.opt" in refusal(*command.split(), "--engine", "gem5", "--gem5", fast)

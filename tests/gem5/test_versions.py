@@ -60,4 +60,4 @@ def test_the_walker_ports(version):
 
 def test_only_an_untested_version_gets_a_note():
     assert not any(map(version_notes, TESTED_VERSIONS))
-    assert "25.1.0.0" in version_notes("25.1.0.0")[0]
+    assert "26.0.0.0" in version_notes("26.0.0.0")[0]

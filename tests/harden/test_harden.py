@@ -77,7 +77,6 @@ def test_a_leak_with_no_table_has_no_countermeasure_here(tmp_path):
     ("arguments", "message"),
     [
         ("--blocks 0", "--blocks must be"),
-        ("--engine gem5", "built-in engine"),
         ("--trials -1", "--trials"),
     ],
 )

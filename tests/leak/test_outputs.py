@@ -89,7 +89,6 @@ def test_the_plots_hold_the_data():
         ("--noise 5 --observer state", "Add --observer time"),
         ("--key 00", "needs 16"),
         ("--blocks 100000000", "fewer blocks"),
-        ("--engine gem5 --observer state", "state observer cannot"),
         ("--sarif missing/out.sarif", "does not exist"),
         ("--plot out.bmp", ".png"),
     ],

@@ -1,18 +1,31 @@
 """Does each release's interface still stand?"""
 
 import json
+import shutil
 
 import pytest
+from helpers import assembly_workload, cli
 from release.interface import RELEASES, interface, named_fields, required
 
 import coldcache
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
+# Released defaults that now follow the engine, and so are in no signature. A test below runs them.
+BY_ENGINE = {"coldcache:study --trials VALUE = 300", "study parameter trials = 300"}
+
 
 @each_release
 def test_no_name_keyword_default_or_flag_is_gone(release):
-    assert not set(json.loads((release / "interface.json").read_text())) - set(interface())
+    assert set(json.loads((release / "interface.json").read_text())) - set(interface()) == BY_ENGINE
+
+
+def test_a_study_still_takes_300_trials(tmp_path):
+    path = assembly_workload(tmp_path, "ldr r0, [r0]; str r0, [r2]")
+    other = shutil.copy(path, path.with_stem("other"))
+    options = ("--machine", "arm7tdmi", "--out", tmp_path / "r.html", "--json")
+    leaks = cli("study", path, other, *options).json["leak"].values()
+    assert {leak["observers"]["time"]["trials"] for leak in leaks} == {300}
 
 
 @each_release

@@ -75,7 +75,6 @@ def test_experiments_keep_their_own_options_and_progress_counts_up(own_pair):
     ("arguments", "message"),
     [
         ("aes-ttable", "Name both, or neither"),
-        ("--engine gem5", "Leave out --engine"),
         ("--cpu timing", "gem5 only"),
         ("--phase setup", "no blocks"),
         ("--start lukewarm", "lukewarm"),

@@ -38,7 +38,9 @@ class Analysis:
     settings: Mapping[str, Any]  # the type of each
     columns: Mapping[str, Column]  # of a sweep's table. The first is the one that is plotted.
     headline: str = "{}"  # of a plot, with a place for each workload's name
+    platform: Callable[[Any], str] = lambda result: result.experiment.platform  # and under that
     status: Callable[[Any], str] = lambda result: "ok"
+    bars: str = ""  # what a column's NAME_low and NAME_high show in a plot
     doubt: str | None = None  # a flag column. Where it is set, its name is printed for the first.
     # What a study's name for a workload stands for, given the point's other settings.
     load: Callable[[str, Mapping[str, Any]], Workload | Path] = lambda name, _: load_workload(name)

@@ -12,6 +12,7 @@ from coldcache.support.plot import record
 
 _LABEL_COLUMNS = 32
 _LOOKS = {  # label, colour and hatching
+    "cycles": ("all causes", style.SILVER, ""),  # gem5 does not tell them apart
     "issue_cycles": ("instructions", style.SILVER, ""),
     "interlock_cycles": ("interlocks", style.GREEN, ""),
     "branch_cycles": ("branches", style.PURPLE, "..."),
@@ -26,7 +27,7 @@ def draw_cause_bars(
 ) -> None:
     """A bar for each name, from the top down, with room for one of `longest` cycles."""
     totals = np.zeros(len(names))
-    for cause in CAUSES:
+    for cause in CAUSES if cycles[0].get(CAUSES[0]) is not None else ["cycles"]:
         label, colour, hatch = _LOOKS[cause]
         own = [each[cause] for each in cycles]
         record(axes, "cycles by cause", name=names, cause=label, cycles=own)

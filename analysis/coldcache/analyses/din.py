@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from coldcache.engines.measurements import EventKind, Events, Measurements
+from coldcache.engines.measurements import EventKind, Events, Measurements, committed
 from coldcache.engines.simulate import stream_events
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.trials import Trials
@@ -21,7 +21,8 @@ def write_din(path: PathLike, experiment: Experiment, trial: Trials) -> list[str
     with atomic_path(path) as scratch, opener(scratch, "wt") as file:
 
         def write(_: int, events: Events) -> None:
-            log = events.log[np.isin(events.log["kind"], list(_LABELS))]
+            log = committed(events.log)
+            log = log[np.isin(log["kind"], list(_LABELS))]
             pairs = zip(log["kind"].tolist(), log["address"].tolist(), strict=True)
             file.write("".join(f"{_LABELS[kind]} {at:x}\n" for kind, at in pairs))
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coldcache.engines.measurements import EventKind, Events
-from coldcache.engines.simulate import drawn_batches, stream_events
-from coldcache.experiments.experiment import Experiment, on_default_engine
+from coldcache.engines.measurements import EventKind, Events, committed
+from coldcache.engines.simulate import abilities, drawn_batches, stream_events
+from coldcache.experiments.experiment import Experiment, experiment, on_default_engine
 from coldcache.experiments.guest import Guest
 from coldcache.experiments.options import Options
 from coldcache.experiments.scenario import Scenario
@@ -27,16 +27,18 @@ class Footprint:
 
 
 def footprint(subject: Experiment, seed: int = DEFAULT_SEED) -> Footprint:
-    """Always from the built-in engine, since it takes the addresses of a few runs."""
+    """From the addresses of a few runs."""
     options: Options = dict.fromkeys(Scenario.model_fields)  # type: ignore[assignment]
-    plain = on_default_engine(subject, **options)
+    plain = experiment(subject, **options)
+    plain = plain if abilities(plain).logs_events else on_default_engine(plain)
     pcs: set[int] = set()
     addresses: set[int] = set()
 
     def hear(_: int, events: Events) -> None:
-        is_data = np.isin(events.log["kind"], (EventKind.LOAD, EventKind.STORE))
-        pcs.update(np.unique(events.log["pc"]).tolist())
-        addresses.update(np.unique(events.log["address"][is_data]).tolist())
+        log = committed(events.log)
+        is_data = np.isin(log["kind"], (EventKind.LOAD, EventKind.STORE))
+        pcs.update(np.unique(log["pc"]).tolist())
+        addresses.update(np.unique(log["address"][is_data]).tolist())
 
     for trials in drawn_batches(plain, _TRIALS, seed):
         guest = stream_events(plain, trials, hear, jobs=1).guest

@@ -1,6 +1,8 @@
 """`run`, `profile`, `leak` and `trace` as rows of a sweep. docs/sweeps.md has the columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +15,14 @@ from coldcache.analyses.leak.result import Leakage
 from coldcache.analyses.leak.sampler import Stream
 from coldcache.analyses.profile import profile
 from coldcache.analyses.profile.result import Profile
-from coldcache.analyses.run import Run, run
+from coldcache.analyses.run import run
 from coldcache.analyses.trace import trace
-from coldcache.engines.measurements import APART, CAUSES, COUNT_TITLES
-from coldcache.engines.simulate import simulate
+from coldcache.engines.measurements import APART, CAUSES, COUNT_TITLES, COUNTS
+from coldcache.engines.simulate import abilities, simulate
+from coldcache.errors import GuestError
+from coldcache.experiments.experiment import Experiment
+from coldcache.experiments.harness import polluter_work
+from coldcache.experiments.trials import draw_trials, drawing_work
 from coldcache.observers import OBSERVERS
 from coldcache.workload.catalog import load_runnable
 from coldcache.workload.spec import Workload
@@ -27,12 +33,43 @@ _TRACE_COUNTS = {
     **{name: COUNT_TITLES[name] for name in ("tlb_misses", "prefetches")},
     **dict.fromkeys(["accesses", "fetches", "loads", "stores"]),
 }
+_RANGES = dict.fromkeys(f"{name}_{end}" for name in COUNTS for end in ("low", "high"))
+_RANGED_RUNS, _RANGED_WORK = 16, 1 << 28
 _COSTED_TRIALS, _COSTED_WORK = 256, 1 << 26  # for a leak's mean cycles
 
 
-def _run_counts(result: Run) -> dict[str, int]:
+@dataclass(frozen=True)
+class _RangedRun:
+    """A run, and how its counts range over other keys, inputs and seeds."""
+
+    experiment: Experiment
+    counts: Mapping[str, int]
+    notes: Sequence[str]
+    versions: Mapping[str, str]
+
+
+def _run(workload: Workload, **settings: Any) -> _RangedRun:
+    result = run(workload, **settings)
+    subject, total = result.experiment, vars(result.total)
     causes = {f"{name}_cycles": n for name, n in (result.cycles_by_cause or {}).items()}
-    return {**vars(result.total), **causes, **{name: getattr(result, name) for name in APART}}
+    counts = {**total, **causes, **{name: getattr(result, name) for name in APART}}
+    work = total["instructions"] + polluter_work(subject.scenario, result.polluter_cycles)
+    budget = _RANGED_WORK >> 8 * abilities(subject).is_slow
+    work += drawing_work(subject, result.block_count)
+    if others := min(_RANGED_RUNS - 1, int(budget // (work + 1))):
+        pinned = {name: settings.get(name) for name in ("key", "input")}
+        drawn: dict[str, Any] = {
+            "blocks": result.block_count,
+            "seed": result.seed,
+            "first": 1,
+            **pinned,
+        }
+        with suppress(GuestError):  # the point's own run stands
+            measured = simulate(subject, draw_trials(subject, others, **drawn), jobs=1)
+            for name in COUNTS:
+                seen = [total[name], *measured.total(name).tolist()]
+                counts |= {f"{name}_low": min(seen), f"{name}_high": max(seen)}
+    return _RangedRun(subject, counts, result.notes, result.versions)
 
 
 def _profile(program: Workload, *, arguments: object = (), **settings: Any) -> Profile:
@@ -82,10 +119,11 @@ def _observer_columns(name: str) -> dict[str, Column]:
 ANALYSES = (
     Analysis(
         "run",
-        run,
+        _run,
         workloads=("workload",),
         settings={"blocks": int, "key": str, "input": str, "seed": int},
-        columns=count_columns(_COUNTS, _run_counts),
+        columns=count_columns({**_COUNTS, **_RANGES}, lambda result: result.counts),
+        bars=f"A bar spans up to {_RANGED_RUNS} runs, with random keys and inputs where not given.",
     ),
     Analysis(
         "profile",
@@ -126,6 +164,7 @@ ANALYSES = (
             },
         },
         load=lambda name, _: Path(name),
+        platform=lambda result: f"{result.machine.name} (built-in engine)",
         options=("machine",),
     ),
 )

@@ -87,7 +87,7 @@ _FLAGS: dict[str, dict[str, tuple[Any, ...]]] = {
         "engine": (str, "builtin|gem5", "Default: builtin."),
         "gem5": (str, "PATH", "The gem5 binary. Default: $GEM5, or gem5.opt on PATH."),
         "cpu": (str, "minor|timing|o3", "gem5's CPU. Default: minor."),
-        "timeout": (float, "SECONDS", "Stop a gem5 process that takes longer."),
+        "timeout": (float, "SECONDS", "Stop a gem5 job that takes longer."),
         "gem5_out": (str, "DIR", "Keep gem5's stats.txt, config.ini and log there."),
         "gem5_script": (str, "FILE.py", "Its customise(system) changes gem5's system first."),
         "gem5_arg": (list[str], "ARG", "A flag for gem5, such as --debug-flags=Cache. Repeatable."),

@@ -56,12 +56,10 @@ class Abilities:
     """What an analysis may ask of an engine, in place of its name."""
 
     name: str  # for messages
-    logs_events: bool
-    primes: bool  # it runs `Prime` and `Probe`
+    logs_events: bool  # and runs `Prime` and `Probe`
     follows_machine: bool  # its timing is the machine file's, and no approximation of it
     is_slow: bool  # so that defaults must ask for few trials
     tracks_taint: bool = False
-    draws: bool = True  # it runs `Draw`
 
 
 class Engine(Protocol):

@@ -1,6 +1,6 @@
 """What every engine returns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -60,7 +60,7 @@ class EventKind(IntEnum):
     SKIP = 1  # the same, for an instruction whose condition failed
     LOAD = 2  # `cycles` is the stall
     STORE = 3
-    MULTIPLY = 4  # `cycles` is how long the multiplier ran; `address` is 0
+    MULTIPLY = 4  # `cycles` is how long the multiplier ran, or 0 if unknown; `address` is 0
     DIVIDE = 5  # the same for a divider. For floating point, `address` is a hash of the operands
 
 
@@ -70,6 +70,7 @@ class Events:
 
     `log` has the fields pc, address, cycles, kind, size, cache and miss. `pc` has bit 0 set in
     Thumb code. `miss` says that the line was absent, even for a store that then does not fill it.
+    A LOAD of size 0 is speculative: a cache saw it, but no instruction that committed asked for it.
     Trial `i` is `log[offsets[i]:offsets[i + 1]]`.
     """
 
@@ -111,8 +112,9 @@ class Measurements:
     outputs: Bytes  # (trials, blocks, block bytes) from `simulate`; an engine gives flat rows
     engine_version: str
     notes: tuple[str, ...]  # the guest's, and how the engine departs from the machine file
+    probed: Mapping[str, int]  # `Machine.probed`, unless a gem5 script changes that
     events: Events | None = None
-    # Prime+Probe: (trials, counts), those of each cache in `Machine.probed` in turn.
+    # Prime+Probe: (trials, counts), those of each cache in `probed` in turn.
     lost_lines: NDArray[np.uint32] | None = None
     # Line fills in all trials, by the cache and by the address whose access caused them.
     fills: dict[tuple[CacheId, int], int] | None = None
@@ -140,6 +142,12 @@ def starts_instruction(log: Log) -> NDArray[np.bool_]:
     return np.asarray(log["kind"] <= EventKind.SKIP.value)
 
 
+def committed(log: Log) -> Log:
+    """Without the speculative accesses, which only gem5 makes."""
+    is_speculative = (log["size"] == 0) & (log["kind"] == EventKind.LOAD.value)
+    return log.compress(~is_speculative) if is_speculative.any() else log
+
+
 def is_arithmetic(log: Log) -> NDArray[np.bool_]:
     """Such an event is no access."""
     return np.asarray(log["kind"] >= EventKind.MULTIPLY.value)
@@ -147,7 +155,7 @@ def is_arithmetic(log: Log) -> NDArray[np.bool_]:
 
 def instructions_in(log: Log) -> Iterator[tuple[int, bool, list[range]]]:
     """Each one's pc, whether its condition held, and the bytes of each of its loads and stores."""
-    starts = np.flatnonzero(starts_instruction(log)).tolist()
+    starts = np.flatnonzero(starts_instruction(log := committed(log))).tolist()
     events = log[["kind", "address", "size"]].tolist()
     pcs = log["pc"].tolist()
     for start, end in zip(starts, [*starts[1:], len(events)], strict=True):

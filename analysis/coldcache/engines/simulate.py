@@ -48,10 +48,19 @@ def abilities(experiment: Experiment) -> Abilities:
     return engine_of(experiment.engine).abilities(experiment.engine)
 
 
+def refusal(experiment: Experiment) -> str | None:
+    """Why its engine cannot run it, found by trying."""
+    try:
+        simulate(experiment, draw_trials(experiment, 1), jobs=1)
+    except InputError as error:
+        return str(error)
+    return None
+
+
 def drawn_batches(subject: Experiment, count: int, seed: int, blocks: int = 1) -> Iterator[Trials]:
     """The seed's first trials, as many at a time as fit in memory."""
     is_too_long = blocks * subject.contents.public_bytes > 2 * BATCH_BYTES
-    if is_too_long and not subject.operation.is_cipher and abilities(subject).draws:
+    if is_too_long and not subject.operation.is_cipher:
         for trials in drawn_batches(subject, count, seed):
             yield replace(trials, drawn_blocks=blocks)
         return

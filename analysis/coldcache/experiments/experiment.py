@@ -35,6 +35,8 @@ from coldcache.workload.workload_file import MAX_HEAP_BYTES
 DEFAULT_MAX_INSTRUCTIONS = 100_000_000
 PROGRAM_MAX_INSTRUCTIONS = 4_000_000_000  # CoreMark runs for over ten simulated seconds
 
+_CPU_TITLES = {"minor": "MinorCPU", "timing": "TimingSimpleCPU", "o3": "O3CPU"}
+
 
 class EngineChoice(Schema):
     engine: Annotated[Literal["builtin", "gem5"], AnyCase] = "builtin"
@@ -49,6 +51,13 @@ class EngineChoice(Schema):
     @property
     def is_default(self) -> bool:
         return self.engine == EngineChoice().engine
+
+    @property
+    def title(self) -> str:
+        if self.is_default:
+            return "built-in engine"
+        script = f" with {Path(self.gem5_script).name}" if self.gem5_script else ""
+        return f"gem5 {_CPU_TITLES[self.cpu]}{script}"
 
     @model_validator(mode="after")
     def _gem5_options_need_gem5(self) -> Self:
@@ -104,6 +113,11 @@ class Experiment:
     def what(self) -> str:
         """The call in a few words."""
         return f"{self.op}, {8 * self.key_bytes}-bit key" if self.operation.is_cipher else self.op
+
+    @property
+    def platform(self) -> str:
+        """The machine and the engine, as a figure names them."""
+        return f"{self.machine.name} ({self.engine.title})"
 
     def arguments(self) -> list[str]:
         """The workload and flags that give this experiment on the command line."""

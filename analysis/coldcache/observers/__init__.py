@@ -59,14 +59,12 @@ def observe(
 
 
 def is_available(observer: Observer, subject: Experiment) -> bool:
-    engine = abilities(subject)
-    return (engine.logs_events or not observer.needs_events) and (
-        engine.primes or not observer.primes
-    )
+    return abilities(subject).logs_events or not (observer.needs_events or observer.primes)
 
 
-def can_run_all(subject: Experiment) -> bool:
-    return all(is_available(OBSERVERS[name], subject) for name in USUAL)
+def require_all(subject: Experiment) -> None:
+    for name in USUAL:
+        find_observer(name, subject)
 
 
 def find_observer(name: str, subject: Experiment) -> Observer:
@@ -74,6 +72,6 @@ def find_observer(name: str, subject: Experiment) -> Observer:
     if not is_available(observer, subject):
         raise InputError(
             f"The {observer.name} observer cannot run on {abilities(subject).name}, which gives "
-            "counts only. Use --observer time, or the built-in engine."
+            "counts only. Use gem5.opt."
         )
     return observer

@@ -1,5 +1,7 @@
 """A process that shares the caches, and runs Prime+Probe around the measured calls."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from coldcache.engines.measurements import Log, Measurements
@@ -10,10 +12,10 @@ from coldcache.machine.model import Machine
 from coldcache.observers.base import Observer, View, Views
 
 
-def places(machine: Machine, name: str) -> range:
+def places(probed: Mapping[str, int], name: str) -> range:
     """Where in a view the counts of a cache are."""
     start = 0
-    for other, counts in machine.probed.items():
+    for other, counts in probed.items():
         if other == name:
             return range(start, start + counts)
         start += counts
@@ -48,8 +50,10 @@ class State(Observer):
 
     def spell(self, view: View, experiment: Experiment) -> str:
         machine = experiment.machine
+        if len(view) != sum(machine.probed.values()):
+            return "sets of each cache in turn, as the script has them: " + " ".join(map(str, view))
         return "\n".join(
             f"{name} {'lines' if getattr(machine, name).is_keyed else 'sets'}: "
-            + (" ".join(str(view[place]) for place in places(machine, name)) or "none")
+            + (" ".join(str(view[place]) for place in places(machine.probed, name)) or "none")
             for name in dict.fromkeys(["icache", "dcache", *machine.probed])
         )

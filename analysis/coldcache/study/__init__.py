@@ -7,17 +7,20 @@ from typing import Any, Unpack
 from coldcache.analyses.breakeven import breakeven
 from coldcache.analyses.breakeven.pairing import share_options
 from coldcache.analyses.check import check
+from coldcache.analyses.check.result import Check
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
 from coldcache.analyses.harden import harden
 from coldcache.analyses.harden.judge import with_own_phase
 from coldcache.analyses.leak import checked_trials, leak
+from coldcache.analyses.leak.exact import FEWEST_TRIALS
 from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS, require_secret
 from coldcache.analyses.profile import profile
-from coldcache.errors import InputError
-from coldcache.experiments.experiment import Experiment, Subject
+from coldcache.engines.simulate import abilities
+from coldcache.errors import GuestError, InputError
+from coldcache.experiments.experiment import Experiment, Subject, on_default_engine
 from coldcache.experiments.options import Options, as_flags
 from coldcache.experiments.trials import DEFAULT_SEED
-from coldcache.observers import can_run_all
+from coldcache.observers import require_all
 from coldcache.study.figures import FromStart
 from coldcache.study.pollution import pollution_map
 from coldcache.study.result import Study
@@ -36,7 +39,7 @@ def study(
     b: Subject | None = None,
     *,
     max_blocks: int = DEFAULT_MAX_BLOCKS,
-    trials: int = DEFAULT_TRIALS,
+    trials: int | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -45,26 +48,27 @@ def study(
     """Compares two workloads, by default compact and T-table AES, from each start state.
 
     `start` picks the state that leads the answer and is examined in full. `os` and the `pollute_`
-    options apply wherever there is a switch. `trials` is the pairs of runs behind each verdict.
+    options apply wherever there is a switch. `trials` is the pairs of runs behind each verdict:
+    300, or 100 on gem5.
     Calls that have no secret are compared for speed alone.
     """
     pair = _pair(a, b)
-    trials = checked_trials(trials)
+    given_trials = None if trials is None else checked_trials(trials)
     # A polluted start has a switch, so it takes every option. The other starts derive from it.
     subjects, notes = share_options(pair, {**options, "start": "polluted"})
-    if not all(map(can_run_all, subjects)):
-        raise InputError(
-            "study needs the built-in engine, as gem5 gives counts only. Leave out --engine, or "
-            "give it to `coldcache breakeven` and `coldcache leak`."
-        )
+    for subject in subjects:
+        require_all(subject)
     has_secrets = any(subject.operation.secret for subject in subjects)
     for subject in subjects if has_secrets else ():
         require_secret(subject)
-    if not has_secrets and trials != DEFAULT_TRIALS:
+    is_slow = any(abilities(subject).is_slow for subject in subjects)
+    usual = FEWEST_TRIALS if is_slow else DEFAULT_TRIALS
+    trials = given_trials or usual
+    if not has_secrets and trials != usual:
         notes.append("--trials does nothing here: it is for verdicts, and neither has a secret.")
     names = choose_starts(pair, subjects, options.get("start"))
     chosen = [at_start(subject, names[0]) for subject in subjects]
-    step = _stepper(progress, len(names) + 2 + 3 * len(chosen) * has_secrets)
+    step = _stepper(progress, len(names) + 2 + 2 * len(chosen) * has_secrets + has_secrets)
     run: dict[str, Any] = {"seed": seed, "jobs": jobs}
 
     break_evens = {}
@@ -80,7 +84,7 @@ def study(
     step("Context switches")
     pollution = pollution_map(subjects, names[0], options.get("switch_every"), **run)
 
-    leakage, hardening, verdicts, checks = [], [], [], []
+    leakage, hardening, verdicts = [], [], []
     for subject, main in zip(subjects, chosen, strict=True) if has_secrets else ():
         step(f"Leakage of {main.workload.name}")
         leakage.append(leak(with_own_phase(main), trials=trials, **run))
@@ -89,24 +93,37 @@ def study(
             for name in names[1:]
         ]
         verdicts.append(dict(zip(names, [leakage[-1], *others], strict=True)))
-        step(f"Proof for {main.workload.name}")
-        checks.append(check(main, **run))
         step(f"Countermeasures for {main.workload.name}")
         hardening.append(harden(main, trials=trials, **run, **switch_options(subject)))
+    checks: tuple[Check, ...] = ()
+    if has_secrets:
+        step("Proofs")
+        checks = _proofs(chosen, notes, run)
 
     starts = {
-        name: FromStart(
-            found,
-            tuple(cycles_by_cause(curve, **run) for curve in (found.a, found.b)),
-            tuple(each[name] for each in verdicts),
-        )
+        name: FromStart(found, cycles_by_cause(found, **run), tuple(v[name] for v in verdicts))
         for name, found in break_evens.items()
     }
     own = {"max_blocks": max_blocks, "trials": trials, "seed": seed}
     command = _command(pair, subjects, {**options, **own})
     return Study(
-        starts, pollution, tuple(hardening), command, tuple(notes), spread, tuple(checks), profiles
+        starts, pollution, tuple(hardening), command, tuple(notes), spread, checks, profiles
     )
+
+
+def _proofs(
+    subjects: Sequence[Experiment], notes: list[str], run: dict[str, Any]
+) -> tuple[Check, ...]:
+    """Only the built-in engine can follow a secret."""
+    if all(abilities(subject).tracks_taint for subject in subjects):
+        return tuple(check(subject, **run) for subject in subjects)
+    try:
+        checks = tuple(check(on_default_engine(subject), **run) for subject in subjects)
+    except GuestError:
+        notes.append("There are no proofs, as the built-in engine cannot run this code.")
+        return ()
+    notes.append("The proofs are of the built-in model. Every other figure and verdict is gem5's.")
+    return checks
 
 
 def _pair(a: Subject | None, b: Subject | None) -> Sequence[Subject]:

@@ -91,9 +91,12 @@ def _leaks(row: Countermeasure) -> bool:
 
 
 def _assurance(study: StudyFigures, side: int) -> Iterator[str]:
+    if not study.checks:
+        return
     name, checked = study.names[side], study.checked_calls[side]
     if checked.verdict == PROVED:
-        yield f"{name} is proved constant-time, within the scope in the report."
+        model = "" if study.leakage[side].experiment.engine.is_default else " in the built-in model"
+        yield f"{name} is proved constant-time{model}, within the scope in the report."
     elif checked.findings:
         worst = min(checked.findings, key=lambda each: each.status != LEAK)
         yield (

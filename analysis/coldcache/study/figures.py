@@ -24,7 +24,7 @@ class FromStart:
     """
 
     breakeven: BreakEven
-    cycles_by_cause: tuple[Mapping[str, float], ...]
+    cycles_by_cause: tuple[Mapping[str, float], ...]  # empty on gem5
     leakage: tuple[Leakage, ...]  # in full for the chosen start, and else the verdicts only
 
     @property
@@ -52,7 +52,7 @@ class StudyFigures:
     command: str  # that repeats it
     option_notes: tuple[str, ...]
     uncertainty: Uncertainty  # of the chosen start's break-even
-    checks: tuple[Check, ...]  # with the `exact` observer
+    checks: tuple[Check, ...]  # with the `exact` observer; none if only gem5 can run the code
     profiles: tuple[Profile, ...]  # of one block from the chosen start
 
     @property

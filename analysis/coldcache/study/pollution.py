@@ -8,6 +8,7 @@ from typing import Any
 from coldcache.analyses.breakeven import breakeven
 from coldcache.analyses.breakeven.result import BreakEven
 from coldcache.analyses.curve import trial_count, unit_of
+from coldcache.engines.simulate import abilities
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.harness import polluter_footprint
 from coldcache.experiments.scenario import MAX_POLLUTER_DATA
@@ -17,6 +18,7 @@ TRIALS = 16
 # A table is first evicted when the two tasks together overflow the cache, so just under 1.
 _SHARES_OF_THE_CACHE = (0, 0.5, 0.75, 0.875, 1, 2)
 _INTERVALS = (1, 2, 4, 6, 8, 16)
+_SLOW_ENGINE_GRID = ((0, 0.875, 1), (1, 4, 16))
 _MAX_BLOCKS = 32
 _CELLS = len(_SHARES_OF_THE_CACHE) * len(_INTERVALS)
 
@@ -65,11 +67,13 @@ def pollution_map(
     ]
     trials = min(TRIALS, *(trial_count(each, _CELLS * _MAX_BLOCKS, None) for each in subjects))
     code, data = polluter_footprint(a.machine, a.scenario)
-    shares = (int(share * a.machine.dcache.size) for share in _SHARES_OF_THE_CACHE)
+    is_slow = any(abilities(each).is_slow for each in subjects)
+    own_shares, counts = _SLOW_ENGINE_GRID if is_slow else (_SHARES_OF_THE_CACHE, _INTERVALS)
+    shares = (int(share * a.machine.dcache.size) for share in own_shares)
     sizes = sorted({data, *(min(size, MAX_POLLUTER_DATA) for size in shares)})
     blocks = [subject.block_bytes for subject in subjects]
     stride = lcm(*blocks) // min(blocks)  # a switch must fall between blocks of both
-    intervals = sorted({int(interval or stride), *(stride * count for count in _INTERVALS)})
+    intervals = sorted({int(interval or stride), *(stride * count for count in counts)})
     run |= {"start": start, "pollute_code": code, "trials": trials, "max_blocks": _MAX_BLOCKS}
     cells, unsettled = [], 0
     for size in sizes:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from coldcache.analyses.curve import Curve
+from coldcache.analyses.breakeven.result import BreakEven
 from coldcache.engines.measurements import CAUSES
-from coldcache.engines.simulate import drawn_counts
+from coldcache.engines.simulate import abilities, drawn_counts
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.guest import build_guest
@@ -39,8 +39,13 @@ def at_start(subject: Experiment, start: str) -> Experiment:
     return experiment(subject, start=start, **dropped)
 
 
-def cycles_by_cause(curve: Curve, seed: int, jobs: int | None) -> dict[str, float]:
-    """Means for a message of one block, over the curve's own trials, so they add up to it."""
-    subject = curve.experiment
-    measured = drawn_counts(subject, curve.trials, seed, jobs)
-    return {name.removesuffix("_cycles"): float(measured.total(name).mean()) for name in CAUSES}
+def cycles_by_cause(found: BreakEven, seed: int, jobs: int | None) -> tuple[dict[str, float], ...]:
+    """Means for a message of one block, over each curve's own trials, so they add up to it."""
+    curves = (found.a, found.b)
+    if not all(abilities(curve.experiment).follows_machine for curve in curves):
+        return ()
+    runs = (drawn_counts(curve.experiment, curve.trials, seed, jobs) for curve in curves)
+    return tuple(
+        {name.removesuffix("_cycles"): float(run.total(name).mean()) for name in CAUSES}
+        for run in runs
+    )

@@ -17,6 +17,7 @@ class Scope:
     # Both by the file's identity, so that a link or another spelling is the same file.
     inputs: dict[Hashable, Path] = field(default_factory=dict)
     outputs: dict[Hashable, Path] = field(default_factory=dict)
+    processes: dict[Hashable, Any] = field(default_factory=dict)  # idle, and ended by `close()`
     folder: Path | None = None  # where a guest's relative paths start, if not where ours do
 
 
@@ -38,6 +39,8 @@ def within(scope: Scope) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+        while scope.processes:
+            scope.processes.popitem()[1].close()
 
 
 def once(key: Hashable, make: Callable[[], _Value]) -> _Value:

@@ -5,6 +5,7 @@ in hatching. Nothing here touches pyplot or Matplotlib's global settings. The he
 text as plain text; pass any other text that a user can choose through `literal`.
 """
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -104,9 +105,12 @@ def label_axes(
         axes.set_title(literal(title), loc="left", fontsize=FONT_POINTS + 1, color=INK)
 
 
-def headline(figure: Figure, text: str) -> None:
-    """One title above all the panels."""
+def headline(figure: Figure, text: str, setting: str = "") -> None:
+    """One title above all the panels, and their `setting` in small print below them."""
     figure.suptitle(literal(text), x=0.01, ha="left", fontsize=FONT_POINTS + 2, color=INK)
+    if setting:
+        small_print = literal(textwrap.fill(setting, int(15 * figure.get_figwidth())))
+        figure.supxlabel(small_print, x=0.01, ha="left", fontsize=FONT_POINTS - 1, color=INK)
 
 
 def count_ticks(axis: Axis, most: int = 7) -> None:

@@ -69,7 +69,8 @@ def run_study(
         notes.append("--jobs does nothing with --scheduler: the cluster's workers set the cores.")
     if errors := [error for error in run.rows.columns["error"] if error]:
         notes.append(f"{len(errors):,} of {len(study):,} points failed. The first: {errors[0]}")
-    return Sweep(study, run.rows.columns, run.reused, run.rows.versions, tuple(notes))
+    rows, platforms = run.rows, tuple(sorted(run.rows.platforms))
+    return Sweep(study, rows.columns, run.reused, rows.versions, tuple(notes), platforms)
 
 
 def _files_of(study: Grid, point: Point) -> tuple[Any, ...]:

@@ -14,6 +14,7 @@ from coldcache.errors import InputError
 from coldcache.support import style
 from coldcache.support.names import choose
 from coldcache.support.plot import Plot, record
+from coldcache.support.text import listed
 from coldcache.support.units import format_size
 from coldcache.sweep.grid import Grid
 from coldcache.sweep.settings import is_size
@@ -60,7 +61,11 @@ def choose_layout(study: Grid, value: str | None, kind: str | None) -> Arrangeme
 
 
 def plot_sweep(
-    study: Grid, table: Mapping[str, np.ndarray], value: str | None, kind: str | None
+    study: Grid,
+    table: Mapping[str, np.ndarray],
+    platforms: Sequence[str],
+    value: str | None,
+    kind: str | None,
 ) -> Plot:
     layout = choose_layout(study, value, kind)._replace(unit=unit_of(table))
     shape = (-1, len(study.axes[layout.y]) if layout.y else 1, len(study.axes[layout.x]))
@@ -70,12 +75,19 @@ def plot_sweep(
     size = (6.8 if columns == 1 else 10.5, 0.6 + 3.4 * rows)
     figure, panels = style.new_figure(rows, columns, size=size, sharey=layout.kind == "lines")
     names = [study.fixed.get(each, each.upper()) for each in study.analysis.workloads]
-    style.headline(figure, study.description or study.analysis.headline.format(*names))
+    ends = [f"{layout.value}_{end}" for end in ("low", "high")]
+    has_bars = layout.kind == "lines" and study.analysis.bars and ends[0] in table
+    setting = [f"On {listed(platforms)}."] if platforms else []
+    setting += [study.analysis.bars] if has_bars else []
+    title = study.description or study.analysis.headline.format(*names)
+    style.headline(figure, title, " ".join(setting))
+    bars = np.stack([table[end].reshape(shape) for end in ends], -1) if has_bars else None
     for unused in panels[len(values) :]:
         unused.remove()
     panels = panels[: len(values)]
     places = itertools.product(*(study.axes[name] for name in layout.panels))
-    for axes, place, cells, states in zip(panels, places, values, status, strict=True):
+    for panel, (axes, place) in enumerate(zip(panels, places, strict=True)):
+        cells, states = values[panel], status[panel]
         words = [f"{n} = {_label(n, v)}" for n, v in zip(layout.panels, place, strict=True)]
         style.label_axes(axes, x=_title(layout.x), title=", ".join(words))
         for (row, column), cell in np.ndenumerate(cells):
@@ -87,8 +99,12 @@ def plot_sweep(
                 layout.value: cell if np.isfinite(cell) else None,
                 "status": states[row, column],
             }
+            point |= {} if bars is None else dict(zip(ends, bars[panel, row, column], strict=True))
             record(axes, ", ".join(words), **point)
-    (_draw_lines if layout.kind == "lines" else _draw_maps)(panels, study, layout, values, status)
+    if layout.kind == "lines":
+        _draw_lines(panels, study, layout, values, status, bars)
+    else:
+        _draw_maps(panels, study, layout, values, status)
     return figure
 
 
@@ -120,7 +136,12 @@ def _draw_maps(
 
 
 def _draw_lines(
-    panels: list[Axes], study: Grid, layout: Arrangement, values: np.ndarray, status: np.ndarray
+    panels: list[Axes],
+    study: Grid,
+    layout: Arrangement,
+    values: np.ndarray,
+    status: np.ndarray,
+    bars: np.ndarray | None,
 ) -> None:
     across = study.axes[layout.x]
     is_even = _are_numbers(across) and not _is_wide(np.array(across)) and not is_size(layout.x)
@@ -133,6 +154,11 @@ def _draw_lines(
     highest = values[np.isfinite(values)].max(initial=1)
     is_never = (status == "never") & np.isnan(values)
     never = np.where(is_never, highest * (3 if is_log else 1.3), np.nan)  # where it is drawn
+    for axes, lines, ends in zip(panels, values, bars, strict=True) if bars is not None else ():
+        for line, (low, high), look in zip(lines, ends.transpose(0, 2, 1), looks, strict=True):
+            axes.errorbar(
+                x, line, [line - low, high - line], fmt="none", ecolor=look["color"], capsize=3
+            )
     for axes, lines, nevers in zip(panels, values, never, strict=True):
         for line, heights, look in zip(lines, nevers, looks, strict=True):
             axes.plot(x[order], line[order], **look)

@@ -73,4 +73,4 @@ def _row(analysis: Analysis, result: Any) -> Row:
     row = {name: column.value(result) for name, column in analysis.columns.items()}
     row |= {"status": analysis.status(result), "notes": " ".join(result.notes) or None}
     rounded = {name: round(v, _DECIMALS) if isinstance(v, float) else v for name, v in row.items()}
-    return rounded | {"versions": dict(result.versions)}
+    return rounded | {"versions": dict(result.versions), "platform": analysis.platform(result)}

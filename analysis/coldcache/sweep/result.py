@@ -29,6 +29,7 @@ class Rows:
             for name, kind in columns_of(study.analysis).items()
         }
         self._versions = {"coldcache": {__version__}, "compiler": set(), "engine": set()}
+        self.platforms: set[str] = set()
         self._texts: dict[str, str] = {}
 
     def put(self, index: int, row: Row) -> None:
@@ -38,6 +39,7 @@ class Rows:
                 column[index] = (
                     self._texts.setdefault(value, encodable(value)) if is_text else value
                 )
+        self.platforms.update(filter(None, [row.get("platform")]))
         for name, version in row.get("versions", {}).items():
             self._versions[name].add(version)
 
@@ -53,6 +55,7 @@ class Sweep:
     reused: int  # points that came from the store
     versions: Mapping[str, str]
     notes: tuple[str, ...]
+    platforms: tuple[str, ...]  # the machines and engines that the points ran on
 
     @property
     def errors(self) -> list[str]:
@@ -75,7 +78,7 @@ class Sweep:
         """One column over the grid, by default the first. `kind` is `lines` or `map`."""
         from coldcache.sweep.plots import plot_sweep
 
-        return plot_sweep(self.study, self.columns, value, kind)
+        return plot_sweep(self.study, self.columns, self.platforms, value, kind)
 
     @entry_point
     def save(self, path: PathLike) -> None:

@@ -25,7 +25,7 @@ class BreakEven(BreakEvenFigures):
     def plot(self) -> Figure:
         from coldcache.analyses.breakeven.plots import plot_breakeven
 
-        return plot_breakeven(self, self.answer(), self.setting())
+        return plot_breakeven(self, self.answer(), self.setting(for_figure=True))
 
     def answer(self) -> str:
         a, b = self.names
@@ -62,9 +62,10 @@ class BreakEven(BreakEvenFigures):
     def _count(self, length: int) -> str:
         return counted(length, self.unit)
 
-    def setting(self) -> str:
+    def setting(self, *, for_figure: bool = False) -> str:
         """The machine and scenario in a few words."""
-        return "; against ".join(dict.fromkeys(describe(c.experiment) for c in (self.a, self.b)))
+        both = (describe(c.experiment, for_figure=for_figure) for c in (self.a, self.b))
+        return "; against ".join(dict.fromkeys(both))
 
     def reason(self) -> str:
         """The answer as fixed cost against cost a block, or by the curves where those mislead."""
@@ -142,7 +143,8 @@ class BreakEven(BreakEvenFigures):
         }
 
 
-def describe(subject: Experiment) -> str:
+def describe(subject: Experiment, *, for_figure: bool = False) -> str:
+    """A figure is passed on without its command, so it names even the default engine."""
     scenario = subject.scenario
     words = [subject.machine.name, *[subject.what] * (subject.what != subject.workload.name)]
     words.append(f"{scenario.start} start")
@@ -159,8 +161,8 @@ def describe(subject: Experiment) -> str:
         )
     if scenario.quantum:
         words.append(f"a switch every {scenario.quantum:,} cycles")
-    if not subject.engine.is_default:
-        words.append(subject.engine.engine)
+    if for_figure or not subject.engine.is_default:
+        words.append(subject.engine.title)
     return ", ".join(words)
 
 

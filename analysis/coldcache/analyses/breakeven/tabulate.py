@@ -31,6 +31,7 @@ _BREAKEVEN = Analysis(
         "unit": Column("string", lambda r: r.unit),
     },
     headline="Where {1} overtakes {0}",
+    platform=lambda result: result.a.experiment.platform,
     status=lambda result: "never" if result.break_even is None else "ok",
     doubt="undecided",
 )

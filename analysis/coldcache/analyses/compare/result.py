@@ -30,9 +30,10 @@ class Comparison:
         """What a length counts: a block, a byte or a call."""
         return unit_of([entry.curve.experiment for entry in self.entries])
 
-    def setting(self) -> str:
+    def setting(self, *, for_figure: bool = False) -> str:
         """The machine and scenario in a few words."""
-        return "; ".join(dict.fromkeys(describe(e.curve.experiment) for e in self.entries))
+        each = (describe(e.curve.experiment, for_figure=for_figure) for e in self.entries)
+        return "; ".join(dict.fromkeys(each))
 
     def table(self) -> DataFrame:
         """One row for each workload."""
@@ -45,7 +46,11 @@ class Comparison:
         from coldcache.analyses.compare.plots import plot_comparison
 
         return plot_comparison(
-            self.entries, self.unit, self.block_bytes, self.max_blocks, self.setting()
+            self.entries,
+            self.unit,
+            self.block_bytes,
+            self.max_blocks,
+            self.setting(for_figure=True),
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -7,9 +7,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any, Unpack
 
-from coldcache.analyses.crosscheck.cases import Case, aes_variants, like_gem5, make_cases
+from coldcache.analyses.crosscheck.cases import (
+    Case,
+    aes_variants,
+    like_gem5,
+    make_cases,
+    make_verdict_cases,
+)
 from coldcache.analyses.crosscheck.checks import SideBySide, run_checks
-from coldcache.analyses.crosscheck.figures import BreakEvenCase, Figures, make_break_evens, measure
+from coldcache.analyses.crosscheck.figures import (
+    BreakEvenCase,
+    Figures,
+    Outcome,
+    make_break_evens,
+    measure,
+)
 from coldcache.analyses.crosscheck.recording import read_recording, write_recording
 from coldcache.analyses.crosscheck.result import Crosscheck
 from coldcache.engines.gem5.process import find_gem5, has_gem5
@@ -65,8 +77,9 @@ def crosscheck(
     subjects, notes = _like_with_like(names, shared)
     cases = make_cases(subjects)
     break_evens = make_break_evens(subjects) if "minor" in cpus else []
-    tasks: list[Case | BreakEvenCase] = [*break_evens, *cases]  # the longest first
-    ours = [measure(task, seed) for task in tasks]
+    verdicts = make_verdict_cases(subjects)
+    tasks: list[Case | BreakEvenCase] = [*verdicts, *break_evens, *cases]  # the longest first
+    ours = [measure(task, seed, watches=True) for task in tasks]
     if is_recorded:
         version, theirs = read_recording(tasks, seed)
     else:
@@ -75,7 +88,8 @@ def crosscheck(
         SideBySide(task, own.figures, {cpu: by_cpu[cpu] for cpu in _cpus_for(task, cpus)})
         for task, own, by_cpu in zip(tasks, ours, theirs, strict=True)
     )
-    break_even_rows, case_rows = rows[: len(break_evens)], rows[len(break_evens) :]
+    verdict_rows, rest = rows[: len(verdicts)], rows[len(verdicts) :]
+    break_even_rows, case_rows = rest[: len(break_evens)], rest[len(break_evens) :]
     result = Crosscheck(
         subjects=tuple(subjects),
         seed=seed,
@@ -84,7 +98,8 @@ def crosscheck(
         gem5_version=version,
         cases=case_rows,
         break_evens=break_even_rows,
-        checks=tuple(run_checks(case_rows, break_even_rows, cpus)),
+        verdicts=verdict_rows,
+        checks=tuple(run_checks(case_rows, break_even_rows, verdict_rows, cpus)),
         versions={**ours[-1].versions, "engine": f"{ours[-1].versions['engine']}; {version}"},
         notes=tuple(notes),
     )
@@ -142,10 +157,12 @@ def _run_gem5(
     figures: list[dict[str, Figures]] = [{} for _ in tasks]
     on = {cpu: engine | Options(engine="gem5", cpu=cpu) for cpu in cpus}
     context = copy_context()  # a thread starts without the scope that holds the builds
+
+    def measured(index: int, cpu: str) -> Outcome:
+        return context.copy().run(measure, tasks[index], seed, watches=cpu == "timing", **on[cpu])
+
     with ThreadPoolExecutor(cores) as pool:
-        outcomes = pool.map(
-            lambda run: context.copy().run(measure, tasks[run[0]], seed, **on[run[1]]), runs
-        )
+        outcomes = pool.map(measured, *zip(*runs, strict=True))
         try:
             for (index, cpu), outcome in zip(runs, outcomes, strict=True):
                 figures[index][cpu] = outcome.figures

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.guest import build_guest
 from coldcache.experiments.options import Options, as_flags
@@ -13,6 +14,9 @@ from coldcache.workload.catalog import builtin_workloads
 from coldcache.workload.spec import Workload
 
 RIVALS = ("aes-compact", "aes-ttable")
+
+VERDICTS = "verdicts"
+TIMER = "timer"  # a group whose switches fall elsewhere on a CPU with other timing
 
 _BLOCKS_UNDER_STRESS = 3
 
@@ -63,20 +67,36 @@ def like_gem5(machine: Machine) -> dict[str, object]:
 
 def make_cases(subjects: Sequence[Experiment]) -> list[Case]:
     """Each subject plainly, and under stress. There the rivals stand for all built-in AES."""
-    spared = {workload.reference for workload in aes_variants()} - set(RIVALS)
-    stressed = [subject for subject in subjects if subject.workload.reference not in spared]
     return [
         *(case for subject in subjects for case in _plain(subject)),
-        *(case for subject in stressed for case in _stressed(subject)),
+        *(case for subject in _representatives(subjects) for case in _stressed(subject)),
     ]
 
 
+def make_verdict_cases(subjects: Sequence[Experiment]) -> list[Case]:
+    """One cold block, routed and not."""
+    return [
+        _case(VERDICTS, subject, {"phase": "block", "no_route": no_route})
+        for subject in _representatives(subjects)
+        if subject.operation.secret
+        for no_route in (None, True)[: 1 + _routes(subject)]
+    ]
+
+
+def _representatives(subjects: Sequence[Experiment]) -> list[Experiment]:
+    spared = {workload.reference for workload in aes_variants()} - set(RIVALS)
+    return [subject for subject in subjects if subject.workload.reference not in spared]
+
+
+def _routes(subject: Experiment) -> bool:
+    return bool(subject.workload.route and subject.machine.minicache.size)
+
+
 def _plain(subject: Experiment) -> Iterator[Case]:
-    routes = bool(subject.workload.route and subject.machine.minicache.size)
     for start in ("warm", "cold"):
         for op in subject.workload.names:
             yield _case(start, subject, {"op": op, "start": start})
-            if routes:
+            if _routes(subject):
                 yield _case(start, subject, {"op": op, "start": start, "no_route": True})
 
 
@@ -118,13 +138,29 @@ def _stressed(subject: Experiment) -> Iterator[Case]:
         ("polluted", "dcache", {"switch_every": 1, "os": "fcse", **scattered}),
         ("polluted", "dcache", linux),
         ("polluted", "minicache", {**linux, "set": {"minicache.locked": True}}),
+        (TIMER, "dcache", {"quantum": 2000}),
+        (TIMER, "dcache", {**linux, "switch_every": None, "quantum": 2000}),
     ]
     if subject.workload.route:
         preload: Options = {"no_route": True, "preload": subject.workload.route[0]}
         variations.append(("cold", "dcache", preload))
+        for step in ("line", "way"):
+            lockable = {"dcache.lock_ways": machine.dcache.ways - 1, "dcache.lock_step": step}
+            locked: Options = {"no_route": True, "lock": subject.workload.route[0], "set": lockable}
+            variations += [("locked", "dcache", {**locked, "switch_every": 1})] * _can_run(
+                subject, locked
+            )
     for group, cache, options in variations:
         if cache in machine.caches:
             yield _case(group, subject, options, _BLOCKS_UNDER_STRESS)
+
+
+def _can_run(subject: Experiment, options: Options) -> bool:
+    try:
+        build_guest(experiment(subject, **options))
+    except InputError:
+        return False
+    return True
 
 
 def _case(group: str, subject: Experiment, options: Options, blocks: int = 1) -> Case:

@@ -20,6 +20,7 @@ class Crosscheck:
     gem5_version: str
     cases: tuple[SideBySide, ...]
     break_evens: tuple[SideBySide, ...]
+    verdicts: tuple[SideBySide, ...]  # how many pairs each observer told apart
     checks: tuple[Check, ...]
     versions: Mapping[str, str]
     notes: tuple[str, ...]
@@ -45,7 +46,8 @@ class Crosscheck:
     def plot(self) -> Figure:
         from coldcache.analyses.crosscheck.plots import plot_crosscheck
 
-        return plot_crosscheck(self.cases, self.cpus, self.provenance)
+        machine = self.subjects[0].machine.name
+        return plot_crosscheck(self.cases, self.cpus, f"{self.provenance}, on {machine}")
 
     def to_dict(self) -> dict[str, Any]:
         experiments = [subject.to_dict() for subject in self.subjects]
@@ -58,6 +60,10 @@ class Crosscheck:
             "break_even": [
                 {"race": row.task.label, "builtin": row.builtin, **row.gem5}
                 for row in self.break_evens
+            ],
+            "verdicts": [
+                {"case": row.task.label, "builtin": row.builtin, **row.gem5}
+                for row in self.verdicts
             ],
         }
 

@@ -19,12 +19,13 @@ from coldcache.analyses.leak.exact import VERDICTS
 from coldcache.analyses.leak.notes import blame_notes, scope_notes
 from coldcache.analyses.leak.sampler import SECRETS, Sampler, require_secret
 from coldcache.analyses.leak.tables import Table
+from coldcache.engines.simulate import refusal
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment
 from coldcache.experiments.options import Options
 from coldcache.experiments.scenario import SWITCH_FIELDS
 from coldcache.experiments.trials import DEFAULT_SEED
-from coldcache.observers import USUAL, can_run_all
+from coldcache.observers import USUAL, require_all
 from coldcache.support.entry import entry_point
 from coldcache.support.names import choose
 from coldcache.support.progress import Progress
@@ -53,7 +54,7 @@ def harden(
     _check(subject, blocks)
     secret = choose("secret", secret, SECRETS)
     require_secret(subject)
-    sampler = Sampler(subject, secret, seed, jobs, progress)
+    sampler = Sampler(subject, secret, seed, jobs, progress, is_for_verdicts=True)
     judge = Judge(sampler, at_switch, blocks, None if trials is None else checked_trials(trials))
 
     calm, switched = judge.test(subject)
@@ -62,9 +63,9 @@ def harden(
     )
     rows, untried = [judge.row(AS_GIVEN, subject, calm, switched)], []
     for name, variant in variants(subject, tables):
-        if isinstance(variant, str):
-            untried.append(f"Not tried: {name}. {variant}")
-        else:
+        if why := variant if isinstance(variant, str) else refusal(variant):
+            untried.append(f"Not tried: {name}. {why}")
+        elif isinstance(variant, Experiment):
             rows.append(judge.row(name, variant, *judge.test(variant)))
     return Hardening(
         experiment=subject,
@@ -89,8 +90,7 @@ def _split_switch_options(workload: Subject, options: Options) -> tuple[Experime
 
 
 def _check(subject: Experiment, blocks: int) -> None:
-    if not can_run_all(subject):
-        raise InputError("harden needs the built-in engine to find the tables. Leave out --engine.")
+    require_all(subject)
     if not 1 <= blocks <= MAX_BLOCKS:
         raise InputError(f"--blocks must be from 1 to {MAX_BLOCKS:,}, not {blocks:,}.")
     if subject.scenario.phase == "setup" and blocks > 1:

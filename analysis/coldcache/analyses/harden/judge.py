@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve, trial_count
 from coldcache.analyses.footprint import footprint
 from coldcache.analyses.harden.countermeasure import Countermeasure
-from coldcache.analyses.leak.exact import Evidence
+from coldcache.analyses.leak.exact import FEWEST_TRIALS, LEAK, Evidence
 from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS, Sampler
 from coldcache.analyses.leak.verdicts import judge
 from coldcache.engines.simulate import drawn_counts
@@ -59,7 +59,8 @@ class Judge:
         size = footprint(subject, self.sampler.seed)
         cycles, own_notes = self._cycles(subject)
         evidence = [*calm.evidence.values(), *switched.evidence.values()]
-        trials = min(found.random.pairs for found in evidence)
+        clean = [found for found in evidence if found.verdict != LEAK]  # a leak needs only one
+        trials = min(found.random.pairs for found in clean or evidence)
         notes = [*own_notes, *switched.sampler.watched.notes]
         for test in (switched, calm):
             notes += [f"{name}, {n}: {e.caveat}" for n, e in test.evidence.items() if e.upset]
@@ -82,8 +83,10 @@ class Judge:
 
     def _test(self, subject: Experiment) -> Test:
         sampler = replace(self.sampler, experiment=subject)
-        trials = self.trials or max(
-            sampler.default_trials() // _FEWER_THAN_LEAK, FEWEST_DEFAULT_TRIALS
+        trials = self.trials or (
+            FEWEST_TRIALS
+            if sampler.engine.is_slow
+            else max(sampler.default_trials() // _FEWER_THAN_LEAK, FEWEST_DEFAULT_TRIALS)
         )
         return Test(sampler, judge(sampler, [OBSERVERS[name] for name in USUAL], trials))
 

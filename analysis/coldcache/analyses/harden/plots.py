@@ -27,9 +27,7 @@ def plot_hardening(tried: Iterable[Countermeasure], subject: Experiment, measure
     figure, (cost, exposure) = style.new_figure(1, 2, size=size, sharey=True, width_ratios=(6, 5))
     _draw_cycles(cost, rows)
     _draw_verdicts(exposure, rows)
-    style.headline(
-        figure, f"{subject.workload.name} on {subject.machine.name}: cycles against exposure"
-    )
+    style.headline(figure, f"{subject.workload.name} on {subject.platform}")
     style.label_axes(cost, x=f"{measured} (cycles)", title="\u2605 marks a best trade-off")
     style.label_axes(exposure, x="observer")
     return figure

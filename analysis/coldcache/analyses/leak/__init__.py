@@ -65,7 +65,9 @@ def leak(
     _check_noise(noise, chosen, verdicts_only)
     secret = choose("secret", secret, SECRETS)
     require_secret(subject)
-    sampler = Sampler(subject, secret, seed, jobs, progress, blocks, float(noise), key, input)
+    sampler = Sampler(
+        subject, secret, seed, jobs, progress, blocks, float(noise), key, input, verdicts_only
+    )
     if trials is None:
         trials = sampler.default_trials()
         traces = trials * (_DEFAULT_TRACES_A_TRIAL if not sampler.engine.is_slow else 1)

@@ -161,7 +161,9 @@ class Causes:
 
 
 def _unlike(ours: Log, theirs: Log) -> NDArray[np.bool_]:
-    return np.asarray((ours["cycles"] != theirs["cycles"]) | (ours["address"] != theirs["address"]))
+    is_known = (ours["cycles"] > 0) & (theirs["cycles"] > 0)
+    differs = is_known & (ours["cycles"] != theirs["cycles"])
+    return np.asarray(differs | (ours["address"] != theirs["address"]))
 
 
 def _places(pcs: NDArray[np.uint32], chains: NDArray[np.int32]) -> NDArray[np.int64]:

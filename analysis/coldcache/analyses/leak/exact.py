@@ -20,6 +20,7 @@ from coldcache.analyses.leak.sampler import Sampler
 from coldcache.analyses.leak.steering import steer
 from coldcache.analyses.proof.tracking import may_declassify, track
 from coldcache.errors import GuestError
+from coldcache.experiments.experiment import on_default_engine
 from coldcache.experiments.trials import Trials
 from coldcache.observers import OBSERVERS
 from coldcache.observers.base import Observer, needs_events
@@ -157,6 +158,7 @@ def _tally(
     before = sampler.watched.instructions
     for span in sampler.batches(label, count, runs=2, events=needs_events(tallies)):
         spent = sampler.watched.instructions - before
+        spent = _ENOUGH_WORK if sampler.is_for_verdicts and sampler.engine.is_slow else spent
         unsettled = [each for each in tallies if not tallies[each].is_settled(spent)]
         if not unsettled:
             break
@@ -173,7 +175,9 @@ def _comparable(sampler: Sampler, pairs: Trials) -> NDArray[np.bool_]:
     if not may_declassify(sampler.pilot.guest):
         return np.ones(len(pairs) // 2, bool)
     strictest = OBSERVERS["exact"]
-    answers = track(sampler.experiment, strictest, pairs, sampler.jobs, explores=False).answers
+    subject = sampler.experiment
+    subject = subject if sampler.engine.tracks_taint else on_default_engine(subject)
+    answers = track(subject, strictest, pairs, sampler.jobs, explores=False).answers
     values = [each.declassified[-1:] for each in answers]
     alike = np.array([*map(operator.eq, values[::2], values[1::2])], bool)
     if not alike.all():

@@ -85,7 +85,7 @@ def blame_notes(
     sampler: Sampler, verdicts: Mapping[str, str], tables: Sequence[Table]
 ) -> Iterator[str]:
     if LEAK in verdicts.values() and not sampler.engine.logs_events:
-        yield "No line is blamed: that takes the built-in engine."
+        yield f"No line is blamed, as {sampler.engine.name} gives counts only."
     line_bytes = sampler.experiment.machine.line_size()
     for table in tables:
         if not table.aligned:

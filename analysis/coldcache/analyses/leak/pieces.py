@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.leak.call_stacks import CallChains, Path, StackWalker
-from coldcache.engines.measurements import Events, Log, starts_instruction
+from coldcache.engines.measurements import Events, Log, committed, starts_instruction
 
 END = -(1 << 62)  # the level after a run's last instruction
 
@@ -60,7 +60,7 @@ def pieces_of(
     logs: Iterable[Log], chains: CallChains, call_ends: NDArray[np.int64]
 ) -> Iterator[Piece]:
     walker, held = StackWalker(chains, call_ends), None
-    for log in filter(len, logs):
+    for log in filter(len, map(committed, logs)):
         if held is not None:
             yield Piece(held, int(log["pc"][0]), walker)
         held = log
@@ -73,7 +73,7 @@ def whole_pieces(events: Events, chains: CallChains, call_ends: NDArray[np.int64
     walked: dict[tuple[bytes, ...], Piece] = {}
     pieces = []
     for trial, ends in enumerate(call_ends):
-        log = events[trial]
+        log = committed(events[trial])
         path = (log["pc"].tobytes(), log["kind"].tobytes(), ends.tobytes())
         if path not in walked:
             walked[path] = Piece(log, None, StackWalker(chains, ends))

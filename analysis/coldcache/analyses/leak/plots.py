@@ -34,7 +34,7 @@ def plot_leakage(result: LeakFigures, only: str | None = None) -> Plot:
         draw(axes, result)
     subject = result.experiment
     style.headline(
-        figure, f"{subject.workload.name} on {subject.machine.name}, {subject.scenario.start} start"
+        figure, f"{subject.workload.name} on {subject.platform}, {subject.scenario.start} start"
     )
     return figure
 

@@ -34,7 +34,7 @@ from coldcache.experiments.trials import (
 from coldcache.observers.base import Observer, View
 from coldcache.observers.digests import Seen
 from coldcache.observers.watching import watch_digests
-from coldcache.support.progress import Progress, counter
+from coldcache.support.progress import Progress, core_count, counter
 
 SECRETS = ("key", "input", "both")
 FEWEST_DEFAULT_TRIALS = 300  # these rule out a leak in 1% of pairs
@@ -46,6 +46,7 @@ _LOGGING_WEIGHT = 2  # a logged instruction costs this many more
 _SAMPLED_RUNS, _SAMPLED_WORK = 256, 1 << 24  # to find what a trial costs
 _FEW_RUNS = 8
 _BATCH_RUNS = 1 << 15
+_SLOW_RUNS = 32
 _BATCH_WORK = 1 << 27  # instructions, so that progress shows
 _BATCH_LOGGED = 1 << 21  # instructions
 _BATCH_VALUES = 1 << 23  # counts and cache sets
@@ -101,6 +102,7 @@ class Sampler:
     noise: float = 0.0
     key: bytes | str | None = None  # pinned by the user, as is `input`
     input: bytes | str | None = None
+    is_for_verdicts: bool = False  # and no figure, so a slow engine may stop at a leak
     watched: Watched = field(default_factory=Watched, init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -293,6 +295,8 @@ class Sampler:
         limits.append(_BATCH_WORK // (self.instructions + self._polluter_work))
         if events:
             limits.append(_BATCH_LOGGED // self.instructions)
+        if self.engine.is_slow:  # where it stops must not depend on the cores
+            limits.append(_SLOW_RUNS * (1 if self.is_for_verdicts else core_count(self.jobs)))
         advance = counter(self.progress, f"{self.experiment.workload.name}: {label}", total)
         for span in spans(total, min(limits) // runs):
             yield span

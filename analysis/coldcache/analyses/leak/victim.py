@@ -1,15 +1,19 @@
 """A workload as the `Victim` that a cipher's key recovery attacks."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from coldcache.analyses.leak.sampler import Sampler, Stream
 from coldcache.ciphers.cipher import ABSENT, Lines, Traces
-from coldcache.engines.measurements import EventKind, Events, Log
+from coldcache.engines.measurements import EventKind, Events, Log, committed
 from coldcache.engines.simulate import stream_events
+from coldcache.errors import GuestError
+from coldcache.experiments.experiment import on_default_engine
 from coldcache.experiments.trials import Bytes, Trials
 from coldcache.observers import OBSERVERS
 from coldcache.observers.state import places
@@ -25,7 +29,7 @@ class SimulatedVictim:
         self.key = self._sampler.draw_pinned(Stream.PAIRS, range(1)).keys
         self.input_bytes = sampler.experiment.block_bytes
         self.line_bytes = sampler.experiment.machine.line_size()
-        self.data_sets = places(sampler.experiment.machine, "dcache")
+        self.data_sets = places(sampler.pilot.probed, "dcache")
 
     def rng(self, *, profiling: bool) -> np.random.Generator:
         return self._sampler.rng(Stream.PROFILE if profiling else Stream.TRACES)
@@ -37,8 +41,9 @@ class SimulatedVictim:
         self, inputs: Bytes, wanted: Lines | None, unit: int, *, profiling: bool
     ) -> tuple[Lines, Lines]:
         trials, rows = self._given(inputs, profiling=profiling), []
-        for span in self._sampler.batches("table lookups", len(trials), events=True):
-            for log in self._first_loads(trials[span.start : span.stop]):
+        sampler = self._profiler if profiling else self._sampler
+        for span in sampler.batches("table lookups", len(trials), events=True):
+            for log in _first_loads(sampler, trials[span.start : span.stop]):
                 accesses, addresses = _accesses(log)
                 wanted = accesses if wanted is None else wanted
                 found = np.searchsorted(accesses, wanted).clip(max=len(accesses) - 1)
@@ -78,19 +83,31 @@ class SimulatedVictim:
         trials.keys[:] = self.key
         return trials
 
-    def _first_loads(self, trials: Trials) -> list[Log]:
-        """Among them are those of a cipher's outer rounds."""
-        parts: list[list[Log]] = [[] for _ in range(len(trials))]
+    @cached_property
+    def _profiler(self) -> Sampler:
+        """Profiling learns the code and not the caches, so a quick engine that agrees will do."""
+        sampler, trial = self._sampler, self._draw(range(1), profiling=True)
+        if sampler.engine.is_slow:
+            quick = replace(sampler, experiment=on_default_engine(sampler.experiment))
+            with suppress(GuestError):
+                ours, theirs = (_accesses(*_first_loads(e, trial)) for e in (sampler, quick))
+                return quick if np.array_equal(ours, theirs) else sampler
+        return sampler
 
-        def hear(first: int, events: Events) -> None:
-            for index in range(len(events)):
-                log, kept = events[index], parts[first + index]
-                if room := _MOST_LOADS - sum(map(len, kept)):
-                    loads = np.flatnonzero(log["kind"] == EventKind.LOAD.value)
-                    kept.append(log.take(loads[:room]))
 
-        stream_events(self._sampler.experiment, trials, hear, jobs=self._sampler.jobs)
-        return [kept[0] if len(kept) == 1 else np.concatenate(kept) for kept in parts]
+def _first_loads(sampler: Sampler, trials: Trials) -> list[Log]:
+    """Among them are those of a cipher's outer rounds."""
+    parts: list[list[Log]] = [[] for _ in range(len(trials))]
+
+    def hear(first: int, events: Events) -> None:
+        for index in range(len(events)):
+            log, kept = committed(events[index]), parts[first + index]
+            if room := _MOST_LOADS - sum(map(len, kept)):
+                loads = np.flatnonzero(log["kind"] == EventKind.LOAD.value)
+                kept.append(log.take(loads[:room]))
+
+    stream_events(sampler.experiment, trials, hear, jobs=sampler.jobs)
+    return [kept[0] if len(kept) == 1 else np.concatenate(kept) for kept in parts]
 
 
 def _accesses(loads: Log) -> tuple[Lines, Lines]:

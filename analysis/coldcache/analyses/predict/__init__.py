@@ -139,7 +139,7 @@ def predict(
             f"The closed form charges each miss a whole fill. On {subject.machine.name} fills "
             "overlap with execution, so it gives too many cycles."
         )
-    if not (engine := abilities(subject)).logs_events:
+    if not (engine := abilities(subject)).follows_machine:
         notes.append(
             f"The closed form counts its terms on the built-in engine, not on {engine.name}."
         )

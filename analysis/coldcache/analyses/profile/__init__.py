@@ -62,12 +62,13 @@ def profile(
     notes += (unread := debug_notes(guest.image))
     if not unread and not any(place.line for place in costs):
         notes.append("No source lines are known. Build with -g, and do not strip the file.")
+    given = measured.counts.dtype.names or ()
     result = Profile(
         experiment=subject,
         exit_status=status,
         stdout=measured.printed[0],
         stderr=measured.printed[1],
-        total={name: int(measured.total(name)[0]) for name in FIELDS},
+        total={name: int(measured.total(name)[0]) if name in given else None for name in FIELDS},
         apart={name: int(measured.total(name)[0]) for name in APART},
         costs=costs,
         miss_curve=curves.points() if curves else None,

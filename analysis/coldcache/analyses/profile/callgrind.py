@@ -12,12 +12,13 @@ from coldcache.support.text import printable
 
 
 def callgrind_text(subject: Experiment, costs: Costs) -> str:
-    events = [name.title().replace("_", "") for name in FIELDS]
+    summary = np.sum([*costs.values()], axis=0)
+    events = [name.title().replace("_", "") for name in FIELDS[: len(summary)]]
     command = shlex.join(subject.operation.command or [subject.workload.reference])
     lines = ["# callgrind format", "version: 1", f"creator: coldcache {__version__}"]
     lines += [f"cmd: {_one_line(command)}", f"desc: Machine: {_one_line(subject.machine.name)}"]
     lines += ["positions: line", f"events: {' '.join(events)}"]
-    lines.append(f"summary: {' '.join(map(str, np.sum([*costs.values()], axis=0)))}")
+    lines.append(f"summary: {' '.join(map(str, summary))}")
     numbers: dict[str, int] = {}
 
     def named(name: str) -> str:

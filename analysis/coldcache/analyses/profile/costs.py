@@ -1,6 +1,7 @@
 """From the counts of each instruction to those of each function and line."""
 
 from collections.abc import Callable, Hashable, Mapping
+from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -22,7 +23,7 @@ class Place(NamedTuple):
     line: int  # 0 if it is not known
 
 
-Costs = Mapping[Place, NDArray[np.int64]]  # each in the order of FIELDS
+Costs = Mapping[Place, NDArray[np.int64]]  # each in the order of FIELDS. gem5 gives no CAUSES
 
 
 def costs_of(measured: Measurements) -> Costs:
@@ -35,8 +36,14 @@ def costs_of(measured: Measurements) -> Costs:
             names[symbol] = guest.symbols.spelling(symbol)
         return Place(names[symbol], *source_line(guest.image, address) or (UNKNOWN, 0))
 
-    rows = structured_to_unstructured(counts[list(FIELDS)])
+    given = [name for name in FIELDS if name in (counts.dtype.names or ())]
+    rows = structured_to_unstructured(counts[given])
     return summed(dict(zip(addresses.tolist(), rows, strict=True)), place)
+
+
+def named(counts: NDArray[np.int64]) -> dict[str, Any]:
+    """A cause that the engine does not give is None."""
+    return dict(zip_longest(FIELDS, counts.tolist()))
 
 
 def summed(

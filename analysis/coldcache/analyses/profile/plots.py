@@ -21,7 +21,7 @@ def plot_profile(
     curves: Mapping[str, Sequence[Point]] | None,
 ) -> Plot:
     figure, panels = style.new_figure(2 if curves else 1, size=(7.4, 7.0 if curves else 3.8))
-    style.headline(figure, f"{subject.workload.name} on {subject.machine.name}")
+    style.headline(figure, f"{subject.workload.name} on {subject.platform}")
     _draw_functions(panels[-1], functions[:_MOST_FUNCTIONS])
     if curves:
         _draw_curves(panels[0], subject, curves)

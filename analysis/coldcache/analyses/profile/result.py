@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from coldcache.analyses.document import header
-from coldcache.analyses.profile.costs import FIELDS, Costs, summed
+from coldcache.analyses.profile.costs import Costs, named, summed
 from coldcache.analyses.profile.miss_curve import Point
 from coldcache.experiments.experiment import Experiment
 from coldcache.support.lazy import DataFrame, Figure, data_frame
@@ -20,7 +20,7 @@ class Profile:
     exit_status: int | None  # None for a call of a function
     stdout: bytes = field(repr=False)
     stderr: bytes = field(repr=False)
-    total: Mapping[str, int]
+    total: Mapping[str, Any]  # a cause is None on gem5
     apart: Mapping[str, int] = field(repr=False)  # switches, and the cycles of others
     costs: Costs = field(repr=False)
     miss_curve: Mapping[str, list[Point]] | None = field(repr=False)
@@ -32,12 +32,12 @@ class Profile:
     def functions(self) -> list[dict[str, Any]]:
         """Each one's own counts, without those of what it calls."""
         totals = summed(self.costs, lambda place: place.function)
-        return [{"name": name, **_named(counts)} for name, counts in totals.items()]
+        return [{"name": name, **named(counts)} for name, counts in totals.items()]
 
     @cached_property
     def lines(self) -> list[dict[str, Any]]:
         totals = summed(self.costs, lambda place: (place.file, place.line))
-        return [{"file": at[0], "line": at[1], **_named(counts)} for at, counts in totals.items()]
+        return [{"file": at[0], "line": at[1], **named(counts)} for at, counts in totals.items()]
 
     def table(self) -> DataFrame:
         """One row for each function."""
@@ -62,7 +62,3 @@ class Profile:
             "lines": self.lines,
             "miss_curve": curves and {name: [*map(asdict, own)] for name, own in curves.items()},
         }
-
-
-def _named(counts: Any) -> dict[str, int]:
-    return dict(zip(FIELDS, counts.tolist(), strict=True))

@@ -11,7 +11,6 @@ from coldcache.analyses.proof.coverage import PROVED
 from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.options import Secret, TrialCount, WorkloadArgument
 from coldcache.cli.output import print_table, say
-from coldcache.experiments.options import GEM5_OPTIONS
 
 
 def _label(row: Countermeasure, name: str) -> str:
@@ -58,7 +57,7 @@ def _print_result(result: Hardening) -> None:
             say(f"  {shlex.join(['coldcache', 'leak', *arguments, *secret])}")
 
 
-@analysis_command(_print_result, plots=True, omit=GEM5_OPTIONS)
+@analysis_command(_print_result, plots=True)
 def command(
     workload: WorkloadArgument,
     *,

@@ -39,7 +39,8 @@ def _show(result: Profile) -> None:
         f"{subject.workload.name} on {subject.machine.name}: {total['cycles']:,} cycles{ending}",
         bold=True,
     )
-    say("Cycles: " + ", ".join(f"{_cause(name)} {total[name]:,}" for name in CAUSES))
+    if total[CAUSES[0]] is not None:
+        say("Cycles: " + ", ".join(f"{_cause(name)} {total[name]:,}" for name in CAUSES))
     _print_costs("Function", [(each["name"], each) for each in result.functions], total)
     if any(each["line"] for each in result.lines):
         _print_costs("Line", [(_place(each), each) for each in result.lines], total)
@@ -61,24 +62,24 @@ def _print_costs(
     title: str, costs: Sequence[tuple[str, Mapping[str, Any]]], total: Mapping[str, int]
 ) -> None:
     shown, rest = list(costs[:_MOST_ROWS]), [counts for _, counts in costs[_MOST_ROWS:]]
+    given = [name for name in total if total[name] is not None]
     if rest:
-        others = {name: sum(counts[name] for counts in rest) for name in total}
+        others = {name: sum(counts[name] for counts in rest) for name in given}
         shown.append((f"{len(rest):,} more (see --json)", others))
     columns = [name for name in _COLUMNS if total[name]]
+    stalls = ["Worst stall"] * (CAUSES[0] in given)
     rows = [
         [
             name,
             counts["cycles"],
             f"{counts['cycles'] / max(total['cycles'], 1):.1%}",
             *(counts[column] for column in columns),
-            _worst_stall(counts),
+            *(_worst_stall(counts) for _ in stalls),
         ]
         for name, counts in [*shown, ("Total", total)]
     ]
     say()
-    print_table(
-        [title, "Cycles", "Share", *map(_COLUMNS.__getitem__, columns), "Worst stall"], rows
-    )
+    print_table([title, "Cycles", "Share", *map(_COLUMNS.__getitem__, columns), *stalls], rows)
 
 
 def _worst_stall(counts: Mapping[str, int]) -> str:

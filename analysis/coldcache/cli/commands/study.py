@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
+from coldcache.analyses.leak.exact import FEWEST_TRIALS
 from coldcache.cli.options import OUTPUT, AsJson, Jobs, MaxBlocks, Seed, with_options
 from coldcache.cli.output import print_json, print_notes, progress_bar, say
 from coldcache.errors import InputError
@@ -14,6 +15,9 @@ from coldcache.support.files import check_writable
 
 DEFAULT_REPORT = Path("coldcache-report.html")
 
+_TRIALS_HELP = (
+    f"Pairs of runs for each verdict. Default: {DEFAULT_TRIALS}; {FEWEST_TRIALS} on gem5."
+)
 _A_HELP, _B_HELP = (f"A built-in workload or a workload file. Default: {w}." for w in DEFAULT_PAIR)
 
 
@@ -29,7 +33,7 @@ def command(
         ),
     ] = DEFAULT_REPORT,
     max_blocks: MaxBlocks = DEFAULT_MAX_BLOCKS,
-    trials: int = typer.Option(DEFAULT_TRIALS, help="Pairs of runs for each verdict."),
+    trials: int | None = typer.Option(None, help=_TRIALS_HELP, show_default=False),
     seed: Seed = DEFAULT_SEED,
     jobs: Jobs = None,
     as_json: AsJson = False,

@@ -63,7 +63,7 @@ def command(
         check_table_path(path)
     if plot or plot_data:
         from coldcache.support.plot import check_plot_paths, save_plot
-        from coldcache.sweep.plots import choose_layout, plot_sweep
+        from coldcache.sweep.plots import choose_layout
 
         check_plot_paths(plot, plot_data)
         choose_layout(loaded, plot_value, plot_kind)
@@ -76,7 +76,7 @@ def command(
     for path in out or ():
         result.save(path)
     if plot or plot_data:
-        save_plot(plot_sweep(loaded, result.columns, plot_value, plot_kind), plot, plot_data)
+        save_plot(result.plot(plot_value, plot_kind), plot, plot_data)
     print_notes(result.notes)
     if as_json:
         print_json(result.to_dict())

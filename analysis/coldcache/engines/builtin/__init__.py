@@ -42,7 +42,6 @@ def abilities(options: EngineChoice) -> Abilities:
     return Abilities(
         "builtin",
         logs_events=True,
-        primes=True,
         follows_machine=True,
         is_slow=False,
         tracks_taint=True,
@@ -191,6 +190,7 @@ class _Work:
             ),
             events=Events(*self.collector.whole()) if self.collector else None,
             lost_lines=self.lost_lines if self.is_probed else None,
+            probed=job.machine.probed,
             digests=self.digests if job.views else None,
             fills=dict(sorted(fills.items())) if job.fills else None,
             supplied=supplied,

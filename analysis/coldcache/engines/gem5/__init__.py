@@ -1,35 +1,41 @@
 """The gem5 engine: hands a job to configs/gem5/run_job.py in the user's gem5, and reads it back."""
 
-import json
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from coldcache.engines.gem5.events import read_events
 from coldcache.engines.gem5.failure import explain
-from coldcache.engines.gem5.job_file import write_job
+from coldcache.engines.gem5.job_file import job_text, logs_events, reads_output, system_files
 from coldcache.engines.gem5.limits import departures, refuse_impossible, version_notes
-from coldcache.engines.gem5.output import choose_folder, flags_for, keep, lost_trace_notes
-from coldcache.engines.gem5.process import Failure, find_gem5, run_job
+from coldcache.engines.gem5.output import (
+    choose_folder,
+    flags_for,
+    keep,
+    lost_trace_notes,
+    without_debugging,
+)
+from coldcache.engines.gem5.process import Failure, Gem5, borrowed, find_gem5
 from coldcache.engines.job import Abilities, Job
 from coldcache.engines.measurements import ACCESSES, APART, COUNTS, Measurements
+from coldcache.errors import EngineError
 from coldcache.experiments.experiment import EngineChoice
+from coldcache.experiments.steps import Prime
 
 _FIELDS = (*COUNTS, *ACCESSES, *APART)
 
 
 def abilities(options: EngineChoice) -> Abilities:
-    return Abilities(
-        "gem5",
-        logs_events=False,
-        primes=False,
-        follows_machine=False,
-        is_slow=True,
-        draws=False,
-    )
+    is_fast = False
+    with suppress(EngineError):  # which is for `run` to raise
+        is_fast = executable(options).suffix == ".fast"
+    name = "gem5.fast" if is_fast else "gem5"
+    return Abilities(name, logs_events=not is_fast, follows_machine=False, is_slow=True)
 
 
 def executable(options: EngineChoice) -> Path:
@@ -39,29 +45,26 @@ def executable(options: EngineChoice) -> Path:
 def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
     refuse_impossible(job)
     gem5, flags, kept = executable(job.options), flags_for(job), choose_folder(job)
-    with tempfile.TemporaryDirectory(prefix="coldcache-gem5-") as scratch:
-        folder = Path(scratch)
-        write_job(job, jobs, folder)
-        try:
-            results = run_job(gem5, folder, len(job.seeds), job.options.timeout, advance, flags)
-        except Failure as failure:
-            notes = version_notes(_about(folder).get("version"))
-            raise explain(failure, job, gem5, notes) from None
-        finally:
-            if kept:
-                keep(folder, kept)
-        about, lost = _about(folder), [] if kept else lost_trace_notes(folder)
-
-    counts = np.zeros((len(results), job.plan.rows), [(name, np.int64) for name in _FIELDS])
-    for trial, result in zip(counts, results, strict=True):
-        for index, row in enumerate(result["rows"][: job.plan.rows]):
-            trial[index] = tuple(row.get(name, 0) for name in _FIELDS)
+    lost: list[str] = []
+    if reads_output(job) and flags != (plain := without_debugging(flags)):
+        # The user's debug output and ours would spoil each other, so each has a run of its own.
+        with _finished(job, jobs, gem5, flags, kept, lambda _: None, reads=False) as (process, _):
+            lost = [] if kept else lost_trace_notes(process.folder)
+        flags, kept = plain, None
+    told = (lambda _: None) if job.profiles else advance  # that counts instructions
+    with _finished(job, jobs, gem5, flags, kept, told, reads=True) as (process, results):
+        about, counts, folder = process.about, _counts(job, results), process.job_folder
+        lost += [] if kept else lost_trace_notes(process.folder)
+        watched = read_events(job, folder, counts, results) if logs_events(job) else {}
     outputs = np.array([list(bytes.fromhex(result["output"])) for result in results], np.uint8)
+    lost_lines = np.array([result["lost_lines"] for result in results], np.uint32)
     return Measurements(
         guest=job.guest,
         counts=counts,
         outputs=outputs,
         reached=frozenset(address for result in results for address in result["reached"]),
+        lost_lines=lost_lines if Prime() in job.plan.trial else None,
+        probed=about["probed"],
         engine_version=f"gem5 {about['version']}",
         notes=(
             *job.guest.notes,
@@ -70,7 +73,42 @@ def run(job: Job, jobs: int, advance: Callable[[int], None]) -> Measurements:
             *lost,
             *_added_cache_notes(results),
         ),
+        **watched,
     )
+
+
+@contextmanager
+def _finished(
+    job: Job,
+    jobs: int,
+    gem5: Path,
+    flags: Sequence[str],
+    kept: Path | None,
+    advance: Callable[[int], None],
+    *,
+    reads: bool,
+) -> Iterator[tuple[Gem5, list[dict[str, Any]]]]:
+    """The process that ran the job, and each trial's result."""
+    is_shared = not (job.options.gem5_out or job.options.gem5_arg)  # or it writes for one job
+    with borrowed(gem5, system_files(job), flags, is_shared=is_shared) as process:
+        text = job_text(job, jobs, reads_output=reads)
+        try:
+            results = process.run(text, len(job.seeds), job.options.timeout, advance)
+        except Failure as failure:
+            notes = version_notes(process.about.get("version"))
+            raise explain(failure, job, gem5, notes) from None
+        finally:
+            if kept:
+                keep(process.folder, kept)
+        yield process, results
+
+
+def _counts(job: Job, results: Sequence[dict[str, Any]]) -> NDArray[np.void]:
+    counts = np.zeros((len(results), job.plan.rows), [(name, np.int64) for name in _FIELDS])
+    for trial, result in zip(counts, results, strict=True):
+        for index, row in enumerate(result["rows"][: job.plan.rows]):
+            trial[index] = tuple(row.get(name, 0) for name in _FIELDS)
+    return counts
 
 
 def _added_cache_notes(results: Sequence[dict[str, Any]]) -> Iterator[str]:
@@ -83,9 +121,3 @@ def _added_cache_notes(results: Sequence[dict[str, Any]]) -> Iterator[str]:
             f"The script's cache `{name.removesuffix('_misses')}` missed "
             f"{misses / len(results):,.1f} times a trial. Name it l2 to have that among the counts."
         )
-
-
-def _about(folder: Path) -> dict[str, Any]:
-    """What gem5 says of itself, if it got that far."""
-    path = folder / "about.json"
-    return dict(json.loads(path.read_text())) if path.exists() else {}

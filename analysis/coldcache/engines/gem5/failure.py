@@ -1,13 +1,12 @@
 """Telling a guest's fault from gem5's, and finding where the guest was."""
 
 import re
-import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from coldcache.engines.gem5.job_file import build_driver, write_job
-from coldcache.engines.gem5.process import Failure, run_job
+from coldcache.engines.gem5.job_file import build_driver, job_text, system_files
+from coldcache.engines.gem5.process import OUTPUT, TRACE, Failure, borrowed
 from coldcache.engines.job import Job
 from coldcache.errors import ColdcacheError, EngineError, GuestError, InputError
 from coldcache.experiments.guest import exhaustion
@@ -26,7 +25,7 @@ _GUEST_FAULTS = {
     r"guest fault: ran past (\S+)": (
         "ran past {0} instructions in one call. If it is no runaway loop, raise --max-instructions."
     ),
-    r"guest fault: (wrote to .*)": "{0}.",
+    r"guest fault: ((?:wrote to|has a --polluter) .*)": "{0}.",
     r"guest fault: made a system call|fatal: .*[Ss]yscall": (
         "made a system call{place}. " + _SYSTEM_CALL_ADVICE
     ),
@@ -47,6 +46,11 @@ _NO_ARM = r"ImportError: cannot import name 'Arm|No SE workload is compatible"
 def explain(failure: Failure, job: Job, gem5: Path, notes: Iterable[str]) -> ColdcacheError:
     if found := re.search(r"script fault: (.*)", failure.log):
         return InputError(f"--gem5-script: {found[1]}.")
+    if found := re.search(r"setup fault: (.*)", failure.log):
+        return InputError(f"{found[1]}.")
+    if found := re.search(r"output fault: (.*)", failure.log):
+        what = f"gem5 ({gem5}) wrote debug output that coldcache cannot rely on: {found[1]}."
+        return EngineError(" ".join([what, *notes]))
     for pattern, meaning in _GUEST_FAULTS.items():
         if found := re.search(pattern, failure.log):
             place = _locate(job, gem5, failure.log) if "{place}" in meaning else ""
@@ -77,22 +81,20 @@ def _locate(job: Job, gem5: Path, log: str) -> str:
     failed = re.search(r"trial (\d+) failed", log)
     trial = int(failed[1]) if failed else 0
     alone = replace(job, data=job.data[trial : trial + 1], seeds=job.seeds[trial : trial + 1])
-    with tempfile.TemporaryDirectory(prefix="coldcache-gem5-") as scratch:
-        folder = Path(scratch)
-        write_job(alone, 1, folder)
-        (folder / "trace").touch()
-        flags = [
-            "--debug-flags=ExecEnable,ExecUser,ExecFaulting",
-            f"--debug-file={folder / 'trace'}",
-        ]
+    flags = ["--debug-flags=ExecEnable,ExecUser,ExecFaulting"]
+    with borrowed(gem5, system_files(alone), flags, is_shared=False) as process:
         try:
-            run_job(gem5, folder, 1, _RERUN_SECONDS, flags=flags)
+            process.run(job_text(alone, 1, reads_output=False), 1, _RERUN_SECONDS)
         except Failure as failure:
             if failure.timed_out:  # so the trace stops short of the fault
                 return ""
-        trace = (folder / "trace").read_text(errors="replace")
-    driver = build_driver(job)
-    addresses = [int(text, 16) for text in re.findall(r"^ *\d+: \S+ (0x\w+)", trace, re.MULTILINE)]
+        trace = "".join(
+            p.read_text(errors="replace") for p in (process.folder / OUTPUT).glob(TRACE)
+        )
+    driver = build_driver(job.guest, job.plan)
+    addresses = [
+        int(text, 16) for text in re.findall(r"^ *\d+: system\.cpu: (0x\w+)", trace, re.MULTILINE)
+    ]
     own = [address for address in addresses if not driver.read(address, 1)]
     text = {address: disassemble(job.guest.image, address) for address in set(own)}
     # The guest runs on for a moment after a system call that gem5 knows.

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from coldcache.engines.job import Job
+from coldcache.engines.job import Job, Polluter
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import EngineChoice
+from coldcache.experiments.guest import Guest
 from coldcache.experiments.layout import Layout, free_area
-from coldcache.experiments.steps import KernelFlush, Repeat, Step, Store, Touch
+from coldcache.experiments.steps import KernelFlush, Plan, Prime, Repeat, Step, Store, Touch
 from coldcache.machine.model import Machine
 from coldcache.program.build import build_image
 from coldcache.program.image import Image
@@ -21,51 +22,102 @@ from coldcache.support.files import BUILTIN_FOLDER, note_input, readable_path
 # gem5 would take many minutes to reach the built-in engine's default.
 DEFAULT_MAX_INSTRUCTIONS = 5_000_000
 
+_ATTACKER_OFFSET = 1 << 27  # into the free area that the driver starts
+_NOTHING_OF_ITS_OWN = dict.fromkeys(["prologue", "trial", "variables", "constants"], ())
 _ELF_ENTRY_OFFSET = 24
 _MOV_PC_TOP_BYTE = 0xE3A0_F400  # mov pc, #byte << 24
 
 
-def write_job(job: Job, jobs: int, folder: Path) -> None:
-    machine, guest = job.machine, job.guest
-    driver, segments = build_driver(job), _patched(job)
-    program = bytearray(driver.content)
-    struct.pack_into("<I", program, _ELF_ENTRY_OFFSET, driver.symbols.resolve("serve").address)
-    (folder / "driver.elf").write_bytes(program)
+def system_files(job: Job) -> dict[str, bytes]:
+    """All that gem5 needs to build the system. Jobs that agree in these can share a process."""
+    machine, plan, placement = job.machine, job.plan, job.guest.placement
+    locks = {"icache": placement.icache_lock, "dcache": placement.dcache_lock}
+    files: dict[str, bytes] = {}
 
-    load = [Store(segment.address, segment.data) for segment in segments if segment.data]
-    # Between calls these hold nothing, and copying them would take longer than a trial.
-    idle = {symbol.address for symbol in (guest.stack, *guest.streams.values())}
-    variables = [s for s in segments if s.writable and s.address not in idle]
-    own = segments[: len(guest.image.segments)]
+    def space(name: str, guest: Guest, plan: Plan) -> dict[str, Any]:
+        driver = build_driver(guest, plan)
+        content = bytearray(driver.content)
+        struct.pack_into("<I", content, _ELF_ENTRY_OFFSET, driver.symbols.resolve("serve").address)
+        files[name] = bytes(content)
+        return {
+            "driver": name,
+            "routines": {symbol.name: symbol.address for symbol in driver.symbols},
+            "memory": [(segment.address, segment.end) for segment in guest.segments],
+        }
+
+    other = _other_task(job)
     document = {
         "machine": machine.model_dump(mode="json"),
         "cpu": job.options.cpu,
-        "jobs": 1
-        if job.options.gem5_out or job.options.gem5_arg
-        else jobs,  # forks share their files
-        "keeps_output": job.options.gem5_out is not None,
         "script": job.options.gem5_script and str(script_of(job.options)),
-        "max_instructions": _max_instructions(job.options),
-        "driver": "driver.elf",
-        "routines": {symbol.name: symbol.address for symbol in driver.symbols},
-        "thread_pointer": guest.image.thread_pointer,
-        "memory": [(segment.address, segment.end) for segment in guest.segments],
-        "variables": [(segment.address, segment.end) for segment in variables],
-        "constants": [(s.address, s.data.hex()) for s in own if not s.writable],
-        "routed": machine.spans(guest.placement.routed_lines, machine.minicache),
-        "prologue": _encode((*load, *job.plan.prologue), machine),
-        "trial": _encode(job.plan.trial, machine),
-        "switch": _encode(job.plan.switch, machine),
-        "switch_seed_step": job.plan.switch_seed_step,
-        "plan_variables": job.plan.variables,
-        "watched": job.plan.watched,
-        "has_until": job.plan.until is not None,
+        "own": space("driver.elf", job.guest, plan),
+        "other": other and space("other.elf", *other),
+        "has_second_space": job.polluter is not None,
+        "has_timer": plan.quantum is not None,
+        "routed": machine.spans(placement.routed_lines, machine.minicache),
+        "locked": {name: machine.spans(lock.lines) for name, lock in locks.items()},
+        "watched": plan.watched,
+        "until": plan.until,
+    }
+    return {"system.json": json.dumps(document).encode(), **files}
+
+
+def job_text(job: Job, jobs: int, *, reads_output: bool) -> str:
+    """Without `reads_output`, gem5 runs the same, but leaves its debug output to the user."""
+    plan, other = job.plan, _other_task(job)
+    shares_files = job.options.gem5_out or job.options.gem5_arg  # among its forks
+    attacker = free_area(job.guest.segments) + _ATTACKER_OFFSET
+    document = {
+        "jobs": 1 if shares_files else jobs,
+        "keeps_output": job.options.gem5_out is not None,
+        "reads_output": reads_output,
+        "logs_events": reads_output and logs_events(job),
+        "workload": _program(job.guest, plan, job),
+        "polluter": other and _program(*other, job) | ({} if job.polluter else _NOTHING_OF_ITS_OWN),
+        "attacker": attacker if Prime() in plan.trial else None,
+        "switch": _encode(plan.switch, job.machine),
+        "switch_seed_step": plan.switch_seed_step,
+        "quantum": plan.quantum,
         "trials": [
             (int(seed), data.tobytes().hex())
             for seed, data in zip(job.seeds, job.data, strict=True)
         ],
     }
-    (folder / "job.json").write_text(json.dumps(document))
+    return json.dumps(document)
+
+
+def logs_events(job: Job) -> bool:
+    return bool(job.events or job.views or job.profiles)
+
+
+def reads_output(job: Job) -> bool:
+    """Whether any of the result comes from gem5's debug output."""
+    flushes = any(isinstance(step, KernelFlush) for step in job.plan.switch)
+    return logs_events(job) or Prime() in job.plan.trial or flushes
+
+
+def _other_task(job: Job) -> Polluter | None:
+    """What a second CPU runs: a real polluter, or a synthetic one that interrupts a call."""
+    interrupts = job.plan.quantum and job.guest.polluter
+    return job.polluter or (Polluter(job.guest, job.plan) if interrupts else None)
+
+
+def _program(guest: Guest, plan: Plan, job: Job) -> dict[str, Any]:
+    segments = _patched(guest, plan)
+    load = [Store(segment.address, segment.data) for segment in segments if segment.data]
+    # Between calls these hold nothing, and copying them would take longer than a trial.
+    idle = {symbol.address for symbol in (guest.stack, *guest.streams.values())}
+    variables = [s for s in segments if s.writable and s.address not in idle]
+    own = segments[: len(guest.image.segments)]
+    return {
+        "thread_pointer": guest.image.thread_pointer,
+        "max_instructions": _max_instructions(job.options),
+        "variables": [(segment.address, segment.end) for segment in variables],
+        "constants": [(s.address, s.data.hex()) for s in own if not s.writable],
+        "prologue": _encode((*load, *plan.prologue), job.machine),
+        "trial": _encode(plan.trial, job.machine),
+        "plan_variables": plan.variables,
+    }
 
 
 def script_of(choice: EngineChoice) -> Path:
@@ -76,19 +128,19 @@ def script_of(choice: EngineChoice) -> Path:
     return path
 
 
-def build_driver(job: Job) -> Image:
+def build_driver(guest: Guest, plan: Plan) -> Image:
     """Linked where the guest has nothing. An `until` needs an address that one MOV can hold."""
-    base = Layout(job.guest.segments, PAGE_BYTES).add("driver", PAGE_BYTES).address
-    base = base if job.plan.until is None else free_area(job.guest.segments)
+    base = Layout(guest.segments, PAGE_BYTES).add("driver", PAGE_BYTES).address
+    base = base if plan.until is None else free_area(guest.segments)
     return build_image([BUILTIN_FOLDER / "harness" / "gem5_driver.S"], base=base)
 
 
-def _patched(job: Job) -> tuple[Segment, ...]:
+def _patched(guest: Guest, plan: Plan) -> tuple[Segment, ...]:
     """gem5 has no breakpoint, so the instruction at `until` becomes a jump to the driver."""
-    if job.plan.until is None:
-        return job.guest.segments
-    jump = struct.pack("<I", _MOV_PC_TOP_BYTE | free_area(job.guest.segments) >> 24)
-    return write_memory(job.guest.segments, job.plan.until, jump)
+    if plan.until is None:
+        return guest.segments
+    jump = struct.pack("<I", _MOV_PC_TOP_BYTE | free_area(guest.segments) >> 24)
+    return write_memory(guest.segments, plan.until, jump)
 
 
 def _max_instructions(choice: EngineChoice) -> int:

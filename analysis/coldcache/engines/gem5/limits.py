@@ -7,13 +7,13 @@ from coldcache.engines.decoded import decode
 from coldcache.engines.gem5.process import CONFIGS
 from coldcache.engines.job import Job
 from coldcache.errors import InputError
-from coldcache.experiments.guest import supplied_notes
-from coldcache.experiments.steps import KernelFlush, Prime
+from coldcache.experiments.guest import Guest, supplied_notes
+from coldcache.experiments.steps import KernelFlush, Plan
 from coldcache.machine.model import Machine
 from coldcache.program.image import Image
 from coldcache.program.symbols import SUPPLIED
 
-TESTED_VERSIONS = ("24.0.0.1", "24.1.0.0")
+TESTED_VERSIONS = ("24.0.0.1", "24.1.0.0", "25.1.0.0")
 
 _CPU_NOTES = {
     "minor": (
@@ -33,32 +33,32 @@ _CPU_NOTES = {
 
 def refuse_impossible(job: Job) -> None:
     machine = job.machine
-    if job.guest.experiment.operation.command:
+    programs = [(job.guest, job.plan), *filter(None, [job.polluter])]
+    if any(guest.experiment.operation.command for guest, _ in programs):
         raise InputError(
             "gem5 cannot run a whole program here, as it would let it read and write this "
             "machine's files. The built-in engine can: --engine builtin. If you trust the "
             f"program, {CONFIGS / 'strongarm.py'} runs it on gem5."
         )
     lacking = {
-        "give counts for each function and line (profile)": job.profiles,
-        "track taint (check)": job.question,
-        "run a second address space (--polluter)": job.polluter,
-        "serve a call's standard input (`stdin`)": job.guest.experiment.operation.stdin,
-        "leave a peripheral uncached (--map)": job.guest.chip.plain,
-        "serve a guest's files (--read)": job.guest.experiment.readable,
-        "stop at an `until` in Thumb code": (job.plan.until or 0) & 1,
+        "track taint (check)": bool(job.question),
         "run the custom AES instructions (core.aes_instructions)": machine.core.aes_instructions,
-        "lock lines in a cache (--lock)": job.guest.placement.locked,
-        "switch by timer (--quantum), only between blocks (--switch-every)": job.plan.quantum,
-        "run Prime+Probe, which the state observer needs": Prime() in job.plan.trial,
-        "log each access, as dataflow, traces and the misses and address observers do": (
-            job.events or job.views
-        ),
+        **{what: True for guest, plan in programs for what in _lacking_for(guest, plan)},
         **{f"model {what}": True for what in without_counterpart(machine.model_dump())},
     }
     for what, is_asked in lacking.items():
         if is_asked:
             raise InputError(f"gem5 cannot {what}. The built-in engine can: --engine builtin.")
+
+
+def _lacking_for(guest: Guest, plan: Plan) -> list[str]:
+    needs = {
+        "serve a call's standard input (`stdin`)": guest.experiment.operation.stdin,
+        "leave a peripheral uncached (--map)": guest.chip.plain,
+        "serve a guest's files (--read)": guest.experiment.readable,
+        "stop at an `until` in Thumb code": (plan.until or 0) & 1,
+    }
+    return [what for what, is_asked in needs.items() if is_asked]
 
 
 def version_notes(version: str | None) -> list[str]:

@@ -4,19 +4,18 @@ import re
 import shlex
 import shutil
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from coldcache.engines.gem5.process import OUTPUT, TRACE
 from coldcache.engines.job import Job
 from coldcache.errors import InputError
-from coldcache.experiments.steps import KernelFlush
 from coldcache.support.files import atomic_path, check_writable, write_text
 from coldcache.support.scope import once
 
 _INDEX = "runs.txt"
 _KEPT = ("log", "stats.txt", "config.ini")  # whatever the flags
 _REDIRECTS = r"-[dr]|--(outdir|redirect-stdout|debug-file=(cout|stdout)$)"
-_FILTERS = r"--debug-(ignore|activate)"
 
 _numbering = threading.Lock()
 
@@ -27,12 +26,18 @@ def flags_for(job: Job) -> list[str]:
     for flag in given:
         if re.match(_REDIRECTS, flag):
             raise InputError(f"--gem5-arg {flag} would move gem5's output. Use --gem5-out DIR.")
-        if re.match(_FILTERS, flag) and any(isinstance(s, KernelFlush) for s in job.plan.switch):
-            raise InputError(
-                f"--gem5-arg {flag} could hide the debug output in which a kernel's flush is "
-                "counted. Leave it out, and filter trace.txt afterwards."
-            )
     return [*(["--dump-config=config.ini"] if job.options.gem5_out else []), *given]
+
+
+def without_debugging(flags: Sequence[str]) -> list[str]:
+    """Each of gem5's debugging flags has a value, which may be the next argument."""
+    rest, kept = iter(flags), []
+    for flag in rest:
+        if not flag.startswith("--deb"):
+            kept.append(flag)
+        elif "=" not in flag:
+            next(rest, None)
+    return kept
 
 
 def choose_folder(job: Job) -> Path | None:

@@ -6,14 +6,18 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from coldcache.errors import EngineError
 from coldcache.support.files import CONFIGS_FOLDER, note_input, user_path
+from coldcache.support.scope import current_scope
 
 CONFIGS = CONFIGS_FOLDER / "gem5"
 OUTPUT, TRACE = "output", "trace.txt"  # the folder that gem5 writes to, and a file in it
@@ -23,8 +27,12 @@ _HOW_TO_GET_ONE = (
     "Build gem5 for ARM (https://www.gem5.org/documentation/general_docs/building), then give "
     "its path with --gem5 or $GEM5, or put gem5.opt on PATH."
 )
-_POLL_SECONDS = 0.01
+_QUIET = ("--quiet", "--listener-mode=off", "--dump-config=", "--json-config=", "--dot-config=")
+_MOST_IDLE = 3
+_POLL_SECONDS = 0.005
 _LOG_BYTES = 64 << 10
+
+_lending = threading.Lock()
 
 
 @dataclass
@@ -61,66 +69,105 @@ def _search(path: str | None) -> Path:
     raise EngineError(f"{origin} names '{chosen}', which {problem}. {_HOW_TO_GET_ONE}")
 
 
-def run_job(
-    gem5: Path,
-    folder: Path,
-    trials: int,
-    timeout: float | None,
-    advance: Callable[[int], None] = lambda done: None,
-    flags: Sequence[str] = (),
-) -> list[dict[str, Any]]:
-    """The result of each trial of the job in `folder`, in order."""
-    quiet = ["--quiet", "--listener-mode=off", "--dump-config=", "--json-config=", "--dot-config="]
-    # Standard output is the guest's, so a debug trace cannot go there.
-    places = [f"--outdir={folder / OUTPUT}", f"--debug-file={TRACE}"]
-    command = [str(gem5), *quiet, *places, *flags, str(CONFIGS / "run_job.py")]
-    results_path = folder / "results.jsonl"
-    results_path.touch()
-    deadline = None if timeout is None else time.monotonic() + timeout
-    with _started(command, folder) as process, results_path.open("rb") as growing:
-        while True:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(_POLL_SECONDS)
-            if finished := growing.read().count(b"\n"):
-                advance(finished)
-            if process.returncode is not None:
-                break
-            if deadline is not None and time.monotonic() > deadline:
-                what = f"timed out after {timeout:g} s. Raise --timeout"
-                raise Failure(what, _log(folder), timed_out=True)
-    if process.returncode:
-        raise Failure(_describe_exit(process.returncode), _log(folder))
-    results = [json.loads(line) for line in results_path.read_bytes().splitlines()]
-    if len(results) != trials:
-        what = f"ended with {len(results)} of {trials} trials done. Check that it is a gem5 binary"
-        raise Failure(what, _log(folder))
-    return sorted(results, key=lambda result: result["trial"])
+class Gem5:
+    """A process that has built one system, and runs jobs on it in turn.
+
+    It and its forks get a process group, so that one signal ends them all. Should this process be
+    killed first, they end when they see their standard input close.
+    """
+
+    def __init__(self, binary: Path, files: Mapping[str, bytes], flags: Sequence[str]) -> None:
+        ending = contextlib.ExitStack()
+        self.close = weakref.finalize(self, ending.close)
+        scratch = tempfile.TemporaryDirectory(prefix="coldcache-gem5-", ignore_cleanup_errors=True)
+        self.folder = Path(ending.enter_context(scratch))
+        self.job_folder = self.folder / "job"
+        for name, content in files.items():
+            (self.folder / name).write_bytes(content)
+        # Standard output is the guest's, so a debug trace cannot go there.
+        places = [f"--outdir={self.folder / OUTPUT}", f"--debug-file={TRACE}"]
+        command = [str(binary), *_QUIET, *places, *flags, str(CONFIGS / "run_job.py")]
+        with (self.folder / "log").open("ab") as log:
+            try:
+                self._process = subprocess.Popen(
+                    command,
+                    bufsize=0,
+                    cwd=self.folder,
+                    stdin=subprocess.PIPE,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise EngineError(f"gem5 ({binary}) did not start: {error.strerror}.") from None
+        ending.callback(_kill, ending.enter_context(self._process))
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """What it says of itself, if it got that far."""
+        path = self.folder / "about.json"
+        return dict(json.loads(path.read_text())) if path.exists() else {}
+
+    def run(
+        self,
+        job: str,
+        trials: int,
+        timeout: float | None,
+        advance: Callable[[int], None] = lambda done: None,
+    ) -> list[dict[str, Any]]:
+        """The result of each trial, in order. Its files stay in `job_folder` until the next."""
+        process, folder = self._process, self.job_folder
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        (folder / "job.json").write_text(job)
+        (results_path := folder / "results.jsonl").touch()
+        deadline = None if timeout is None else time.monotonic() + timeout
+        assert process.stdin is not None
+        with contextlib.suppress(BrokenPipeError):
+            process.stdin.write(f"{folder.name}\n".encode())
+        with results_path.open("rb") as growing:
+            while True:
+                is_done = (folder / "done").exists() or process.poll() is not None
+                if finished := growing.read().count(b"\n"):
+                    advance(finished)
+                if is_done:
+                    break
+                if deadline is not None and time.monotonic() > deadline:
+                    what = f"timed out after {timeout:g} s. Raise --timeout"
+                    raise Failure(what, _log(self.folder), timed_out=True)
+                time.sleep(_POLL_SECONDS)
+        if process.returncode:
+            raise Failure(_describe_exit(process.returncode), _log(self.folder))
+        results = [json.loads(line) for line in results_path.read_bytes().splitlines()]
+        if len(results) != trials:
+            what = f"ended with {len(results)} of {trials} trials done. Check that it is gem5"
+            raise Failure(what, _log(self.folder))
+        return sorted(results, key=lambda result: result["trial"])
 
 
 @contextlib.contextmanager
-def _started(command: Sequence[str], folder: Path) -> Iterator["subprocess.Popen[bytes]"]:
-    """gem5 and its forks get a process group, so that one signal ends them all.
+def borrowed(
+    binary: Path, files: Mapping[str, bytes], flags: Sequence[str], *, is_shared: bool
+) -> Iterator[Gem5]:
+    """A shared one may have run this command's earlier jobs, and waits for its later ones."""
+    key = (binary, *files.items(), *flags)
+    scope = current_scope() if is_shared else None
+    with _lending:
+        found = scope and scope.processes.pop(key, None)
+    gem5 = found or Gem5(binary, files, flags)
+    with contextlib.ExitStack() as unless_lent_again:
+        unless_lent_again.callback(gem5.close)
+        yield gem5
+        with _lending:
+            if scope and (idle := scope.processes).setdefault(key, gem5) is gem5:
+                unless_lent_again.pop_all()
+                if len(idle) > _MOST_IDLE:
+                    idle.pop(next(iter(idle))).close()
 
-    Should this process be killed first, they end when they see their standard input close.
-    """
-    with (folder / "log").open("ab") as log:
-        try:
-            process = subprocess.Popen(
-                command,
-                cwd=folder,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise Failure(f"did not start: {error.strerror}", "") from None
-    with process:
-        try:
-            yield process
-        finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def _describe_exit(code: int) -> str:
