@@ -50,6 +50,11 @@ class Attacker:
         self._start, self._end = start, start + footprint(system)
         if footprint(system) > _MOST_BYTES:
             raise SetupFault(f"Prime+Probe on gem5 takes caches of up to {_MOST_BYTES >> 20} MiB")
+        if exclusive := [role_of(c) for c in self._shared if c.clusivity.value == "mostly_excl"]:
+            raise SetupFault(
+                f"`state` cannot prime {exclusive[0]}: loads do not fill an exclusive cache. "
+                "Name the other observers with --observer"
+            )
         system.cpu.workload[0].map(start, start, footprint(system), True)
         self._code = chain((self._end - start) // self._line, self._line)
         driver.write(start, self._code)
@@ -110,7 +115,8 @@ class Attacker:
     def _count_replacements(self) -> dict[str, int]:
         counts: dict[str, int] = defaultdict(int)
         for cache in self._shared:
-            counts[role_of(cache)] += int(cache.resolveStat("replacements").value)
+            lines = int(getattr(cache.tags, "num_blocks_per_sector", 1))  # that one may evict
+            counts[role_of(cache)] += lines * int(cache.resolveStat("replacements").value)
         return counts
 
     def _resident(self) -> Resident:

@@ -17,6 +17,7 @@ from debug_output import captured
 from driver import Driver, chain
 from event_log import FLAGS, EventLog, Setting
 from faults import GuestFault
+from forking import in_fork
 from sharing import others_turn
 from system import CYCLE_TICKS, PAGE_BYTES
 
@@ -93,18 +94,22 @@ class Task:
         self._variables[result] = self.driver.returned
 
     def mark(self) -> None:
-        spans = self._program["variables"]
-        memory = [(start, self.driver.read(start, end - start)) for start, end in spans]
-        self._mark = (self._data, self._draws, memory)
+        self._mark = (self._data, self._draws, self._read(self._program["variables"]))
 
     def rewind(self) -> None:
         self._data, self._draws, memory = self._mark
-        for address, data in memory:
-            self.driver.write(address, data)
+        self._write(memory)
 
     def repeat(self, count: int, steps: Steps) -> None:
         for _ in range(count):
             self.run(steps)
+
+    def _read(self, spans: Sequence[Sequence[int]]) -> list[tuple[int, bytes]]:
+        return [(start, self.driver.read(start, end - start)) for start, end in spans]
+
+    def _write(self, memory: Sequence[tuple[int, bytes]]) -> None:
+        for address, data in memory:
+            self.driver.write(address, data)
 
     def _value(self, value: Value) -> int:
         if isinstance(value, int):
@@ -165,21 +170,26 @@ class Workload(Task):
         self._attacker: Attacker | None = None
         self._other: Polluter | None = None
         self._fill_locked_lines()
-        self.run(program["prologue"])
+        self._prepare(program["prologue"], checks=True)
         if job["attacker"] is not None:
             self._attacker = Attacker(system, self._caches, self.driver, job["attacker"])
         if other:
             with others_turn(system):
                 self._other = Polluter(job["polluter"], other)
 
-    def run_trial(self, seed: int, data: bytes) -> Fields:
+    def run_trial(self, seed: int, data: bytes, *, checks: bool) -> Fields:
         self.seed, self._data = seed, data
         if self._other:
             self._other.seed = seed
         if quantum := self._job["quantum"]:
             self._next_tick = 1 + mix(seed, _TIMER_STREAM) % quantum
-        self.run(self._program["trial"])
+        steps = self._program["trial"]
+        start = next((at for at, (name, _) in enumerate(steps) if name == "reset"), 0)
+        self._prepare(steps[:start], checks=checks)
+        self.run(steps[start:])
         self._measure(False)
+        if checks:
+            self._check_constants()
         return {
             "rows": self._rows,
             "output": self._output.hex(),
@@ -188,7 +198,27 @@ class Workload(Task):
             "others": [(*place, count) for place, count in self._others.items()],
         }
 
-    def check_constants(self) -> None:
+    def _prepare(self, steps: Steps, *, checks: bool) -> None:
+        """Calls before a cold start run in a fork, and only their memory comes back.
+
+        No flush would clear what they teach predictors and prefetchers, or draw for random
+        replacement, and the measured call would then show secrets that only they have used.
+        """
+        first = next((at for at, (name, _) in enumerate(steps) if name == "call"), len(steps))
+        self.run(steps[:first])
+
+        def prepared() -> tuple[Any, ...]:
+            self.run(steps[first:])
+            if checks:
+                self._check_constants()
+            memory = self._read([*self._program["variables"], self._program["stack"]])
+            return memory, self._variables, self._data, self._draws, self._output
+
+        if steps[first:]:
+            memory, self._variables, self._data, self._draws, self._output = in_fork(prepared)
+            self._write(memory)
+
+    def _check_constants(self) -> None:
         """Syscall emulation does not protect pages, so a stray store shows only afterwards."""
         for address, data in self._program["constants"]:
             expected = bytes.fromhex(data)

@@ -15,6 +15,7 @@ import os
 import resource
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from attacker import probed
 from core import branch_cycles
 from driver import REQUEST_FILE, Driver, Files, count_entries
 from faults import Fault, SetupFault
+from forking import in_fork
 from interpreter import Fields, Workload
 from locking import lock
 from m5.objects import Root
@@ -90,21 +92,17 @@ def write_about(**more: Any) -> None:
 def serve(setup: Fields) -> None:
     started = start(setup)
     while folder := sys.stdin.readline().strip():
-        if child := os.fork():
-            status = os.waitpid(child, 0)[1]
-            if os.WIFSIGNALED(status):
-                os.kill(os.getpid(), os.WTERMSIG(status))
-            if status:
-                os._exit(1)
-            Path(folder, "done").touch()
-            continue
-        os.chdir(folder)
-        job = {**setup, **json.loads(Path("job.json").read_text())}
-        if (job["logs_events"] or job["attacker"] is not None) and not _m5.core.TRACING_ON:
-            raise SetupFault("This gem5 has no debug output to watch a run by. Use a gem5.opt")
-        Files.open()
-        run_trials(job, Workload(job, *started))
-        os._exit(0)
+        in_fork(partial(run_job, folder, setup, started))
+        Path(folder, "done").touch()
+
+
+def run_job(folder: str, setup: Fields, started: tuple[Any, Driver, Driver | None]) -> None:
+    os.chdir(folder)
+    job = {**setup, **json.loads(Path("job.json").read_text())}
+    if (job["logs_events"] or job["attacker"] is not None) and not _m5.core.TRACING_ON:
+        raise SetupFault("This gem5 has no debug output to watch a run by. Use a gem5.opt")
+    Files.open()
+    run_trials(job, Workload(job, *started))
 
 
 def run_trials(job: Fields, workload: Workload) -> None:
@@ -122,9 +120,7 @@ def run_trials(job: Fields, workload: Workload) -> None:
         os.dup2(os.open("log", os.O_WRONLY | os.O_CREAT, 0o600), 2)
         Files.open()
         _m5.core.seedRandom(seed)
-        result = workload.run_trial(seed, bytes.fromhex(data))
-        if index == 0:
-            workload.check_constants()
+        result = workload.run_trial(seed, bytes.fromhex(data), checks=index == 0)
         if job["logs_events"]:
             Path("events").touch()
             Path("events").rename(f"../{index}.events")

@@ -25,14 +25,19 @@ def customise(system: Any, script: str) -> None:
     if not callable(function):
         raise ScriptFault(f"{script} defines no function customise(system)")
     before = {name: getattr(system, name) for name in CACHES if hasattr(system, name)}
+    line_bytes = int(system.cache_line_size)
     if function(system) not in (None, system):
         raise ScriptFault(f"customise in {script} must change the system that it is given")
+    if (wanted := int(system.cache_line_size)) != line_bytes:  # the layout and views rest on it
+        raise ScriptFault(f"{script} changes the line size. Use --set line_bytes={wanted} for that")
     for name, old in before.items():
         if (new := getattr(system, name, None)) is None:
             raise ScriptFault(f"{script} removes {name}. Use --set {name}.size=0 for that")
         if new is not old:
             _replace(old, new)
     for name, cache in caches_of(system).items():
+        if cache.type == "NoncoherentCache":
+            raise ScriptFault(f"{name} must be a Cache, as gem5 snoops it to serve the driver")
         least = int(cache.demand_mshr_reserve) + 2
         if has_prefetcher(cache) and int(cache.mshrs) < least and not has_its_first_mshrs(cache):
             raise ScriptFault(f"the prefetcher of {name} would never fire. Give it {least} mshrs")

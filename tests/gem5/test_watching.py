@@ -1,5 +1,6 @@
 """Do the observers, the trace and the profile see on gem5 what they see on the built-in engine?"""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -134,6 +135,49 @@ def test_a_secret_multiply_is_blamed_and_a_public_one_after_a_lookup_is_not(tmp_
     findings = coldcache.leak(path, engine="gem5", observers="time", trials=24).findings
     multiplies = [each.instruction.split()[0] for each in findings if "multiply" in each.kinds]
     assert multiplies == ["umull"]
+
+
+@pytest.mark.slow
+def test_preparation_leaves_nothing_but_memory(tmp_path):
+    """It misses and branches by the secret. The call does neither, and evicts at random."""
+    (tmp_path / "a.c").write_text("""
+        const char table[4096] = {1};
+        int sum;
+        int walk(unsigned char index, int turns) {
+            for (int i = 0; i < turns; i++)
+                if (index >> i % 8 & 1) sum += i + ((volatile char*)table)[i * index % 64 * 32];
+            return sum;
+        }""")
+    (tmp_path / "a.toml").write_text("""
+        sources = ["a.c"]
+        buffers = { key = 4 }
+        [calls.walk]
+        secret = ["key"]
+        prepare = ["walk(*key, 40)"]
+        call = "walk(0x5B, 200)"
+    """)
+    fields = ["dcache.size=256", "dcache.ways=4", "dcache.policy=random"]
+    ours = coldcache.experiment(tmp_path / "a.toml", set=fields)
+    trials = coldcache.draw_trials(ours, 4)
+    trials = replace(trials, seeds=np.zeros_like(trials.seeds))
+    theirs = coldcache.simulate(coldcache.experiment(ours, engine="gem5", cpu="o3"), trials)
+    assert len(set(theirs.total())) == 1
+    assert np.array_equal(theirs.outputs, coldcache.simulate(ours, trials).outputs)
+    assert len(np.unique(theirs.outputs, axis=0)) > 1
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ("cache_line_size = 16", "--set line_bytes=16"),
+        pytest.param("l2.clusivity = 'mostly_excl'", "cannot prime l2", marks=pytest.mark.slow),
+    ],
+)
+def test_a_script_that_would_blind_an_observer_is_refused(tmp_path, change, named):
+    (script := tmp_path / "a.py").write_text(f"def customise(system):\n    system.{change}\n")
+    arguments = ("--engine", "gem5", "--cpu", "timing", "--gem5-script", script)
+    fields = ("--set", "l2.size=32k", "--set", "l2.ways=4")
+    assert named in refusal("run", "rc6", "--observer", "state", *fields, *arguments)
 
 
 @pytest.mark.parametrize("observer", ["misses", pytest.param("state", marks=pytest.mark.slow)])

@@ -221,3 +221,13 @@ def test_code_without_debug_information_or_a_symbol_for_its_table(tmp_path):
     assert (
         coldcache.leak(path, trials=100, preload=table.reference).verdicts["state"] == "none-seen"
     )
+
+
+def test_a_word_that_the_secret_misaligns_is_a_lookup_and_no_branch(tmp_path):
+    body = """BLOCK {
+        uint32_t word;
+        __builtin_memcpy(&word, (const uint8_t*)table + 28 + (key[0] & 3), 4); // address
+        sink = word;
+    }"""
+    (finding,) = find(tmp_path, body, machine="cortex-a5", observers="address").findings
+    assert finding.symbol == "table"

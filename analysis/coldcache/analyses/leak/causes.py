@@ -88,7 +88,9 @@ class Causes:
             first.sizes[here] == second.sizes[there]
         )
         if not same.all():
-            self._conditions(first, second, here[~same], there[~same])
+            split = ~same & (first.sizes[here] > 1) & (second.sizes[there] > 1)
+            self._splits(first, second, here[split], there[split])
+            self._conditions(first, second, here[~same & ~split], there[~same & ~split])
             here, there = here[same], there[same]
         (ours, chains), (theirs, _) = first.effects(here), second.effects(there)
         if (differs := is_arithmetic(ours) & _unlike(ours, theirs)).any():
@@ -130,6 +132,18 @@ class Causes:
                     cause.add(0, first.between(ours, ours + 1))
                     cause.add(1, second.between(theirs, theirs + 1))
         self._cause("quiet").sites.update(_sites(BRANCH, places[~loud]))
+
+    def _splits(
+        self, first: Piece, second: Piece, here: NDArray[np.intp], there: NDArray[np.intp]
+    ) -> None:
+        """Accesses that their alignment cuts into more pieces in one run than in the other."""
+        places = _places(first.path[here], first.chains[here])
+        for place in np.unique(places):
+            own = places == place
+            ours, theirs = first.effects(here[own])[0], second.effects(there[own])[0]
+            self._regions.touch(ours[:1], theirs[:1])
+            (site,) = _sites(ADDRESS, place, int(self._regions.of(ours["address"][:1])[0]))
+            self._note(site, [site], ours, theirs)
 
     def _arithmetic(self, ours: Log, theirs: Log, chains: NDArray[np.int32]) -> None:
         places = _places(ours["pc"], chains)

@@ -25,6 +25,7 @@ DEFAULT_MAX_INSTRUCTIONS = 5_000_000
 _ATTACKER_OFFSET = 1 << 27  # into the free area that the driver starts
 _NOTHING_OF_ITS_OWN = dict.fromkeys(["prologue", "trial", "variables", "constants"], ())
 _ELF_ENTRY_OFFSET = 24
+_CARRIED_STACK_BYTES = 16 << 10  # what preparation leaves there, for code that reads it unset
 _MOV_PC_TOP_BYTE = 0xE3A0_F400  # mov pc, #byte << 24
 
 
@@ -109,10 +110,12 @@ def _program(guest: Guest, plan: Plan, job: Job) -> dict[str, Any]:
     idle = {symbol.address for symbol in (guest.stack, *guest.streams.values())}
     variables = [s for s in segments if s.writable and s.address not in idle]
     own = segments[: len(guest.image.segments)]
+    top = guest.stack.address + guest.stack.size
     return {
         "thread_pointer": guest.image.thread_pointer,
         "max_instructions": _max_instructions(job.options),
         "variables": [(segment.address, segment.end) for segment in variables],
+        "stack": (max(top - _CARRIED_STACK_BYTES, guest.stack.address), top),
         "constants": [(s.address, s.data.hex()) for s in own if not s.writable],
         "prologue": _encode((*load, *plan.prologue), job.machine),
         "trial": _encode(plan.trial, job.machine),
