@@ -153,10 +153,8 @@ inline FlashConfig read_flash(py::handle flash) {
 
 inline MachineConfig read_machine(py::handle machine, py::handle hierarchy) {
     const py::object core = machine.attr("core");
-    const std::map<std::string, PipelineKind> pipelines = {{"scoreboard", PipelineKind::Scoreboard},
-                                                           {"cortex-m3", PipelineKind::CortexM}};
     MachineConfig config{read_features(core),
-                         pipelines.at(text(core, "pipeline")),
+                         pipelines().at(text(core, "pipeline")),
                          read_timing(core),
                          read_hierarchy(machine, hierarchy),
                          {},

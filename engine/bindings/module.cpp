@@ -47,17 +47,22 @@ std::optional<Fault> run_batch(BatchRunner& runner, const Array<uint64_t>& seeds
 }
 
 template <typename Item>
-Array<Item> as_array(const std::vector<Item>& items) {
-    Array<Item> copy(static_cast<py::ssize_t>(items.size()));
-    std::copy(items.begin(), items.end(), copy.mutable_data()); // NumPy would go field by field
+Array<Item> as_array(const Item* first, const Item* end) {
+    Array<Item> copy(end - first);
+    std::copy(first, end, copy.mutable_data()); // NumPy would go field by field
     return copy;
+}
+
+template <typename Item>
+Array<Item> as_array(const std::vector<Item>& items) {
+    return as_array(items.data(), items.data() + items.size());
 }
 
 std::unique_ptr<BatchRunner> make_runner(const Job& job, const py::object& listener,
                                          const py::object& kernel) {
     const auto tell = [listener](const Recorder& recorder) {
         const py::gil_scoped_acquire locked;
-        listener(as_array(recorder.events), as_array(recorder.trial_ends));
+        listener(as_array(recorder.begin(), recorder.end()), as_array(recorder.trial_ends));
     };
     const auto serve = [kernel](Trap& trap) {
         const py::gil_scoped_acquire locked;
@@ -70,7 +75,8 @@ std::unique_ptr<BatchRunner> make_runner(const Job& job, const py::object& liste
 // The addresses, and all their counts in a row.
 py::tuple profile_of(const Runner& runner) {
     std::vector<uint64_t> addresses, counts;
-    for (const auto& [pc, own] : runner.profile()) {
+    for (auto [pc, own] : runner.profile()) {
+        own.find_issue_cycles();
         addresses.push_back(pc);
         counts.insert(counts.end(), own.values.begin(), own.values.end());
     }
@@ -139,7 +145,7 @@ void bind_runner(py::module_& module) {
 py::tuple digest_of(const py::object& given, const Array<Event>& log) {
     const View view = read_view(given);
     Digester digester(view);
-    digester.add({log.data(), log.data() + log.size()});
+    digester.add(log.data(), log.data() + log.size());
     const Digest digest = digester.end_trial();
     return py::make_tuple(digest.hash, digest.total);
 }
@@ -194,6 +200,7 @@ PYBIND11_MODULE(_native, module) {
     module.attr("FEATURES") = coldcache::kNeedNames;
     module.attr("DEVICES") = coldcache::names_in(coldcache::device_kinds());
     module.attr("COUNT_NAMES") = coldcache::kCountNames;
+    module.attr("PIPELINES") = coldcache::names_in(coldcache::pipelines());
     module.attr("POLICIES") = coldcache::names_in(coldcache::policies());
     module.attr("PREFETCHERS") = coldcache::names_in(coldcache::prefetchers());
 }

@@ -27,11 +27,8 @@ inline void bind_miss_curve(py::module_& module) {
         }
         return std::make_unique<MissCurve>(configs, read_map(code), read_map(data), seed);
     };
-    const auto add = [](MissCurve& curve, const py::array_t<Event>& events) {
-        const auto event = events.unchecked<1>();
-        for (py::ssize_t index = 0; index < event.size(); ++index) {
-            curve.hear(event(index));
-        }
+    const auto add = [](MissCurve& curve, const py::array_t<Event, py::array::c_style>& events) {
+        curve.hear(events.data(), events.data() + events.size());
     };
     py::class_<MissCurve>(module, "MissCurve")
         .def(py::init(create))

@@ -32,12 +32,6 @@ struct CacheConfig {
 
 class Cache {
   public:
-    // Host code reads these, to hit lines inline.
-    struct Clock {
-        uint64_t now = Line::kAbsent + 1;
-        uint64_t epoch = now; // the time of the last flush
-    };
-
     explicit Cache(const CacheConfig& config);
     Cache(const Cache&) = delete;
     Cache& operator=(const Cache&) = delete;
@@ -45,7 +39,7 @@ class Cache {
 
     [[nodiscard]] const CacheConfig& config() const { return config_; }
     [[nodiscard]] Tracks tracks() const { return tracks_; }
-    [[nodiscard]] const Clock& clock() const { return clock_; }
+    [[nodiscard]] uint64_t epoch() const { return clock_.epoch; }
 
     // O(1) at any associativity. The line stays where it is until `forget_absent_lines`.
     COLDCACHE_INLINE Line& line(uint64_t number) {
@@ -72,24 +66,6 @@ class Cache {
             }
         }
         return true;
-    }
-
-    // The same as a hit on each in turn, for lines from `used_by_hit`, if none has come or gone.
-    template <size_t kCount>
-    COLDCACHE_INLINE void hit_again(const std::array<Line*, kCount>& lines) {
-        uint64_t now = clock_.now;
-#pragma GCC unroll 8
-        for (Line* const line : lines) {
-            line->last_used = now++;
-        }
-        clock_.now = now;
-    }
-
-    // What `hits` changes: that line, or else one that nothing reads.
-    Line* used_by_hit(Line* line) {
-        const bool is_used = line != nullptr && holds(*line) && tracks_ == Tracks::LastUse &&
-                             line->last_used != Line::kLocked;
-        return is_used ? line : &unread_;
     }
 
     // Brings in an absent line, and returns the one that it evicted, if that was dirty.
@@ -175,6 +151,11 @@ class Cache {
     static constexpr uint64_t kGroupLines = 8;
     using Group = std::array<Line, kGroupLines>;
 
+    struct Clock {
+        uint64_t now = Line::kAbsent + 1;
+        uint64_t epoch = now; // the time of the last flush
+    };
+
     struct Set {
         Line** lines;
         uint32_t ways;            // unlocked ones
@@ -241,7 +222,6 @@ class Cache {
     uint64_t key_ = 0;
     uint64_t primed_in_ = 0; // an epoch
     Line nobodys_{};         // takes up a way, and nothing can hit it
-    Line unread_{};
     std::vector<Line*> ways_;
     std::vector<Set> sets_;
     std::vector<uint32_t> fills_since_prime_; // under a keyed index

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "core/coverage.hpp"
-#include "core/pipeline.hpp"
+#include "core/hardware.hpp"
+#include "core/recorder.hpp"
 
 namespace coldcache {
 
@@ -33,19 +34,19 @@ class Core {
         state.devices.cpu = &task.cpu;
         if (rarely(task.owed_cycles != 0)) {
             state.counts.add(Count::BranchCycles, task.owed_cycles);
+            state.counts.add(Count::Cycles, task.owed_cycles);
             state.now += std::exchange(task.owed_cycles, 0);
         }
         try {
             state.check_branch_target(task.pc);
+            state.config.pipeline->resume(task, state);
             run_until(start + cycles, task, watchers);
         } catch (Fault& fault) {
             locate(fault, task);
             throw;
         }
-        counts[Count::IssueCycles] = counts[Count::Cycles] = state.now - start;
-        for (const Count stall : kStalls) {
-            counts[Count::IssueCycles] -= counts[stall];
-        }
+        counts[Count::Cycles] = state.now - start;
+        counts.find_issue_cycles();
         return counts;
     }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/recorder.hpp"
+#include "isa/word.hpp"
 
 namespace coldcache {
 
@@ -61,21 +62,7 @@ class Digester {
   public:
     explicit Digester(const View& view) : view_(view) {}
 
-    void add(const std::vector<Event>& events) {
-        for (const Event& event : events) {
-            const bool is_access = event.kind < static_cast<uint8_t>(EventKind::Multiply);
-            if (is_access) {
-                view_.see(event.address, uint32_t{event.miss}, event.cache,
-                          [this](uint32_t value) { add_access(value); });
-            }
-            const bool is_instruction = event.kind <= static_cast<uint8_t>(EventKind::Skip);
-            if (view_.sees_cycles && is_instruction && event.cycles != 1) {
-                append(length_++, event.cycles, true);
-            } else if (view_.sees_cycles && !is_access) {
-                append(length_++, event.address + event.cycles, true);
-            }
-        }
-    }
+    void add(const Event* event, const Event* end);
 
     Digest end_trial() {
         members_.clear();
@@ -85,20 +72,7 @@ class Digester {
     }
 
   private:
-    void add_access(uint32_t value) {
-        if (!view_.is_set) {
-            append(length_++, value, false);
-        } else if (view_.is_shared(value) != 0 && members_.insert(value).second) {
-            append(0, value, false);
-        }
-    }
-
-    void append(uint32_t place, uint32_t value, bool is_time) {
-        const auto [low, high] = hash_terms(place, value, is_time);
-        low_ += low;
-        high_ += high;
-        total_ += uint64_t{is_time} << 32 | value;
-    }
+    void add_members(const Event* event, const Event* end);
 
     const View& view_;
     uint32_t length_ = 0, low_ = 0, high_ = 0;

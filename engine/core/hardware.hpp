@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/pipeline.hpp"
 #include "core/task.hpp"
 #include "devices/device.hpp"
 #include "hierarchy/flash.hpp"
@@ -16,11 +17,9 @@
 
 namespace coldcache {
 
-enum class PipelineKind : uint8_t { Scoreboard, CortexM };
-
 struct MachineConfig {
     Features features;
-    PipelineKind pipeline;
+    const Pipeline* pipeline;
     CoreTiming timing;
     HierarchyConfig hierarchy;
     std::vector<DeviceConfig> devices;
@@ -65,30 +64,19 @@ struct Hardware {
         devices.store({address, bytes, time + clock_offset, memory, devices}, value);
     }
 
-    // and that with its way through the levels. A device on the memory bus gives what it has as a
-    // read begins, and acts on a write as that ends.
-    [[gnu::noinline]] Access load(Request request, uint32_t& value, uint64_t time) {
+    // and its way through the levels, from `time`, which becomes that at which its data moves. A
+    // device on the memory bus gives what it has as a read begins, and acts on a write as that
+    // ends.
+    [[gnu::noinline]] Access reach(Request request, uint64_t& time) {
         const Device* const device = devices.at(request.address);
+        const bool is_store = request.purpose == Purpose::Store;
         if (const uint32_t cycles = bus_cycles(device, request)) {
-            time = hold_bus(request, time, cycles);
-            value = read(request.address, request.bytes, time - cycles);
-            return {time};
+            const uint64_t end = hold_bus(request, time, cycles);
+            time = is_store ? end : end - cycles;
+            return {end};
         }
-        value = read(request.address, request.bytes, time);
-        return on_port_of(device, data_level(request.address).read(request, time));
-    }
-    [[gnu::noinline]] Access store(Request request, uint32_t value, uint64_t time) {
-        const Device* const device = devices.at(request.address);
-        if (const uint32_t cycles = bus_cycles(device, request)) {
-            time = hold_bus(request, time, cycles);
-            write(request.address, request.bytes, value, time);
-            return {time};
-        }
-        write(request.address, request.bytes, value, time);
-        return on_port_of(device, data_level(request.address).write(request, time));
-    }
-
-    static Access on_port_of(const Device* device, Access access) {
+        Level& level = data_level(request.address);
+        Access access = is_store ? level.write(request, time) : level.read(request, time);
         access.is_on_io_port = device != nullptr && device->is_on_io_port;
         return access;
     }
@@ -139,13 +127,6 @@ struct Hardware {
         return (pc & ~1U) == until ||
                (pc >= kReturnAddress &&
                 ((pc & ~1U) == kReturnAddress || is_at_kernel(pc) || is_exception_return(pc)));
-    }
-
-    // The Cortex-M pipeline starts afresh for each call, and after each system call.
-    void resume_pipeline(Task& task) {
-        if (rarely(task.cortex_m.pc != task.pc)) {
-            task.cortex_m = CortexMState(task.pc, task.it, flash.take_modes(memory));
-        }
     }
 
     // What the core itself has learnt, beside the caches.

@@ -1,11 +1,11 @@
-// What watches a run. The pipeline is compiled once for each, so an unwatched run pays nothing.
+// The log of a run's events.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "core/hardware.hpp"
+#include "hierarchy/level.hpp"
 
 namespace coldcache {
 
@@ -26,43 +26,37 @@ struct Event {
     bool miss;
 };
 
-// One instruction is `begin`, `add` for each thing that it does, and `end`.
-struct NoRecorder {
-    void begin(const Instruction& /*in*/, const Task& /*task*/, Access /*fetch*/) {}
-    void add(EventKind /*kind*/, uint32_t /*address*/, uint8_t /*size*/, uint32_t /*cycles*/,
-             Access /*access*/) {}
-    void end(uint32_t /*cycles*/, bool /*has_missed_a_fetch*/ = false) {}
-};
-
+// It holds what has happened since the log was last handed on.
 class Recorder {
   public:
-    COLDCACHE_INLINE void begin(const Instruction& in, const Task& task, Access fetch) {
-        const bool is_skipped = condition_holds(in, task.cpu) == 0;
-        pc_ = task.pc;
-        first_event_ = events.size();
-        add(is_skipped ? EventKind::Skip : EventKind::Execute, pc_ & ~1U, in.length, 0, fetch);
+    // The place of the next event, with room for so many.
+    COLDCACHE_INLINE Event* room(size_t count) {
+        if (rarely(size + count > events_.size())) {
+            events_.resize(2 * (size + count));
+        }
+        return &events_[size];
     }
 
-    COLDCACHE_INLINE void add(EventKind kind, uint32_t address, uint8_t size, uint32_t cycles,
-                              Access access) {
-        const auto code = static_cast<uint8_t>(kind);
-        events.emplace_back() = {pc_, address, cycles, code, size, access.cache, access.is_miss};
+    COLDCACHE_INLINE void add(const Event& event) {
+        *room(1) = event;
+        ++size;
     }
 
-    COLDCACHE_INLINE void end(uint32_t cycles, bool has_missed_a_fetch = false) {
-        events[first_event_].cycles = cycles;
-        events[first_event_].miss |= has_missed_a_fetch;
+    Event& operator[](size_t index) { return events_[index]; }
+    [[nodiscard]] const Event* begin() const { return events_.data(); }
+    [[nodiscard]] const Event* end() const { return events_.data() + size; }
+
+    void end_trial() { trial_ends.push_back(static_cast<int64_t>(size)); }
+    void clear() {
+        size = 0;
+        trial_ends.clear();
     }
 
-    void end_trial() { trial_ends.push_back(static_cast<int64_t>(events.size())); }
-
-    // Both are since the log was last handed on.
-    std::vector<Event> events;
+    size_t size = 0;
     std::vector<int64_t> trial_ends;
 
   private:
-    uint32_t pc_ = 0;
-    size_t first_event_ = 0;
+    std::vector<Event> events_;
 };
 
 } // namespace coldcache

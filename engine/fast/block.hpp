@@ -1,126 +1,65 @@
-// A fast way to run straight-line code that nothing watches.
-//
-// Most instructions provably neither stall nor cause a stall. Those skip the scoreboard, and their
-// cycles are added up once, when the block is made. The rest go through the pipeline as usual.
+// Straight-line code that runs for its effect alone. Each run leaves a record in the trace: a word
+// for each thing that the timing cannot know from the code.
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <string>
 #include <vector>
 
-#include "core/core.hpp"
-#include "fast/fast_hardware.hpp"
-#include "fast/special_cases.hpp"
+#include "core/port.hpp"
 
 namespace coldcache {
 
 struct MicroOp;
+struct RunAhead;
 
-// Does its work, and then calls the next one's, unless the block is left. `origin` is the time that
-// MicroOp::start counts from, and each stall moves it on.
-using Handler = void (*)(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin);
+// False if only the stepper can run the instruction this time. Its inputs are then as they were.
+using Handler = bool (*)(const MicroOp& op, Task& task, RunAhead& ahead, uint32_t* record);
 
-// An instruction, or a fetch.
 struct MicroOp {
-    [[nodiscard]] bool uses_scoreboard() const { return awaits != 0 || publishes; }
-
-    const Decoded* decoded = nullptr; // null for a fetch
-    uint32_t pc = 0;
-    uint32_t fetched = 0;      // a fetch's: the pc, or its second halfword
-    uint32_t unread_flags = 0; // that it sets, and that the block sets again before any use
-    uint32_t start = 0;        // cycles into the block, at the earliest
-    uint32_t most_cycles = 0;  // from its start to the block's end, if all accesses hit
-    uint16_t earlier = 0;      // instructions in the block before it
-    uint16_t awaits = 0;       // a bit for each source that may not be ready
-    bool publishes = false;    // something may depend on when its results are ready
-    bool is_last = false;
-    bool is_repeat = false;   // a fetch from the same run as the last one
-    uint8_t cache = kNoCache; // that its last access went to, or else its Place
-    uint8_t misses = 0;       // a fetch's, while its block warms up
-    Line* line = nullptr;     // a fetch's, in that cache
-    uint64_t exits = 0;       // of profiled runs that ended with it, since the last `settle`
+    Decoded decoded;
+    uint32_t pc;
     Handler handler = nullptr;
-    Handler own_handler = nullptr; // for when `handler` has become host code
-    // It trusts nothing in the schedule, which was not made for outstanding results.
-    Handler checking_handler = nullptr;
+    std::vector<DataAccess> accesses{};
+
+    // Places in the record, which has room for those that it needs. A jump's target is the last.
+    uint16_t condition = 0, operands = 0, addresses = 0, target = 0;
+    uint16_t record_words = 0; // 0 for all but the block's last
+
+    uint32_t unread_flags = 0; // that it sets, and that the block sets again before any use
+    uint32_t fixed_target = 0;
+    bool is_first = false;
+    bool has_fixed_target = false;
+    bool is_for_stepper = false;
+    mutable bool has_been_unaligned = false;
 };
 
-// The code up to the next write to the pc, within a limit. There is none if it can be written.
-std::vector<Decoded> read_straight_line(uint32_t pc, Hardware& hardware);
+// Runs one block or more. Returns the end of their whole records.
+using HostCode = uint32_t* (*)(const void* unused, Task& task, RunAhead& ahead, uint32_t* record);
+
+struct Block {
+    static constexpr size_t kMostInstructions = 32; // few, as one miss costs a block its stride
+    static constexpr size_t kMostWords = 36 * (kMostInstructions + 4);
+    static constexpr uint32_t kRunsUntilHot = 32;
+
+    // It has no ops where no code can run.
+    Block(uint32_t pc, Hardware& hardware, bool may_be_writable);
+
+    [[nodiscard]] bool is_hot() const { return runs == kRunsUntilHot; }
+
+    uint32_t pc;
+    uint32_t end; // the pc after it
+    uint32_t runs = 0;
+    HostCode host_code = nullptr;
+    std::vector<MicroOp> ops;
+    std::string writable_bytes; // its code as it was, if any of that can be written
+};
+
+// The code up to the next write to the pc, or about `most` instructions. It does not end in an IT
+// block.
+std::vector<Decoded> read_straight_line(uint32_t pc, Hardware& hardware, size_t most,
+                                        bool may_be_writable);
 
 Handler handler_for(const MicroOp& op);
-Handler checking_handler_for(const MicroOp& op);
-Handler traced_handler_for(const MicroOp& op);
-
-// Twice a block's address, plus 1 for the form of it that starts while earlier results are pending.
-using BlockKey = uint64_t;
-
-// Finds which instructions need the scoreboard. The ops point at them, and have no handlers.
-std::vector<MicroOp> schedule(const std::vector<Decoded>& instructions, BlockKey key,
-                              const CoreTiming& timing);
-
-// How host code goes from one block straight to the next.
-struct Link {
-    static constexpr uint32_t kMultiplier = kGoldenRatio >> 32;
-    static constexpr unsigned kBits = 11;
-
-    static size_t place_of(BlockKey key) {
-        return static_cast<uint32_t>(key) * kMultiplier >> (32 - kBits);
-    }
-
-    BlockKey key = ~BlockKey{0};
-    uint64_t most_cycles = 0;
-    MicroOp* first = nullptr;
-    Handler handler = nullptr;
-};
-
-// The whole interface to host code. A translator points handlers at code that does the same, which
-// lasts as long as `storage`.
-using Translator = void (*)(std::vector<MicroOp>& ops, FastHardware&,
-                            std::shared_ptr<void>& storage);
-
-class Block {
-  public:
-    Block(BlockKey key, FastHardware& hardware);
-
-    [[nodiscard]] BlockKey key() const { return key_; }
-    [[nodiscard]] bool is_hot() const { return runs_ == kRunsUntilHot; }
-
-    // Call it before each run until it is hot.
-    void warm_up(FastHardware& hardware, Translator translate, std::shared_ptr<void>& storage);
-
-    // Runs as much of it as surely starts before `until`, and maybe more blocks. Returns whether
-    // that was anything.
-    bool run(uint64_t until, Task& task, FastHardware& hardware) {
-        const uint64_t now = hardware.now;
-        if (ops_.empty() || now + ops_[0].most_cycles > until) {
-            return false;
-        }
-        MicroOp* const first = ops_.data();
-        hardware.limit = until;
-        hardware.link_limit = std::min(until, now + kMostLinkedCycles);
-        if (is_hot()) {
-            hardware.links[Link::place_of(key_)] = {key_, first->most_cycles, first,
-                                                    first->handler};
-        }
-        (rarely(now < task.outstanding.until) ? first->checking_handler
-                                              : first->handler)(first, task, hardware, now);
-        return true;
-    }
-
-    void settle(Profile& profile);
-
-  private:
-    static constexpr uint64_t kRunsUntilHot = 32;
-    // Where a compiler makes no tail calls, each handler takes a frame until the run returns.
-    static constexpr uint64_t kMostLinkedCycles = 2048;
-
-    void add_fetch(const MicroOp& op, uint32_t address, FastHardware& hardware);
-
-    BlockKey key_;
-    uint64_t runs_ = 0;
-    std::vector<Decoded> instructions_;
-    std::vector<MicroOp> ops_; // none if the code is writable, and so may change
-};
 
 } // namespace coldcache

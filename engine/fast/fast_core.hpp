@@ -1,43 +1,42 @@
-// What the cores that users get have in common. Each pipeline has one of its own.
+// The core that users get. Blocks run ahead for their effect, and one reader then times and watches
+// their trace, through any pipeline. What they stop short of is stepped.
 #pragma once
 
-#include "fast/block_cache.hpp"
-#include "fast/decode_cache.hpp"
+#include <array>
+#include <memory>
+
+#include "core/core.hpp"
+#include "core/decode_cache.hpp"
+#include "fast/run_ahead.hpp"
 
 namespace coldcache {
 
-class FastCore : public Core {
+class FastCore final : public Core {
   public:
+    // With no translator, no host code is made.
     FastCore(const MachineConfig& config, const std::vector<Segment>& segments,
-             Translator translate)
-        : hardware_(config, segments), blocks_(hardware_, translate), decoded_(config, segments) {}
+             Translator translate);
 
     Hardware& hardware() override { return hardware_; }
+    void run_as_foreign(bool is_foreign) override;
+    void settle() override;
 
-    void exchange(AddressSpace& other) override {
-        hardware_.exchange(other);
-        hardware_.spans = {};
-    }
+  private:
+    struct Code;
+    struct Backlog;
 
-    void run_as_foreign(bool is_foreign) override {
-        if (hardware_.hierarchy.is_partitioned) {
-            Core::run_as_foreign(is_foreign);
-            hardware_.spans = {};
-        }
-    }
+    void run_until(uint64_t until, Task& task, const Watchers& watchers) override;
+    Code& code();
+    void read(Trace& trace, uint64_t until, Task& task, const Watchers& watchers);
+    void keep(const Trace& trace, Task& task);
+    void forget_lines();
 
-    void settle() override { blocks_.settle(); }
-
-  protected:
-    FastHardware hardware_;
-    BlockCache blocks_;
+    Hardware hardware_;
+    Translator translate_;
     DecodeCache decoded_;
+    std::array<std::shared_ptr<Code>, 2> codes_; // of each address space
+    std::vector<uint32_t> words_;
+    uint32_t changes_of_code_ = 0;
 };
-
-// With no translator, no host code is made.
-std::unique_ptr<Core> make_scoreboard_core(const MachineConfig&, const std::vector<Segment>&,
-                                           Translator);
-std::unique_ptr<Core> make_cortex_m_core(const MachineConfig&, const std::vector<Segment>&,
-                                         Translator);
 
 } // namespace coldcache

@@ -1,110 +1,146 @@
-// What the micro-operations of a block do.
-#include "fast/block.hpp"
+// What an instruction of a block does: has its effect, and fills in its words of the record.
+#include <cstring>
+
+#include "core/step.hpp"
+#include "fast/run_ahead.hpp"
+#include "fast/special_cases.hpp"
 
 namespace coldcache {
 namespace {
 
-// A tail call.
-COLDCACHE_INLINE void dispatch(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin) {
-    op->handler(op, task, hardware, origin);
-}
-
-// After an instruction that may have stalled, and so may have used up the run's time.
-COLDCACHE_INLINE void go_on_at(uint64_t end, MicroOp* op, Task& task, FastHardware& hardware) {
-    if (!op->is_last && end + op[1].most_cycles <= hardware.limit) {
-        const Handler next =
-            rarely(end < task.outstanding.until) ? op[1].checking_handler : op[1].handler;
-        return next(op + 1, task, hardware, end - op[1].start);
+// The bus of isa/addressing.hpp. Once an access has failed, it stores nothing more.
+struct TracingBus {
+    COLDCACHE_INLINE uint32_t load(uint32_t address, uint16_t bytes, Burst burst,
+                                   uint32_t /*beat*/) {
+        const uint8_t* const host = ahead.locate(*word++ = address, bytes, false);
+        return rarely(host == nullptr) ? move_unaligned(op, ahead, {address, bytes, burst})
+                                       : read_value(host, bytes);
     }
-    hardware.now = end;
-    task.it = op->decoded->instruction.next_it;
-    op->exits += hardware.counts.profile != nullptr ? 1 : 0;
-    hardware.counts[Count::Instructions] += op->earlier + 1;
-}
+
+    COLDCACHE_INLINE void store(uint32_t address, uint16_t bytes, Burst burst, uint32_t /*beat*/,
+                                uint32_t value) {
+        if (rarely(ahead.stopped_at != nullptr)) {
+            return;
+        }
+        if (uint8_t* const host = ahead.locate(*word++ = address, bytes, true)) {
+            std::memcpy(host, &value, bytes);
+        } else {
+            move_unaligned(op, ahead, {address, bytes, burst, true, value});
+        }
+    }
+
+    void preload(uint32_t address) { load(address, 1, Burst::Single, 0); }
+
+    void require_alignment(uint32_t address, uint32_t bytes) {
+        ahead.stopped_at = address % bytes != 0 ? &op : ahead.stopped_at;
+    }
+
+    // These are for the stepper.
+    template <typename... Any>
+    static void store_if(Any... /*ignored*/) {}
+    static void refuse(Cause /*cause*/) {}
+
+    struct Wanted {
+        uint32_t address;
+        uint16_t bytes;
+        Burst burst;
+        bool is_store = false;
+        uint32_t value = 0;
+    };
+
+    // Or else it fails.
+    [[gnu::noinline]] static uint32_t move_unaligned(const MicroOp& op, RunAhead& ahead,
+                                                     Wanted it) {
+        std::array<uint8_t*, 4> hosts{};
+        bool can = it.address % it.bytes != 0 &&
+                   splits_unaligned(ahead.hardware.config.features, it.burst);
+        for (uint32_t byte = 0; can && byte < it.bytes; ++byte) {
+            hosts.at(byte) = ahead.locate(it.address + byte, 1, it.is_store);
+            can = hosts.at(byte) != nullptr;
+        }
+        if (!can) {
+            ahead.stopped_at = &op;
+            return 0;
+        }
+        ahead.has_new_unaligned |= !std::exchange(op.has_been_unaligned, true);
+        uint32_t loaded = 0;
+        for (uint32_t byte = 0; byte < it.bytes; ++byte) {
+            if (it.is_store) {
+                *hosts.at(byte) = it.value >> 8 * byte;
+            }
+            loaded |= uint32_t{*hosts.at(byte)} << 8 * byte;
+        }
+        return loaded;
+    }
+
+    const MicroOp& op;
+    RunAhead& ahead;
+    uint32_t* word;
+};
 
 template <typename Case>
-[[gnu::noinline]] void through_pipeline(MicroOp* op, Task& task, FastHardware& hardware,
-                                        uint64_t origin) {
-    NoRecorder nobody;
-    Pipeline pipeline(hardware, task, nobody);
-    task.pc = op->pc;
-    const uint64_t end = run_as<Case>(pipeline, *op->decoded, origin + op->start);
-    op->cache = pipeline.last_cache;
-    go_on_at(end, op, task, hardware);
-}
-
-template <typename Case>
-void without_scoreboard(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin) {
+bool perform(const MicroOp& op, Task& task, RunAhead& ahead, uint32_t* record) {
     using Operation = typename Case::Operation;
-    constexpr bool kUsesBus = !std::is_same_v<Operation, DataProcessing>;
-    NoRecorder nobody;
-    const uint64_t start = origin + op->start;
-    TimedBus<FastHardware, NoRecorder> bus{{hardware, nobody, task, op->decoded->cost, {start}}};
-    if (kUsesBus) {
-        task.pc = op->pc; // for a fault or a profile
+    const Instruction& in = Case::narrow(op.decoded.instruction);
+    Registers<uint32_t>& cpu = task.cpu;
+    if (in.condition != Condition::Always) {
+        record[op.condition] = condition_holds(in, cpu);
+        if (record[op.condition] == 0) {
+            return true;
+        }
     }
-    Operation::execute(Case::narrow(op->decoded->instruction), task.cpu, bus);
-    if (kUsesBus) {
-        op->cache = bus.progress.cache;
+    if ((is_timed_by_operands(in) || in.timing == TimingClass::FloatDivide) &&
+        shows_operands(op.decoded)) {
+        record[op.operands] = operand_word(in, task, ahead.hardware.config.timing);
     }
-    if (bus.progress.now == start && !bus.progress.has_deferred) {
-        return dispatch(op + 1, task, hardware, origin);
+    cpu.set(kPc, in.pc_value(op.pc));
+    const uint32_t base = cpu.get(in.rn);
+    const uint32_t other = cpu.get(in.rm);
+    TracingBus bus{op, ahead, record + op.addresses};
+    execute<Operation>(in, cpu, bus);
+    if (!std::is_same_v<Operation, DataProcessing> && rarely(ahead.stopped_at != nullptr)) {
+        cpu.set(in.rn, base); // the only inputs that a transfer can change
+        cpu.set(in.rm, other);
+        return false;
     }
-    task.pc = op[1].pc;
-    go_on_at(bus.progress.now + op->decoded->cost.cycles, op, task, hardware);
+    if (bit(in.writes, kPc)) {
+        record[op.target] = task.pc = cpu.get(kPc);
+        task.last_branch = op.pc;
+    }
+    return true;
 }
 
-template <bool kHasOutstanding>
-void fetch(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin) {
-    task.pc = op->pc;
-    const Request request = fetch_request(op->fetched);
-    const uint64_t start = origin + op->start;
-    const Access access = op->line != nullptr
-                              ? hardware.hierarchy.cache(op->cache)->read(*op->line, request, start)
-                              : hardware.code_level(op->fetched).read(request, start);
-    op->misses += access.is_miss ? 1 : 0;
-    origin += access.ready_at - start;
-    // The instruction that was fetched runs, however late. The pipeline's handler then leaves.
-    if (kHasOutstanding || rarely(access.ready_at + op->most_cycles > hardware.limit)) {
-        return op[1].checking_handler(op + 1, task, hardware, origin);
-    }
-    dispatch(op + 1, task, hardware, origin);
-}
-
-template <bool kHasOutstanding>
-void refetch(MicroOp* op, Task& task, FastHardware& hardware, uint64_t origin) {
-    if (origin + op->start < hardware.hierarchy.cache(op->cache)->refetch_is_free_from) {
-        return fetch<kHasOutstanding>(op, task, hardware, origin);
-    }
-    (kHasOutstanding ? op[1].checking_handler : op[1].handler)(op + 1, task, hardware, origin);
+bool leave_to_stepper(const MicroOp& op, Task& /*task*/, RunAhead& ahead, uint32_t* /*record*/) {
+    ahead.stopped_at = &op;
+    return false;
 }
 
 } // namespace
 
-Handler checking_handler_for(const MicroOp& op) {
-    Handler handler = op.is_repeat ? refetch<true> : fetch<true>;
-    if (op.decoded != nullptr) {
-        SpecialCases::visit(op.decoded->special_case,
-                            [&](auto special) { handler = through_pipeline<decltype(special)>; });
-    }
-    return handler;
+uint8_t special_case_of(const Instruction& in) {
+    static_assert(std::has_unique_object_representations_v<Instruction>, "it has padding");
+    std::optional<uint8_t> found;
+    SpecialCases::for_each([&](auto special, uint8_t index) {
+        using Operation = typename decltype(special)::Operation;
+        if constexpr (!std::is_same_v<Operation, AnyOperation>) {
+            if (found || in.operation != Operations::index_of<Operation>()) {
+                return;
+            }
+        }
+        const Instruction narrowed = special.narrow(in);
+        if (!found && std::memcmp(&narrowed, &in, sizeof in) == 0) {
+            found = index;
+        }
+    });
+    return found.value_or(0);
 }
 
 Handler handler_for(const MicroOp& op) {
-    if (op.decoded == nullptr) {
-        return op.is_repeat ? refetch<false> : fetch<false>;
+    Handler handler = leave_to_stepper;
+    if (!op.is_for_stepper) {
+        SpecialCases::visit(special_case_of(op.decoded.instruction),
+                            [&](auto special) { handler = perform<decltype(special)>; });
     }
-    const Instruction& in = op.decoded->instruction;
-    const bool has_fixed_time = in.condition == Condition::Always && !is_timed_by_operands(in) &&
-                                !op.decoded->cost.overlaps;
-    // The pipeline's handler is the way out of a block, and sets the pc.
-    const bool is_simple =
-        has_fixed_time && !op.uses_scoreboard() && !op.is_last && !bit(in.reads, kPc);
-    Handler handler = nullptr;
-    SpecialCases::visit(op.decoded->special_case, [&](auto special) {
-        using Case = decltype(special);
-        handler = is_simple ? without_scoreboard<Case> : through_pipeline<Case>;
-    });
     return handler;
 }
 

@@ -3,9 +3,7 @@
 // used for the instructions that it leaves unchanged, and so it cannot change a result.
 #pragma once
 
-#include <cstring>
-
-#include "core/pipeline.hpp"
+#include "isa/operations.hpp"
 
 namespace coldcache {
 
@@ -73,45 +71,9 @@ using SpecialCases = TypeList<
     SimpleAlu<Opcode::Cmp, true>, SimpleTransfer<TimingClass::Load, Width::Word>,
     SimpleTransfer<TimingClass::Load, Width::Byte>, SimpleTransfer<TimingClass::Store, Width::Word>,
     AnyForm<DataProcessing>, AnyForm<Transfer>, RelativeBranch, AnyForm<TransferMultiple>,
-    AnyForm<Multiply>, AnyForm<AnyOperation>>;
+    AnyForm<Multiply>, AnyForm<FloatArithmetic>, AnyForm<AnyOperation>>;
 
-struct Decoded {
-    Decoded(Encoded encoded, const MachineConfig& config);
-
-    [[nodiscard]] uint32_t least_cycles() const {
-        return instruction.condition == Condition::Always ? cost.cycles : 1;
-    }
-
-    Encoded encoded;
-    Instruction instruction;
-    Cost cost;
-    uint8_t special_case = 0; // its place in SpecialCases
-};
-
-template <typename Case, typename AnyPipeline>
-COLDCACHE_INLINE uint64_t run_as(AnyPipeline& pipeline, const Decoded& decoded, uint64_t now) {
-    return pipeline.template run<typename Case::Operation>(Case::narrow(decoded.instruction),
-                                                           decoded.cost, now);
-}
-
-inline Decoded::Decoded(Encoded encoded, const MachineConfig& config)
-    : encoded(encoded), instruction(decode(encoded, config.features)),
-      cost(cost_of(instruction, config.timing)) {
-    static_assert(std::has_unique_object_representations_v<Instruction>, "it has padding");
-    bool is_found = false;
-    SpecialCases::for_each([&](auto special, uint8_t index) {
-        using Operation = typename decltype(special)::Operation;
-        if constexpr (!std::is_same_v<Operation, AnyOperation>) {
-            if (instruction.operation != Operations::index_of<Operation>()) {
-                return;
-            }
-        }
-        const Instruction narrowed = special.narrow(instruction);
-        if (!is_found && std::memcmp(&narrowed, &instruction, sizeof narrowed) == 0) {
-            is_found = true;
-            special_case = index;
-        }
-    });
-}
+// Its place in SpecialCases.
+uint8_t special_case_of(const Instruction& in);
 
 } // namespace coldcache

@@ -37,6 +37,19 @@ struct AddressMap {
         return true;
     }
 
+    // The run of addresses around this one in which no region starts or ends.
+    [[nodiscard]] Region extent(uint32_t address) const {
+        uint32_t before = address;
+        uint32_t after = ~address;
+        for (const Region& region : regions) {
+            for (const uint32_t edge : {region.start, region.start + region.size}) {
+                before = std::min(before, address - edge);
+                after = std::min(after, edge - address - 1);
+            }
+        }
+        return {address - before, std::max(before + after, before + after + 1), at(address)};
+    }
+
     [[nodiscard]] bool leads_to(uint8_t level) const {
         const auto is_its = [level](const Region& region) { return region.level == level; };
         return level == elsewhere || std::any_of(regions.begin(), regions.end(), is_its);

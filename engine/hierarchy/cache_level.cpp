@@ -21,7 +21,6 @@ CacheLevel::CacheLevel(const LevelConfig& config, Neighbours neighbours, Ledger&
     is_simple_ = !watches_hits() && !fills_overlap && neighbours.next_cache == nullptr;
     if (config.rekey_accesses == 0 && tags.tracks() != Tracks::EveryUse && !config.holds_code_too) {
         fetch_bytes = config.line_bytes;
-        refetch_may_cost = fills_overlap || prefetcher_ != nullptr;
     }
     std::vector<uint64_t> numbers(config.locked_lines.begin(), config.locked_lines.end());
     for (uint64_t& number : numbers) {

@@ -55,30 +55,38 @@ class CacheLevel final : public Level, public NextLevel {
     COLDCACHE_INLINE bool holds(uint64_t address) { return tags.holds(line_at(address)); }
 
     Access read(Request request, uint64_t now) override {
-        return read(line_at(request.address), request, now);
+        return access(line_at(request.address), request, now);
     }
     Access write(Request request, uint64_t now) override {
-        return write(line_at(request.address), request, now);
+        return access(line_at(request.address), request, now);
     }
 
-    // The same two, for a caller that has kept the line.
-    COLDCACHE_INLINE Access read(Line& line, Request request, uint64_t now) {
+    // Either, for a caller that has kept the line.
+    COLDCACHE_INLINE Access access(Line& line, Request request, uint64_t now) {
+        if (hits_at_once(line, request, now)) {
+            return {now, 0, config.id};
+        }
+        accesses += request.purpose == Purpose::Fetch ? 0 : 1;
+        return is_simple_ ? serve<true>(line, request, now) : serve<false>(line, request, now);
+    }
+
+    // Serves a hit that takes no time. Anything else it leaves alone.
+    COLDCACHE_INLINE bool hits_at_once(Line& line, Request request, uint64_t now) {
+        if (now < hits_are_free_from || !tags.hits(line)) {
+            return false;
+        }
         if (request.purpose != Purpose::Fetch) {
             ++accesses;
         }
-        if (now >= hits_are_free_from && tags.hits(line)) {
-            return {now, 0, config.id};
+        if (request.purpose == Purpose::Store) {
+            make_dirty(line, request);
         }
-        return is_simple_ ? serve<true>(line, request, now) : serve<false>(line, request, now);
+        return true;
     }
 
-    COLDCACHE_INLINE Access write(Line& line, Request request, uint64_t now) {
-        ++accesses;
-        if (now >= hits_are_free_from && tags.hits(line)) {
-            make_dirty(line, request);
-            return {now, 0, config.id};
-        }
-        return is_simple_ ? serve<true>(line, request, now) : serve<false>(line, request, now);
+    COLDCACHE_INLINE void make_dirty(Line& line, Request request) {
+        const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
+        tags.make_dirty(line, half(request.address) | half(request.address + request.bytes - 1));
     }
 
     // For a caller that keeps the time itself, and never writes. Returns whether it missed.
@@ -139,11 +147,6 @@ class CacheLevel final : public Level, public NextLevel {
         uint64_t number;
         Arrival arrival;
     };
-
-    COLDCACHE_INLINE void make_dirty(Line& line, Request request) {
-        const auto half = [this](uint32_t byte) { return bit(byte, line_shift_ - 1) ? 2U : 1U; };
-        tags.make_dirty(line, half(request.address) | half(request.address + request.bytes - 1));
-    }
 
     COLDCACHE_INLINE void count_fill(Request request) {
         const bool is_for_code = config.holds_code_too && request.purpose == Purpose::Fetch;

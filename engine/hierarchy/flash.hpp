@@ -9,6 +9,9 @@
 
 namespace coldcache {
 
+// What an address leads to. Further banks of RAM follow on from Bank.
+enum class Place : uint8_t { Ram, Flash, CodeRam, Private, Bank };
+
 enum class Controller : uint8_t { Fixed, Vims, Stm32f4 };
 
 // docs/microcontrollers.md describes these.
@@ -33,8 +36,8 @@ struct Modes {
         return has(is_fetch ? kCodeCache : kDataCache);
     }
 
-    uint8_t parts = 0; // that are there, and on
-    uint8_t wait_states = 0;
+    uint8_t parts; // that are there, and on
+    uint8_t wait_states;
 };
 
 struct FlashRead {
@@ -85,7 +88,6 @@ class Flash {
             if (!cache->read_untimed(line, request)) {
                 return answer;
             }
-            code_version += cache == caches_[1] ? 1 : 0;
             answer |= kMisses;
         }
         const uint32_t line = read.address & -config.line_bytes;
@@ -94,19 +96,10 @@ class Flash {
         return answer | (is_buffered ? 0 : kReadsArray);
     }
 
-    // Whether a fetch that does not miss has the same answer until `code_version` changes, and no
-    // effect but on its line's age.
-    [[nodiscard]] bool hits_repeat(Modes modes) const {
-        return modes.has(Modes::kCodeCache) && config.lookup_cycles == 0 &&
-               caches_[1]->tags.tracks() != Tracks::EveryUse;
-    }
-
     // Whether no answer could bear on the time or the counts.
     [[nodiscard]] static bool is_instant(Modes modes) {
         return modes.wait_states == 0 && !modes.caches(false) && !modes.caches(true);
     }
-
-    [[nodiscard]] CacheLevel* code_cache() const { return caches_[1]; }
 
     void empty_buffers() { ports_ = {}; }
 
@@ -140,12 +133,7 @@ class Flash {
         return {static_cast<uint8_t>(parts), static_cast<uint8_t>(wait_states)};
     }
 
-    [[nodiscard]] uint32_t most_wait_states() const {
-        return std::max(config.wait_states, config.controller == Controller::Stm32f4 ? 15U : 0U);
-    }
-
     const FlashConfig config;
-    uint64_t code_version = 1; // of what the code cache holds, as far as `look_up` changes that
 
   private:
     struct Port {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "hierarchy/address_map.hpp"
@@ -35,7 +35,8 @@ class Hierarchy {
                 neighbours.tlb = code.leads_to(own.id) ? memory.itlb : memory.dtlb;
                 neighbours.map = code.leads_to(own.id) ? &code : &data;
             }
-            caches.push_back(&levels_.at(own.id).emplace(own, neighbours, counts));
+            levels_.at(own.id) = std::make_unique<CacheLevel>(own, neighbours, counts);
+            caches.push_back(cache(own.id));
             is_partitioned = is_partitioned || own.cache.partition_ways != 0;
         }
         for (const uint8_t id : config.probed) {
@@ -44,10 +45,7 @@ class Hierarchy {
     }
 
     // Null for kNoCache.
-    COLDCACHE_INLINE CacheLevel* cache(uint8_t id) {
-        std::optional<CacheLevel>& place = levels_[id];
-        return place ? &*place : nullptr;
-    }
+    COLDCACHE_INLINE CacheLevel* cache(uint8_t id) { return levels_[id].get(); }
 
     COLDCACHE_INLINE Level& level(uint8_t id) {
         CacheLevel* const found = cache(id);
@@ -137,8 +135,7 @@ class Hierarchy {
         }
     }
 
-    // They are part of this object, so that host code can reach them all from one register.
-    std::array<std::optional<CacheLevel>, 8> levels_;
+    std::array<std::unique_ptr<CacheLevel>, 8> levels_;
 };
 
 } // namespace coldcache

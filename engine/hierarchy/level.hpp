@@ -55,7 +55,6 @@ class Level {
     uint32_t fetch_bytes = 2;
     static constexpr uint32_t kFreeFetches = 1U << 31; // not even the first has any effect
     uint64_t refetch_is_free_from = 0;
-    bool refetch_may_cost = false; // if not, that time has passed whenever a fetch ends
 };
 
 // When the words of a line come: evenly spaced, from `first_word` on, wrapping round.

@@ -69,6 +69,9 @@ class MainMemory final : public Level, public NextLevel {
         }
     }
 
+    // Whether data that no cache holds takes no time, and changes nothing that could.
+    [[nodiscard]] bool is_free() const { return config.transfer_cycles == 0 && dtlb == nullptr; }
+
     void drain() {
         buffer_.drain();
         reading_cycles_ = reading_until_ = 0;

@@ -40,12 +40,11 @@ struct Node {
         kShift,                    // by b modulo 32; `detail` is a ShiftOp
         kSelect,                   // b if a, else c
         kAfterAdd, kAfterSub,      // whether the x86 condition `detail` holds after that on a and b
-        kRead,                     // the host's word at `detail`
         // The rest have effects.
         kLoad, kStore,             // of `detail` bytes, at a. A store's value is b
         kRequireAlignment,         // of a, to `detail` bytes
-        kSetField, kWrite,         // of a
-        kStall,                    // for a cycles, which are of the Count `detail`
+        kTrace,                    // a goes into the word `detail` of the block's record
+        kSetField,                 // to a
         kTest,                     // sets the host's zero flag by a
     };
     // clang-format on

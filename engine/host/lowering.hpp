@@ -11,10 +11,10 @@
 
 namespace coldcache::x86_64 {
 
-// A Handler's arguments stay where the System V ABI puts them. The first is free until a jump.
+// As for a Handler's arguments in the System V ABI.
 constexpr Register kTask = rsi;
-constexpr Register kHardware = rdx;
-constexpr Register kOrigin = rcx;
+constexpr Register kAhead = rdx;
+constexpr Register kRecord = rcx;
 
 class Lowering {
   public:
@@ -40,7 +40,7 @@ class Lowering {
                 continue;
             }
             const bool is_own =
-                node.kind < Node::kRead || node.kind == Node::kSetField || node.kind == Node::kTest;
+                node.kind < Node::kLoad || node.kind == Node::kSetField || node.kind == Node::kTest;
             const bool keeps_flags = node.kind == Node::kField || node.kind == Node::kSetField ||
                                      node.kind == Node::kAfterAdd || node.kind == Node::kAfterSub;
             flags_ = keeps_flags ? flags_ : std::nullopt;

@@ -34,7 +34,7 @@ class SymbolicCpu {
         has_changed_an_input_ |= (inputs_ & register_bit(number)) != 0 && number != kPc;
     }
 
-    // A span covers no unaligned address, so the handler deals with those.
+    // A page covers no unaligned address, so the handler deals with those.
     Expression load(const Expression& address, uint32_t bytes, Burst /*burst*/, uint32_t /*beat*/) {
         return add({access(Node::kLoad), address, {}, {}, bytes});
     }
@@ -52,26 +52,13 @@ class SymbolicCpu {
     void preload(const Expression& /*address*/) { is_possible = false; }
     void refuse(Cause /*cause*/) { is_possible = false; }
 
-    // A word of the host's.
-    Expression read(const uint32_t& word) {
-        return add({Node::kRead, {}, {}, {}, reinterpret_cast<uintptr_t>(&word)});
-    }
-    void write(const uint32_t& word, const Expression& value) {
-        add({Node::kWrite, value, {}, {}, reinterpret_cast<uintptr_t>(&word)});
-    }
-
-    void stall(Count cause, const Expression& cycles) {
-        if (!cycles.is(0)) {
-            add({Node::kStall, cycles, {}, {}, static_cast<uint64_t>(cause)});
-        }
-    }
+    void trace(uint32_t word, const Expression& value) { add({Node::kTrace, value, {}, {}, word}); }
 
     Expression add(const Node& node) { return {nodes, node}; }
 
     Nodes nodes;
     Expression only_if = 1U; // without which a register keeps its value
     bool is_possible = true;
-    bool uses_bus = false;
 
   private:
     static uint64_t offset_of(uint8_t number) {
@@ -81,7 +68,6 @@ class SymbolicCpu {
     // If an access fails, the handler does the whole instruction again.
     Node::Kind access(Node::Kind kind) {
         is_possible = is_possible && !has_changed_an_input_;
-        uses_bus = true;
         return kind;
     }
 

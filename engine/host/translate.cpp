@@ -63,31 +63,12 @@ uint8_t* make_executable(const std::vector<uint8_t>& code, std::shared_ptr<void>
 
 } // namespace
 
-// The slow paths come first, and then the fast ones, each of which runs on into the next.
-void translate(std::vector<MicroOp>& ops, FastHardware& hardware, std::shared_ptr<void>& storage) {
+HostCode translate(const Block& block, RunAhead& ahead, std::shared_ptr<void>& storage) {
     if (!kIsHostSupported) {
-        return;
+        return nullptr;
     }
-    x86_64::Emitter emitter(hardware);
-    std::vector<uint8_t>& code = emitter.out.code;
-    std::vector<size_t> slow_paths;
-    for (MicroOp& op : ops) {
-        slow_paths.push_back(code.size());
-        emitter.jump_to_handler(op);
-    }
-    std::vector<std::pair<MicroOp*, size_t>> entries;
-    for (size_t index = 0; index < ops.size(); ++index) {
-        if (const size_t entry = code.size(); emitter.fast_path(ops[index], slow_paths[index])) {
-            entries.emplace_back(&ops[index], entry);
-        } else {
-            emitter.jump_to_handler(ops[index]);
-        }
-    }
-    if (uint8_t* const memory = make_executable(code, storage)) {
-        for (const auto& [op, entry] : entries) {
-            op->handler = reinterpret_cast<Handler>(memory + entry);
-        }
-    }
+    return reinterpret_cast<HostCode>(
+        make_executable(x86_64::Emitter(block, ahead).emit(), storage));
 }
 
 } // namespace coldcache

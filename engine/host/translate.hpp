@@ -1,10 +1,10 @@
-// The Translator for x86-64 Linux. On any other host it leaves the handlers as they are.
+// The Translator for x86-64 Linux. On any other host it makes no code.
 #pragma once
 
 #include "fast/block.hpp"
 
 namespace coldcache {
 
-void translate(std::vector<MicroOp>& ops, FastHardware& hardware, std::shared_ptr<void>& storage);
+HostCode translate(const Block& block, RunAhead& ahead, std::shared_ptr<void>& storage);
 
 } // namespace coldcache

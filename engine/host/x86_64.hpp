@@ -13,16 +13,7 @@ namespace coldcache::x86_64 {
 
 // Those that a function need not save.
 enum Register : uint8_t { rax, rcx, rdx, rsi = 6, rdi, r8, r9, r10, r11 };
-enum class If : uint8_t {
-    Overflow,
-    Below = 2,
-    NotBelow,
-    Equal,
-    NotEqual,
-    Above = 7,
-    Sign,
-    Less = 12
-};
+enum class If : uint8_t { Overflow, Below = 2, NotBelow, Equal, NotEqual, Sign = 8 };
 enum class Size : uint8_t { Byte = 1, Word = 2, Dword = 4, Qword = 8 };
 
 // The opcodes of the "register, register or memory" forms.
@@ -36,7 +27,6 @@ enum class Op : uint8_t {
     Movsxd = 0x63,
     Xchg = 0x87,
     Mov = 0x8B,
-    Lea = 0x8D,
 };
 
 // The middle field of the shifts.
@@ -100,11 +90,6 @@ class Assembler {
         encode({0x0F, conditional(0x90, condition)}, 0, to, Size::Byte);
     }
 
-    void increment_if_below(Register value) {
-        encode({0x83}, 2, value, Size::Qword); // adds the carry and this byte
-        append<uint8_t>(0);
-    }
-
     // A 32-bit or 64-bit number, or a pointer.
     template <typename Constant>
     void set(Register to, Constant constant) {
@@ -114,12 +99,16 @@ class Assembler {
     }
 
     void jump_to(const Operand& target) { encode({0xFF}, 4, target, Size::Dword); }
+    void call(Register target) { encode({0xFF}, 2, target, Size::Dword); }
+    // Of a register below r8.
+    void push(Register value) { append<uint8_t>(0x50 + value); }
+    void pop(Register value) { append<uint8_t>(0x58 + value); }
     void leave_function() { append<uint8_t>(0xC3); }
 
     // Each returns a label for `land`, in case the position is not known yet.
-    size_t jump() {
+    size_t jump(size_t position = 0) {
         append<uint8_t>(0xE9);
-        return append_distance(0);
+        return append_distance(position);
     }
     size_t jump_if(If condition, size_t position = 0) {
         code.insert(code.end(), {0x0F, conditional(0x80, condition)});

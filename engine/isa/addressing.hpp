@@ -16,6 +16,19 @@ namespace coldcache {
 // What an access is part of. With the architecture, that says what an unaligned address does.
 enum class Burst : uint8_t { Single, Multiple, Aligned };
 
+inline bool splits_unaligned(const Features& features, Burst burst) {
+    return features.offers(Needs::Thumb2) && burst == Burst::Single;
+}
+
+// Gives each aligned piece's offset and size.
+template <typename Visit>
+void for_each_piece(uint32_t address, uint32_t bytes, Visit visit) {
+    for (uint32_t done = 0, piece = 0; done < bytes; done += piece) {
+        piece = (address + done) % 2 == 0 && bytes - done >= 2 ? 2 : 1;
+        visit(done, piece);
+    }
+}
+
 template <typename Cpu>
 COLDCACHE_INLINE typename Cpu::Value indexed_address(const Instruction& in, Cpu& cpu) {
     const auto offset = operand(in, cpu);

@@ -122,6 +122,8 @@ class Unit {
     static_assert(static_cast<int>(Op::MultiplyAdd) % 4 == 0 &&
                   static_cast<int>(Op::Multiply) % 2 == 0);
 
+    static constexpr Real kLeast = std::numeric_limits<Real>::min();
+
     [[nodiscard]] bool is(uint32_t flag) const { return (status_ & flag) != 0; }
     [[nodiscard]] int mode() const {
         return std::array{FE_TONEAREST, FE_UPWARD, FE_DOWNWARD,
@@ -145,24 +147,30 @@ class Unit {
     }
 
     // The first that signals, or else the first.
-    std::optional<uint64_t> nan_among(std::initializer_list<uint64_t> numbers) {
+    COLDCACHE_INLINE std::optional<uint64_t> nan_among(std::initializer_list<uint64_t> numbers) {
+        if (std::none_of(numbers.begin(), numbers.end(), [](auto it) { return F::is_nan(it); })) {
+            return std::nullopt;
+        }
         const auto* found = std::find_if(numbers.begin(), numbers.end(), F::signals);
         if (found == numbers.end()) {
             found = std::find_if(numbers.begin(), numbers.end(), F::is_nan);
         }
-        return found == numbers.end() ? std::optional<uint64_t>()
-                                      : quiet(*found, F::signals(*found));
+        return quiet(*found, F::signals(*found));
     }
 
     template <typename Compute>
-    uint64_t rounded(Compute compute) {
-        constexpr Real kLeast = std::numeric_limits<Real>::min();
+    COLDCACHE_INLINE uint64_t rounded(Compute compute) {
         // The host's flags are slow to read, and most results could only set one that is set.
-        if (is(kInexact) && mode() == FE_TONEAREST) {
+        if (is(kInexact) && bits(status_, 23, 22) == 0) {
             if (const Real value = compute(); std::isnormal(value) && std::abs(value) != kLeast) {
                 return F::bits_of(value);
             }
         }
+        return rounded_with_flags(compute);
+    }
+
+    template <typename Compute>
+    [[gnu::noinline]] uint64_t rounded_with_flags(Compute compute) {
         const auto [value, raised] = in_mode(mode(), compute);
         const bool is_inexact = (raised & FE_INEXACT) != 0;
         if (std::isnan(value)) {

@@ -5,9 +5,13 @@
 // lowest address, so that they meet again where compiled code does.
 #pragma once
 
+#include "core/coverage.hpp"
 #include "fast/block.hpp"
+#include "fast/special_cases.hpp"
 #include "lanes/bus.hpp"
+#include "lanes/schedule.hpp"
 #include "plan/job.hpp"
+#include "timing/operand_steps.hpp"
 
 namespace coldcache::lanes {
 
@@ -48,6 +52,7 @@ class LaneCore {
     LaneBus<Row> bus;
 
   private:
+    static constexpr size_t kLongestStraight = 256;
     static constexpr uint64_t kStepsBetweenChecks = 1024;
 
     struct Path {
@@ -58,7 +63,7 @@ class LaneCore {
     struct Op {
         Decoded decoded;
         void (*execute)(const Instruction&, LaneCore&);
-        bool awaits, publishes; // as in fast/block.hpp
+        Hazard hazard;
     };
 
     template <typename Case>
@@ -70,15 +75,15 @@ class LaneCore {
     std::vector<Op> decode_straight(uint32_t pc) {
         require(hardware_.config.features.can_run_at(pc));
         std::vector<Op> ops;
-        const std::vector<Decoded> code = read_straight_line(pc, hardware_);
-        require(!code.empty() && code.back().instruction.next_it == 0);
-        for (const MicroOp& op : schedule(code, 2 * BlockKey{pc} + 1, hardware_.config.timing)) {
-            require(op.decoded->instruction.timing != TimingClass::FloatDivide ||
-                    !job_.sees_cycles());
-            has_floats_ |= bit(op.decoded->instruction.writes, kFirstFloat);
-            SpecialCases::visit(op.decoded->special_case, [&](auto special) {
-                ops.push_back(
-                    {*op.decoded, execute_as<decltype(special)>, op.awaits != 0, op.publishes});
+        const std::vector<Decoded> code =
+            read_straight_line(pc, hardware_, kLongestStraight, false);
+        require(!code.empty());
+        const std::vector<Hazard> hazards = schedule(code, hardware_.config.timing);
+        for (const Decoded& it : code) {
+            require(it.instruction.timing != TimingClass::FloatDivide || !job_.sees_cycles());
+            has_floats_ |= bit(it.instruction.writes, kFirstFloat);
+            SpecialCases::visit(special_case_of(it.instruction), [&](auto special) {
+                ops.push_back({it, execute_as<decltype(special)>, hazards[ops.size()]});
             });
         }
         return ops;
@@ -182,7 +187,7 @@ class LaneCore {
         const Instruction& in = op.decoded.instruction;
         if constexpr (kIsTimed) {
             bus.cost = &op.decoded.cost;
-            bus.pipeline->scoreboard.await_operands(in, op.decoded.cost, op.awaits);
+            bus.pipeline->scoreboard.await_operands(in, op.decoded.cost, op.hazard.awaits);
         }
         if (rarely(is_timed_by_operands(in))) {
             time_operands(op.decoded);
@@ -192,7 +197,7 @@ class LaneCore {
         }
         op.execute(in, *this);
         if constexpr (kIsTimed) {
-            bus.pipeline->retire(in, op.decoded.cost, op.publishes);
+            bus.pipeline->retire(in, op.decoded.cost, op.hazard.publishes);
         }
     }
 

@@ -1,4 +1,4 @@
-// The timing of core/pipeline.hpp, for the active lanes. Its parts come in this order.
+// The timing of pipelines/scoreboard, for the active lanes. Its parts come in this order.
 #pragma once
 
 #include "lanes/hierarchy.hpp"

@@ -1,9 +1,9 @@
-// When each register is ready in each lane, as in core/task.hpp. Beside each row is a bound on the
-// shared part of the clock. Past it no lane can stall, so most instructions look at no row.
+// When each register is ready in each lane, as in pipelines/scoreboard. Beside each row is a bound
+// on the shared part of the clock. Past it no lane can stall, so most instructions look at no row.
 #pragma once
 
-#include "core/task.hpp"
 #include "lanes/clock.hpp"
+#include "pipelines/scoreboard/state.hpp"
 
 namespace coldcache::lanes {
 

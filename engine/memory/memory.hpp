@@ -52,9 +52,9 @@ class Memory {
         std::memcpy(locate(Use::Store, address), &value, bytes);
     }
 
-    bool is_fixed_code(uint32_t address) {
+    bool is_executable(uint32_t address) {
         const Page* const page = find_page(address);
-        return page != nullptr && page->is_executable && !page->is_writable;
+        return page != nullptr && page->is_executable;
     }
 
     // These take any alignment.

@@ -14,7 +14,8 @@ namespace coldcache {
 namespace {
 
 constexpr uint64_t kCyclesBetweenChecks = 1 << 20; // for a cancelled job
-constexpr size_t kEventsAtOnce = 1 << 17;
+constexpr size_t kEventsForAListener = 1 << 16;
+constexpr size_t kEventsForADigest = 1 << 13; // they stay in the host's cache
 constexpr uint64_t kDrawStream = 256;
 
 std::unique_ptr<Core> make_core(const Job& job) {
@@ -24,10 +25,8 @@ std::unique_ptr<Core> make_core(const Job& job) {
     if (job.method == Method::Stepper) {
         return std::make_unique<Stepper>(job.machine, job.workload.segments);
     }
-    const Translator translator = job.method >= Method::HostCode ? translate : nullptr;
-    const bool is_cortex_m = job.machine.pipeline == PipelineKind::CortexM;
-    return (is_cortex_m ? make_cortex_m_core
-                        : make_scoreboard_core)(job.machine, job.workload.segments, translator);
+    return std::make_unique<FastCore>(job.machine, job.workload.segments,
+                                      job.method >= Method::HostCode ? translate : nullptr);
 }
 
 } // namespace
@@ -48,13 +47,12 @@ Runner::Runner(const Job& job, Listener listener, Kernel kernel)
 
 void Runner::hand_on_events() {
     for (Digester& digester : digesters_) {
-        digester.add(recorder_.events);
+        digester.add(recorder_.begin(), recorder_.end());
     }
     if (listener_) {
         listener_(recorder_);
     }
-    recorder_.events.clear();
-    recorder_.trial_ends.clear();
+    recorder_.clear();
 }
 
 void Runner::run_prologues() {
@@ -258,8 +256,9 @@ Counts Runner::run_measured(Task& task, uint64_t cycles) {
     }
     cycles = std::min(cycles, next_tick_ - measured_cycles_);
     if (logs_events_) {
-        cycles = std::min<uint64_t>(cycles, kEventsAtOnce);
-        if (recorder_.events.size() >= kEventsAtOnce) {
+        const size_t most = listener_ ? kEventsForAListener : kEventsForADigest;
+        cycles = std::min<uint64_t>(cycles, most);
+        if (recorder_.size >= most / 2) {
             hand_on_events();
         }
     }

@@ -61,6 +61,14 @@ struct Counts {
     uint64_t& operator[](Count count) { return values[static_cast<size_t>(count)]; }
     uint64_t operator[](Count count) const { return values[static_cast<size_t>(count)]; }
 
+    // They are what the stalls leave over.
+    void find_issue_cycles() {
+        (*this)[Count::IssueCycles] = (*this)[Count::Cycles];
+        for (const Count stall : kStalls) {
+            (*this)[Count::IssueCycles] -= (*this)[stall];
+        }
+    }
+
     Counts& operator+=(const Counts& other) {
         for (size_t index = 0; index < values.size(); ++index) {
             values[index] += other.values[index];

@@ -21,14 +21,7 @@ class Profile {
         return *recent.counts;
     }
 
-    // The pipeline corrects `cycles` each time that the instruction takes more or fewer.
-    void add_runs(uint32_t pc, uint64_t runs, uint32_t cycles) {
-        Counts& counts = at(pc);
-        counts[Count::Instructions] += runs;
-        counts[Count::IssueCycles] += runs * cycles;
-    }
-
-    std::map<uint32_t, Counts> by_pc; // without `cycles`, which is their sum, and accesses
+    std::map<uint32_t, Counts> by_pc; // without issue cycles and accesses
 
   private:
     struct Recent {
@@ -40,13 +33,9 @@ class Profile {
 };
 
 struct Ledger : Counts {
+    // An amount may be negative, modulo 2^64.
     COLDCACHE_INLINE void add(Count count, uint64_t amount) {
         (*this)[count] += amount;
-        attribute(count, amount);
-    }
-
-    // To the profile alone. An amount may be negative, modulo 2^64.
-    COLDCACHE_INLINE void attribute(Count count, uint64_t amount) const {
         if (rarely(profile != nullptr) && amount != 0) {
             profile->at(*pc)[count] += amount;
         }

@@ -1,7 +1,7 @@
 // The guest's code as it lies in memory, whether or not a run reaches it.
 #pragma once
 
-#include "fast/decode_cache.hpp"
+#include "core/decode_cache.hpp"
 #include "taint/call_stack.hpp"
 
 namespace coldcache {

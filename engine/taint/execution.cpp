@@ -261,7 +261,8 @@ void Tracker::before(const Instruction& in, const Cost& cost, const Task& task) 
     const Tainted truth = decision_.truth_of(in, registers_);
     const bool may_run = truth.may_be_one() != 0;
     if (const auto earlier = std::exchange(last_condition_, std::nullopt);
-        earlier && may_run && hazards_.waits_for(maybe_written_, in, cost)) {
+        earlier && may_run &&
+        hardware_.config.pipeline->rules().waits_for(maybe_written_, in, cost)) {
         weigh(*earlier, Seen::Perhaps);
     }
     if (!may_run) {

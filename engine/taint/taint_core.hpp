@@ -1,8 +1,9 @@
 // The stepper, with a tracker that looks at each instruction before and after it.
 #pragma once
 
-#include "core/stepper.hpp"
-#include "fast/decode_cache.hpp"
+#include "core/core.hpp"
+#include "core/decode_cache.hpp"
+#include "core/live_port.hpp"
 #include "taint/tracker.hpp"
 
 namespace coldcache {
@@ -35,20 +36,15 @@ class TaintCore final : public Core {
 
     void run_until(uint64_t until, Task& task, const Watchers& watchers) override {
         const bool tracks = tracker && !is_foreign && hardware_.space == 0;
-        Recorder unread;
         while (!hardware_.stops_at(task.pc) && hardware_.now < until) {
             if (watchers.coverage != nullptr) {
                 watchers.coverage->visit(task.pc);
             }
             const Decoded& it = decoded_.at(task.pc, hardware_.encoded(task.pc, task.it));
             if (tracks) {
-                if (hardware_.config.pipeline == PipelineKind::CortexM) {
-                    hardware_.resume_pipeline(task);
-                }
                 tracker->before(it.instruction, it.cost, task);
             }
-            step(it.instruction, it.cost, hardware_, task, unread);
-            unread.events.clear();
+            step(it, hardware_, task, nullptr);
             if (tracks) {
                 tracker->after(it.instruction, task);
             }

@@ -44,7 +44,7 @@ class Visibility {
     static constexpr uint32_t kMostBytes = 1 << 20; // of a footprint that is looked into
 
     Visibility(const Question& question, Hardware& hardware)
-        : question_(question), hardware_(hardware) {}
+        : hardware(hardware), question_(question) {}
 
     // Whether the unmeasured run that warms the caches matters too.
     [[nodiscard]] bool has_state() const { return question_.sight.time || question_.sight.caches; }
@@ -62,17 +62,20 @@ class Visibility {
         }
     }
 
+    // For a pipeline's rules: an access through the chain of levels, and one in a single cache.
+    Seen in_levels(const Footprint& it, CacheLevel*& reordered);
+    Seen in_cache(const Footprint& it, CacheLevel& level, CacheLevel*& reordered);
+
+    Hardware& hardware;
+
   private:
     [[nodiscard]] bool is_constant(uint32_t address) const {
         return meets(question_.constants, address);
     }
 
-    Seen in_cache(const Footprint& it, CacheLevel& level, CacheLevel*& reordered);
-    Seen in_flash(const Footprint& it, const Task& task, CacheLevel*& reordered);
     [[nodiscard]] bool cannot_fault(const Footprint& it) const;
 
     const Question& question_;
-    Hardware& hardware_;
     std::unordered_set<uint32_t> touched_;
 };
 

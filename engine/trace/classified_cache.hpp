@@ -75,7 +75,7 @@ class ClassifiedCache final : public NextLevel {
             request.address >> line_shift == newest_ && !is_store && !level_.watches_hits();
         if (!changes_nothing && level_.config.cache.sets != 0) {
             Line& line = classify(request.address, is_store);
-            is_store ? level_.write(line, request, 0) : level_.read(line, request, 0);
+            level_.access(line, request, 0);
         }
     }
 

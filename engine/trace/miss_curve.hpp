@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <numeric>
 #include <vector>
 
 #include "core/recorder.hpp"
@@ -11,12 +12,12 @@ namespace coldcache::trace {
 
 class MissCurve {
   public:
-    // The levels differ only in their sets and ways.
+    // The levels differ only in their sets and ways. The smallest is first.
     MissCurve(const std::vector<LevelConfig>& levels, AddressMap code, AddressMap data,
               uint64_t seed)
-        : misses(levels.size()), line_shift_(lowest_one(levels.at(0).line_bytes)),
-          code_(std::move(code)), data_(std::move(data)), counts_{{}, nullptr, &pc_},
-          memory_({}, counts_) {
+        : misses(levels.size()), newest_(levels.size()),
+          line_shift_(lowest_one(levels.at(0).line_bytes)), code_(std::move(code)),
+          data_(std::move(data)), counts_{{}, nullptr, &pc_}, memory_({}, counts_) {
         for (const LevelConfig& config : levels) {
             const Neighbours neighbours{memory_, nullptr, nullptr,
                                         config.id == data_.elsewhere ? &data_ : &code_};
@@ -25,55 +26,92 @@ class MissCurve {
             level.restart(mix(seed, config.id));
             level.reset();
         }
+        const CacheLevel& first = caches_[0];
+        if (first.watches_hits() || first.tags.tracks() == Tracks::EveryUse) {
+            return;
+        }
+        uint32_t sets = 0;
+        for (size_t index = levels.size(); index-- > 0;) {
+            const CacheConfig& own = levels[index].cache;
+            sets = std::gcd(sets, own.index == Index::Modulo ? own.sets : 1);
+            newest_[index].assign(sets & -sets, Line::kNoNumber);
+        }
     }
 
-    // It leaves out what the maps send elsewhere.
-    void hear(const Event& event) {
-        const auto kind = static_cast<EventKind>(event.kind);
+    // It leaves out what the maps send elsewhere, and speculative accesses, which have no size.
+    void hear(const Event* event, const Event* end) {
         const uint8_t own = caches_[0].config.id;
-        if (kind <= EventKind::Skip && code_.at(event.address) == own) {
-            access({event.address, event.size, Purpose::Fetch}, event.pc);
-            if (event.size == 4 && event.address % 4 != 0) { // it may span two lines
-                access({event.address + 2, 2, Purpose::Fetch}, event.pc);
+        const bool has_code = code_.leads_to(own);
+        const bool has_data = data_.leads_to(own);
+        const auto want = [&](uint32_t address, Purpose purpose) {
+            const bool is_repeat = purpose == Purpose::Fetch && !newest_[0].empty() &&
+                                   !wanted_.empty() && wanted_.back().purpose == purpose &&
+                                   (wanted_.back().address ^ address) >> line_shift_ == 0;
+            if (!is_repeat && (purpose == Purpose::Fetch ? code_ : data_).at(address) == own) {
+                wanted_.push_back({address, event->pc, purpose});
             }
-        } else if ((kind == EventKind::Load || kind == EventKind::Store) &&
-                   data_.at(event.address) == own) {
-            const Purpose purpose = kind == EventKind::Store ? Purpose::Store : Purpose::Load;
-            access({event.address, event.size, purpose}, event.pc);
+        };
+        for (wanted_.clear(); event != end; ++event) {
+            const auto kind = static_cast<EventKind>(event->kind);
+            if (has_code && kind <= EventKind::Skip) {
+                want(event->address, Purpose::Fetch);
+                if (event->size == 4 && event->address % 4 != 0) { // it may span two lines
+                    want(event->address + 2, Purpose::Fetch);
+                }
+            } else if (has_data && (kind == EventKind::Load || kind == EventKind::Store) &&
+                       event->size != 0) {
+                want(event->address, kind == EventKind::Store ? Purpose::Store : Purpose::Load);
+            }
+        }
+        for (size_t index = 0; index < misses.size(); ++index) {
+            misses[index] += serve(caches_[index], newest_[index]);
         }
     }
 
     std::vector<uint64_t> misses; // line fills
 
   private:
-    void access(Request request, uint32_t pc) {
-        const uint64_t number = request.address >> line_shift_;
-        if (number == newest_) {
-            return;
-        }
-        pc_ = pc;
-        const bool is_store = request.purpose == Purpose::Store;
-        const bool allocates = !is_store || caches_[0].config.cache.write_allocate;
-        for (size_t index = 0; index < misses.size(); ++index) {
-            CacheLevel& level = caches_[index];
-            if (rarely(level.tags.knows_too_many())) {
-                level.tags.forget_absent_lines();
+    struct Wanted {
+        uint32_t address, pc;
+        Purpose purpose;
+    };
+
+    // Using a set's newest line again changes nothing, there or in a cache whose sets are parts of
+    // it (Puzak's trace stripping, 1985). So each cache leaves fewer accesses for the larger ones.
+    uint64_t serve(CacheLevel& level, std::vector<uint64_t>& newest) {
+        uint64_t fills = 0;
+        size_t kept = 0;
+        for (const Wanted it : wanted_) {
+            const bool allocates =
+                it.purpose != Purpose::Store || level.config.cache.write_allocate;
+            if (const uint64_t number = it.address >> line_shift_; !newest.empty()) {
+                uint64_t& own = newest[number & (newest.size() - 1)];
+                if (own == number) {
+                    continue;
+                }
+                own = allocates ? number : Line::kNoNumber;
             }
-            const Access access = is_store ? level.write(request, 0) : level.read(request, 0);
-            misses[index] += access.is_miss && allocates ? 1 : 0;
+            wanted_[kept++] = it;
+            pc_ = it.pc;
+            const Request request{it.address, 1, it.purpose};
+            fills +=
+                level.access(level.line_at(it.address), request, 0).is_miss && allocates ? 1 : 0;
         }
-        const bool is_told_of_repeats =
-            caches_[0].watches_hits() || caches_[0].tags.tracks() == Tracks::EveryUse;
-        newest_ = allocates && !is_told_of_repeats ? number : Line::kNoNumber;
+        wanted_.resize(kept);
+        if (level.tags.knows_too_many()) {
+            level.tags.forget_absent_lines();
+        }
+        return fills;
     }
 
+    std::vector<std::vector<uint64_t>> newest_; // by cache and set; none if each use counts
+    std::vector<Wanted> wanted_;
     unsigned line_shift_;
     AddressMap code_, data_;
     uint32_t pc_ = 0;
     Ledger counts_;
     MainMemory memory_;
     std::deque<CacheLevel> caches_;
-    uint64_t newest_ = Line::kNoNumber; // using it again would change no cache's misses
 };
 
 } // namespace coldcache::trace

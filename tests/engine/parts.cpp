@@ -5,6 +5,8 @@
 #include "core/stepper.hpp"
 #include "fast/fast_core.hpp"
 #include "host/translate.hpp"
+#include "isa/operations.hpp"
+#include "pipelines/model.hpp"
 
 using namespace coldcache;
 
@@ -55,6 +57,38 @@ class SkipOne : public Prefetcher {
     int64_t distance(const Use& use) override { return use.is_first ? 2 : 0; }
 };
 
+// A pipeline: each instruction takes a cycle and its stalls, and one more after a store.
+struct Toy : BasicModel<uint8_t> {
+    template <typename AnyPort>
+    struct Step {
+        Step(uint8_t& has_stored, AnyPort& port, const Decoded& /*it*/)
+            : has_stored(has_stored), port(port), now(port.hardware.now) {}
+
+        void issue(bool /*is_skipped*/) {
+            fetched = port.fetch(port.task.pc, now);
+            port.count(Count::InterlockCycles, has_stored);
+            now = fetched.ready_at + std::exchange(has_stored, 0);
+        }
+        Access access(DataAccess it) {
+            Access access = port.access(it, now);
+            const uint64_t start = std::exchange(now, access.ready_at);
+            access.ready_at -= start;
+            has_stored = it.is_store ? 1 : 0;
+            return access;
+        }
+        static void next_piece() {}
+        static void note_device_store() {}
+        uint64_t retire(bool /*is_skipped*/, uint32_t /*steps*/, uint32_t /*next*/) {
+            return now + 1 - port.hardware.now;
+        }
+
+        uint8_t& has_stored;
+        AnyPort& port;
+        uint64_t now;
+        Access fetched{};
+    };
+};
+
 // A loop that loads and stores at scattered addresses, long enough to become host code.
 Counts run_loop(Core& core) {
     Task task;
@@ -64,7 +98,8 @@ Counts run_loop(Core& core) {
     return core.run(task, 1 << 20);
 }
 
-void methods_agree(const char* name, const std::vector<LevelConfig>& levels) {
+void methods_agree(const char* name, const std::vector<LevelConfig>& levels,
+                   const char* pipeline = "scoreboard") {
     std::vector<uint32_t> words;
     for (int copy = 0; copy < 12; ++copy) {
         // add r1, r1, r1, ror #3; eor r1, r1, r2; and r3, r1, #0x3f0; ldr r4, [r0, r3]
@@ -76,16 +111,17 @@ void methods_agree(const char* name, const std::vector<LevelConfig>& levels) {
     const std::vector<Segment> segments = {{0x1000, 1024, code, false, true},
                                            {0x8000, 2048, "", true, false}};
     MachineConfig machine{
-        {}, PipelineKind::Scoreboard, {}, {{10, 5, {2, 16}}, levels, {{}, 1}, {{}, 2}}};
+        {}, pipelines().at(pipeline), {}, {{10, 5, {2, 16}}, levels, {{}, 1}, {{}, 2}}};
     CoreTiming& timing = machine.timing;
     timing.alu_cycles = timing.load_cycles = timing.store_cycles = timing.skipped_cycles = 1;
     timing.rrx_cycles = 1;
     timing.taken_branch_cycles = timing.indirect_branch_cycles = 2;
     Stepper stepper(machine, segments);
-    const auto fast = make_scoreboard_core(machine, segments, translate);
+    FastCore fast(machine, segments, translate);
     const Counts expected = run_loop(stepper);
-    std::printf("%s %d %s\n", name, static_cast<int>(expected[Count::Instructions]),
-                run_loop(*fast).values == expected.values ? "same" : "different");
+    std::printf("%s %d %d %s\n", name, static_cast<int>(expected[Count::Instructions]),
+                static_cast<int>(expected[Count::InterlockCycles]),
+                run_loop(fast).values == expected.values ? "same" : "different");
 }
 
 // Two words side by side: a value type with nothing but what isa/word.hpp asks for.
@@ -197,5 +233,7 @@ int main() {
 
     methods_agree("fast-policy", {cache(1, 1, 4, "lfu"), cache(2, 2, 4, "lfu")});
     methods_agree("fast-prefetcher", {cache(1, 4, 4), prefetching});
+    add_pipeline<Toy>("toy");
+    methods_agree("fast-pipeline", {cache(1, 4, 4), cache(2, 8, 4)}, "toy");
     lanes();
 }

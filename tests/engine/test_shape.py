@@ -6,12 +6,13 @@ from pathlib import Path
 from coldcache.engines import _native
 from coldcache.engines.measurements import ACCESSES, APART, CAUSES, COUNTS
 from coldcache.machine.caches import POLICIES, PREFETCHERS
+from coldcache.machine.core import PIPELINES
 
 ENGINE = Path(__file__).parents[2] / "engine"
 # The lowest first. docs/architecture.md describes them.
 LAYERS = (
     *("support", "isa", "timing", "memory", "devices", "cache", "hierarchy", "core"),
-    *("fast", "host", "taint", "plan", "lanes", "trace", "bindings"),
+    *("fast", "host", "taint", "pipelines", "plan", "lanes", "trace", "bindings"),
 )
 
 
@@ -28,6 +29,7 @@ def test_no_folder_includes_one_above_it():
 
 def test_machine_files_can_name_just_the_parts_that_are_built():
     assert sorted(POLICIES) == _native.POLICIES
+    assert sorted(PIPELINES) == _native.PIPELINES
     assert sorted(PREFETCHERS) == _native.PREFETCHERS
 
 

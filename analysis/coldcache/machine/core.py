@@ -1,14 +1,17 @@
 """A machine file's `core` table. docs/machines.md describes each field."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from coldcache.support.names import choose
 from coldcache.support.schema import AnyCase, Integer, Schema
 
 Cycles = Annotated[Integer, Field(ge=1, le=255)]
 Delay = Annotated[Integer, Field(ge=0, le=255)]
+PIPELINES = ("cortex-m3", "scoreboard")  # folders of engine/pipelines
 Isa = Literal["armv4", "armv4t", "armv5te", "armv6-m", "armv7-m", "armv7e-m", "armv7-a"]
 
 # The names are those of engine/isa/features.hpp.
@@ -48,7 +51,9 @@ class Core(Schema):
     """Instruction timing on cache hits. A delay stalls an instruction that uses the result next."""
 
     isa: Annotated[Isa, AnyCase]
-    pipeline: Annotated[Literal["scoreboard", "cortex-m3"], AnyCase] = "scoreboard"
+    pipeline: Annotated[str, AfterValidator(partial(choose, "pipeline", known=PIPELINES))] = (
+        "scoreboard"
+    )
     fpu: Annotated[Literal["none", "single", "double"], AnyCase] = "none"
     divide_instructions: bool = False  # which ARMv7-A leaves to each core
     clock_mhz: Annotated[Integer, Field(ge=1, le=100_000)] = 200  # only for a program's own clock

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from coldcache.engines import _native
 from coldcache.engines.builtin.hierarchy import hierarchy, level
-from coldcache.engines.measurements import Events, committed
+from coldcache.engines.measurements import Events
 from coldcache.errors import InputError
 from coldcache.experiments.guest import Guest
 from coldcache.machine.caches import MAX_CACHE_LINES, CacheId, MainCache
@@ -57,7 +57,7 @@ class MissCurves:
 
     def hear(self, _: int, events: Events) -> None:
         for curve in self._curves.values():
-            curve.add(committed(events.log))
+            curve.add(events.log)
 
     def points(self) -> dict[str, list[Point]]:
         return {

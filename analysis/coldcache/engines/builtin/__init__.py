@@ -19,7 +19,7 @@ from coldcache.engines.builtin.notes import run_notes
 from coldcache.engines.builtin.validity import LANES, LANES_WITH_OWN_TIMING, unlisted
 from coldcache.engines.event_logs import Collector
 from coldcache.engines.job import Abilities, Job
-from coldcache.engines.measurements import CAUSES, DIGEST, Events, Log, Measurements
+from coldcache.engines.measurements import DIGEST, Events, Log, Measurements
 from coldcache.engines.taint import Answer, Reach
 from coldcache.errors import GuestError
 from coldcache.experiments.experiment import EngineChoice
@@ -204,6 +204,4 @@ class _Work:
 
 def _profile(runner: _native.BatchRunner) -> tuple[NDArray[np.uint64], NDArray[np.void]]:
     addresses, flat = runner.profile()
-    counts = flat.view(_COUNTS)
-    counts["cycles"] = sum(counts[cause] for cause in CAUSES)
-    return addresses, counts
+    return addresses, flat.view(_COUNTS)

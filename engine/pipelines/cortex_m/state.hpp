@@ -9,9 +9,6 @@
 
 namespace coldcache {
 
-// What an address leads to. Further banks of RAM follow on from Bank.
-enum class Place : uint8_t { Ram, Flash, CodeRam, Private, Bank };
-
 constexpr bool is_on_system_bus(Place place) {
     return place == Place::Ram || place >= Place::Bank;
 }
@@ -49,10 +46,7 @@ struct CortexMState {
         kTakesTransfer = 2, // under it
         kTakesNop = 4,
         kWroteLr = 8,
-        kIsIssued = 16, // of the one at `pc`
     };
-
-    CortexMState() = default;
 
     // As if a branch had just brought it there.
     CortexMState(uint32_t pc, uint8_t it, Modes modes)
@@ -61,7 +55,7 @@ struct CortexMState {
     }
 
     std::array<int32_t, kTimes> times{};
-    uint32_t pc = 2; // of the instruction that is next, or under way; at first, of none
+    uint32_t pc; // of the instruction that is next, or under way
     uint32_t next_fetch = 0;
     uint32_t queue_end = 0; // the first word for which there is no room
     uint32_t buffered_line = kNoLine;

@@ -1,37 +1,47 @@
 // The timing of the Cortex-M3 and M4: three stages, a fetch queue of three words, and pipelined
 // buses. docs/microcontrollers.md states the rules.
 //
-// An instruction is `issue`, `access` for each transfer, and `retire`. It sees no value but those
-// that it is given, and no cache but through `flash`, so its results can be remembered. The fetch
-// unit is simulated late: only when its words are needed, or something else wants its port.
+// The fetch unit is simulated late: only when its words are needed, or something else wants its
+// port.
 #pragma once
 
 #include <algorithm>
 
-#include "core/hardware.hpp"
+#include "core/port.hpp"
+#include "pipelines/cortex_m/state.hpp"
 
 namespace coldcache {
 
-template <typename AnyFlash>
-class CortexM {
+inline uint32_t address_registers(const Instruction& in) {
+    const bool is_indexed = in.timing == TimingClass::Load || in.timing == TimingClass::Store;
+    return in.accesses == 0 ? 0 : 1U << in.rn | (is_indexed ? 1U << in.rm : 0);
+}
+
+template <typename AnyPort>
+class CortexMStep {
     using State = CortexMState;
 
   public:
-    CortexM(Hardware& hardware, State& state, AnyFlash& flash)
-        : hardware_(hardware), config_(hardware.config.flash), state_(state), flash_(flash) {}
+    CortexMStep(State& state, AnyPort& port, const Decoded& it)
+        : hardware_(port.hardware), config_(hardware_.config.flash), state_(state), port_(port),
+          it_(it) {}
 
-    void issue(const Instruction& in, bool is_skipped) {
+    void issue(bool is_skipped) {
+        const Instruction& in = it_.instruction;
+        if (state_.modes.caches(true) && hardware_.place_of(state_.pc) == Place::Flash) {
+            fetched.cache = config_.code_cache;
+        }
         const uint32_t end = (state_.pc & ~1U) + in.length;
         const uint32_t last_word = (end - 1) & ~3U;
         while (static_cast<int32_t>(last_word - state_.next_fetch) >= 0) {
             fetch();
         }
-        const int32_t fetched = word(last_word);
-        const int32_t decoded = at(State::kDecode) = std::max(fetched, at(State::kDecode));
+        const int32_t arrived = word(last_word);
+        const int32_t decoded = at(State::kDecode) = std::max(arrived, at(State::kDecode));
         int32_t start = std::max(decoded + 1, 0);
         const int32_t earliest =
             !is_skipped && uses_float_unit(in) ? at(State::kFloatUnit) : State::kLongAgo;
-        if (in.timing == TimingClass::IfThen && is(State::kTakesFoldedIt) && fetched < -1) {
+        if (in.timing == TimingClass::IfThen && is(State::kTakesFoldedIt) && arrived < -1) {
             start = -1;
         } else if (decoded < at(State::kOverlap) && earliest <= at(State::kOverlap) &&
                    overlaps(in, is_skipped)) {
@@ -51,7 +61,6 @@ class CortexM {
         at(State::kStart) = start;
         at(State::kEnd) = std::max(start + 1, 0);
         state_.is_skipped = is_skipped;
-        state_.flags |= State::kIsIssued;
         if (is_known_early(in)) {
             foresee(in, decoded);
         } else if (!is_skipped && bit(in.writes, kPc) && in.is_load) {
@@ -59,48 +68,21 @@ class CortexM {
         }
     }
 
-    // `ready_at` is its stall, and not a time.
-    Access access(Place place, uint32_t address, bool is_store) {
-        const int32_t asked = state_.accesses++ == 0 ? at(State::kStart) : at(State::kOverlap);
-        const bool is_separate = !is_on_system_bus(place) && config_.has_data_port;
-        int32_t& port = at(is_separate ? State::kDataPort : port_of(place));
-        const bool pauses = bus_of(place) != state_.last_bus || (state_.has_stored && !is_store);
-        const int32_t presented = std::max(asked, at(State::kLoadStore) + (pauses ? 1 : 0));
-        state_.last_bus = bus_of(place);
-        state_.has_stored = is_store;
-        fetch_before(pauses ? presented : asked);
-        int32_t accepted = presented;
-        int32_t done = accepted + 1;
-        uint8_t answer = 0;
-        if (place != Place::Private) {
-            accepted = std::max(presented, port);
-            done = accepted + 1;
-        }
-        if (place == Place::Flash) {
-            state_.buffered_line = is_separate ? state_.buffered_line : State::kNoLine;
-            answer = ask({address, state_.modes, false, false});
-            done = read_flash(answer, accepted);
-        }
-        port = place != Place::Private ? done : port;
-        if (place != Place::Private &&
-            &port == &at(port_of(hardware_.place_of(state_.next_fetch)))) {
-            at(State::kNextAddress) = std::max(at(State::kNextAddress), accepted + 1); // data first
-        }
-        const int32_t stall = done - (presented + 1);
-        count(is_store ? Count::WriteStallCycles : Count::DataMissCycles, stall);
-        at(State::kOverlap) = accepted + 1;
-        at(State::kLoadStore) = done;
-        at(State::kEnd) = done + 1;
-        const bool is_cached = place == Place::Flash && state_.modes.caches(false);
-        return {static_cast<uint64_t>(stall), 0, is_cached ? config_.data_cache : kNoCache,
-                (answer & Flash::kMisses) != 0};
+    Access access(DataAccess it) {
+        const Access stalled = transfer(port_.place_of_data(), it.is_store);
+        port_.moves_at = hardware_.now + at(State::kLoadStore);
+        return stalled;
     }
 
-    // Returns the cycles that it took. `target` is used if it jumps.
-    uint32_t retire(const Instruction& in, uint32_t cycles, uint32_t target) {
-        const bool is_done = !state_.is_skipped;
+    static void next_piece() {}
+    void note_device_store() { state_.modes = hardware_.flash.take_modes(hardware_.memory); }
+
+    uint64_t retire(bool is_skipped, uint32_t steps, uint32_t target) {
+        const Instruction& in = it_.instruction;
+        const uint32_t cycles = it_.cost.cycles + steps;
+        const bool is_done = !is_skipped;
         while (is_done && state_.accesses < in.accesses) {
-            access(Place::Ram, 0, !in.is_load);
+            transfer(Place::Ram, !in.is_load);
         }
         const int32_t start = at(State::kStart);
         const bool transfers = is_done && in.accesses != 0;
@@ -122,7 +104,7 @@ class CortexM {
             end = wait_until(at(State::kFloatUnit), end);
         }
         remember(in, is_done, transfers, end - start);
-        state_.pc = jumps ? target : state_.pc + in.length;
+        state_.pc = target;
         state_.it = in.next_it;
         state_.accesses = 0;
         state_.is_skipped = false;
@@ -136,26 +118,53 @@ class CortexM {
         return end;
     }
 
-    static uint32_t address_registers(const Instruction& in) {
-        const bool is_indexed = in.timing == TimingClass::Load || in.timing == TimingClass::Store;
-        return in.accesses == 0 ? 0 : 1U << in.rn | (is_indexed ? 1U << in.rm : 0);
-    }
-
-    bool has_missed_a_fetch = false;
-    uint32_t stalls = 0;
+    Access fetched{};
 
   private:
     static constexpr uint32_t kQueueBytes = State::kQueueBytes;
     static constexpr int32_t kRefill = State::kRefill;
 
+    Access transfer(Place place, bool is_store) {
+        const int32_t asked = state_.accesses++ == 0 ? at(State::kStart) : at(State::kOverlap);
+        const bool is_separate = !is_on_system_bus(place) && config_.has_data_port;
+        int32_t& port = at(is_separate ? State::kDataPort : port_of(place));
+        const bool pauses = bus_of(place) != state_.last_bus || (state_.has_stored && !is_store);
+        const int32_t presented = std::max(asked, at(State::kLoadStore) + (pauses ? 1 : 0));
+        state_.last_bus = bus_of(place);
+        state_.has_stored = is_store;
+        fetch_before(pauses ? presented : asked);
+        int32_t accepted = presented;
+        int32_t done = accepted + 1;
+        uint8_t answer = 0;
+        if (place != Place::Private) {
+            accepted = std::max(presented, port);
+            done = accepted + 1;
+        }
+        if (place == Place::Flash) {
+            state_.buffered_line = is_separate ? state_.buffered_line : State::kNoLine;
+            answer = ask({0, state_.modes, false, false});
+            done = read_flash(answer, accepted);
+        }
+        port = place != Place::Private ? done : port;
+        if (place != Place::Private &&
+            &port == &at(port_of(hardware_.place_of(state_.next_fetch)))) {
+            at(State::kNextAddress) = std::max(at(State::kNextAddress), accepted + 1); // data first
+        }
+        const int32_t stall = done - (presented + 1);
+        count(is_store ? Count::WriteStallCycles : Count::DataMissCycles, stall);
+        at(State::kOverlap) = accepted + 1;
+        at(State::kLoadStore) = done;
+        at(State::kEnd) = done + 1;
+        const bool is_cached = place == Place::Flash && state_.modes.caches(false);
+        return {static_cast<uint64_t>(stall), 0, is_cached ? config_.data_cache : kNoCache,
+                (answer & Flash::kMisses) != 0};
+    }
+
     int32_t& at(State::Time time) { return state_.times[time]; }
     int32_t& word(uint32_t address) { return state_.times[State::kWords + address / 4 % 4]; }
     [[nodiscard]] bool is(State::Flag flag) const { return (state_.flags & flag) != 0; }
 
-    void count(Count cause, int32_t cycles) {
-        hardware_.counts.add(cause, cycles);
-        stalls += cycles;
-    }
+    void count(Count cause, int32_t cycles) { port_.count(cause, cycles); }
 
     int32_t wait_until(int32_t time, int32_t now) {
         count(Count::InterlockCycles, std::max(time - now, 0));
@@ -280,7 +289,7 @@ class CortexM {
         const bool is_coming = line == state_.prefetched_line;
         const bool has_come = is_coming && at(State::kPrefetch) <= accepted + 1;
         const uint8_t answer = ask({line, state_.modes, true, has_come});
-        has_missed_a_fetch = has_missed_a_fetch || (answer & Flash::kMisses) != 0;
+        fetched.is_miss = fetched.is_miss || (answer & Flash::kMisses) != 0;
         port = is_coming && (answer & Flash::kReadsArray) != 0
                    ? std::max(accepted + 1, at(State::kPrefetch))
                    : read_flash(answer, accepted);
@@ -293,7 +302,7 @@ class CortexM {
     }
 
     uint8_t ask(const FlashRead& read) {
-        return Flash::is_instant(read.modes) ? 0 : flash_.look_up(read);
+        return Flash::is_instant(read.modes) ? 0 : port_.read_flash(read);
     }
 
     int32_t read_flash(uint8_t answer, int32_t accepted) {
@@ -315,7 +324,8 @@ class CortexM {
     Hardware& hardware_;
     const FlashConfig& config_;
     State& state_;
-    AnyFlash& flash_;
+    AnyPort& port_;
+    const Decoded& it_;
 };
 
 } // namespace coldcache

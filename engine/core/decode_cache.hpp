@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "fast/special_cases.hpp"
+#include "core/decoded.hpp"
 
 namespace coldcache {
 

@@ -1,0 +1,108 @@
+// The memo's graph.
+#pragma once
+
+#include <cstring>
+
+#include "fast/learning_port.hpp"
+
+namespace coldcache {
+
+// The pipeline's own counts, three to a word so that a walk adds them up in two registers.
+struct PackedCounts {
+    static constexpr unsigned kBits = 21;
+    static constexpr uint64_t kMostCycles = 1 << 19; // of a walk, or an edge. Then none overflows
+    static constexpr std::array kOrder = {Count::InterlockCycles, Count::BranchCycles,
+                                          Count::Instructions,    Count::FetchMissCycles,
+                                          Count::DataMissCycles,  Count::WriteStallCycles};
+
+    void add(Count count, uint64_t amount) {
+        const size_t place = std::find(kOrder.begin(), kOrder.end(), count) - kOrder.begin();
+        if (place < kOrder.size()) {
+            (place < 3 ? first : second) += amount << place % 3 * kBits;
+        }
+    }
+
+    COLDCACHE_INLINE void operator+=(const PackedCounts& other) {
+        first += other.first;
+        second += other.second;
+    }
+    bool operator==(const PackedCounts& it) const {
+        return first == it.first && second == it.second;
+    }
+
+    COLDCACHE_INLINE void add_to(Counts& counts) const {
+        for (size_t place = 0; place < kOrder.size(); ++place) {
+            const uint64_t word = (place < 3 ? first : second) >> place % 3 * kBits;
+            counts[kOrder[place]] += word & ((1U << kBits) - 1);
+        }
+    }
+
+    uint64_t first = 0, second = 0;
+};
+
+// A question, and what follows one answer to it. A root's is the first from a state. Its tree runs
+// up to the end of the first instruction that asks anything, or of the block. Each leaf has all the
+// counts since the root, and leads to another root.
+struct alignas(64) TimingNode {
+    TimingQuestion question;
+    uint16_t lead = 0;    // a root's: the cycles until its tree's last instruction starts
+    uint16_t advance = 0; // the words of the record, if the block has ended
+    uint32_t answer = 0;
+    uint32_t cycles = 0;
+    uint32_t number = 0; // its place in the memo's other lists
+    PackedCounts counts;
+    TimingNode* next = nullptr;
+    TimingNode* other = nullptr; // for another answer
+};
+
+// What watchers get from a leaf, or from a stride.
+struct Watched {
+    static constexpr size_t kEventsInACopy = 4;
+
+    COLDCACHE_INLINE void tell(Recorder* recorder, const uint32_t* record) {
+        ++visits;
+        if (recorder == nullptr) {
+            return;
+        }
+        Event* const added = recorder->room(event_count + kEventsInACopy);
+        const Event* const own = events.data();
+        for (size_t done = 0, count = event_count; done < count; done += kEventsInACopy) {
+            std::memcpy(&added[done], &own[done], kEventsInACopy * sizeof(Event));
+        }
+        for (const Lesson::Patch patch : patches) {
+            added[patch.event].address = record[patch.word] + patch.offset;
+        }
+        recorder->size += event_count;
+    }
+
+    void add_events(const Event* first, size_t count) {
+        events.resize(event_count + count + kEventsInACopy - 1);
+        std::copy_n(first, count, &events[std::exchange(event_count, event_count + count)]);
+    }
+
+    // Those of a leaf whose record starts so many words further on.
+    void append(const Watched& leaf, uint32_t words) {
+        for (const Lesson::Patch& it : leaf.patches) {
+            patches.push_back({event_count + it.event, words + it.word, it.offset});
+        }
+        if (leaf.event_count != 0) {
+            add_events(leaf.events.data(), leaf.event_count);
+        }
+        counted.insert(counted.end(), leaf.counted.begin(), leaf.counted.end());
+    }
+
+    void settle(Profile* profile) {
+        for (size_t index = 0; visits != 0 && index < counted.size(); ++index) {
+            profile->at(counted[index].pc)[counted[index].count] += visits * counted[index].amount;
+        }
+        visits = 0;
+    }
+
+    uint64_t visits = 0;
+    uint32_t event_count = 0;
+    std::vector<Event> events; // padded, to be copied several at a time
+    std::vector<Lesson::Patch> patches;
+    std::vector<Lesson::Counted> counted; // only for a profile
+};
+
+} // namespace coldcache

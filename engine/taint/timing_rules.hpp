@@ -1,0 +1,41 @@
+// What a pipeline's timing shows of an instruction. Until a pipeline says otherwise, that is all.
+#pragma once
+
+#include "taint/visibility.hpp"
+
+namespace coldcache {
+
+struct Hazards;
+
+class TimingRules {
+  public:
+    virtual ~TimingRules() = default;
+
+    // If so, time decides what is fetched, and so what misses.
+    [[nodiscard]] virtual bool fetches_ahead() const { return true; }
+
+    // Of an ALU instruction whose own cost is the same either way: whether skipping it changes no
+    // time, now or later.
+    [[nodiscard]] virtual bool hides_skip(const Hazards& /*hazards*/, const Instruction& /*in*/,
+                                          const Cost& /*cost*/) const {
+        return false;
+    }
+
+    // Whether it would wait for one of these registers, had the instruction before written them.
+    [[nodiscard]] virtual bool waits_for(uint32_t /*registers*/, const Instruction& /*in*/,
+                                         const Cost& /*cost*/) const {
+        return true;
+    }
+
+    [[nodiscard]] virtual const AddressMap& map_of_data(const Hardware& hardware) const {
+        return hardware.hierarchy.data;
+    }
+
+    // To one who sees time or caches. It lies in one region of that map, and cannot fault.
+    virtual Seen access(Visibility& /*caches*/, const Footprint& /*it*/, const Task& /*task*/,
+                        CacheLevel*& /*reordered*/) const {
+        return Seen::Perhaps;
+    }
+};
+
+} // namespace coldcache
