@@ -32,6 +32,7 @@ _COMMANDS = {  # by the job that they serve; each is a module of `commands`
 def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # the process is ours, and collecting as often as usual costs it 5%
         gc.set_threshold(100_000)
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or they would spin, whatever --jobs
     with redirect_stderr(ForgivingStream(sys.stderr)), within(Scope()):
         _run(list(sys.argv[1:] if arguments is None else arguments))
 

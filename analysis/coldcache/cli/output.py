@@ -5,11 +5,11 @@ import signal
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import Any
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from coldcache.cli.streams import discard
@@ -21,11 +21,15 @@ EXIT_FOUND = 1
 EXIT_ERROR = 2
 EXIT_INCONCLUSIVE = 3
 
+_GAP = "   "
 _PIPED_WIDTH = 200  # wide enough that a table in a file or a pipe is not folded
 
 
 def say(text: str = "", *, bold: bool = False) -> None:
-    _render(Text(printable(text), style="bold" if bold else ""), soft_wrap=True)
+    console = _console()
+    with console.capture() as rendered:
+        console.print(Text(printable(text), style="bold" if bold else ""), soft_wrap=True)
+    _write("\n".join(line.rstrip() for line in rendered.get().splitlines()))
 
 
 def complain(text: str) -> None:
@@ -46,13 +50,39 @@ def print_table(
     columns: Sequence[str], rows: Iterable[Sequence[object]], *, text_columns: int = 1
 ) -> None:
     """The first `text_columns` columns are set left, and the rest right, as numbers are."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, column in enumerate(columns):
-        is_text = index < text_columns
-        table.add_column(_cell(column), justify="left" if is_text else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*map(_cell, row))
-    _render(table)
+    cells = [[*map(_cell, row)] for row in (columns, *rows)]
+    console = _console()
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    room = console.width - len(_GAP) * (len(widths) - 1)
+    widest = next(
+        (most for most in range(room, 1, -1) if sum(min(w, most) for w in widths) <= room), 1
+    )
+    widths = [min(width, widest) for width in widths]
+
+    # rich's own tables take a millisecond a row.
+    def lines(row: Sequence[str]) -> Iterator[str]:
+        folded = [_folded(cell, width, console) for cell, width in zip(row, widths, strict=True)]
+        for parts in zip_longest(*folded, fillvalue=""):
+            yield _GAP.join(
+                part + fill if index < text_columns else fill + part
+                for index, (part, width) in enumerate(zip(parts, widths, strict=True))
+                for fill in [" " * (width - cell_len(part))]
+            ).rstrip()
+
+    say("\n".join(lines(cells[0])), bold=True)
+    rule = "-" if console.options.ascii_only else "─"
+    body = (line for row in cells[1:] for line in lines(row))
+    _write("\n".join([rule * (sum(widths) + len(_GAP) * (len(widths) - 1)), *body]))
+
+
+def _width(cell: str) -> int:
+    return max(map(cell_len, cell.split("\n")))
+
+
+def _folded(cell: str, width: int, console: Console) -> list[str]:
+    if _width(cell) <= width:
+        return cell.split("\n")
+    return [line.plain.rstrip() for line in Text(cell).wrap(console, width, overflow="fold")]
 
 
 @contextmanager
@@ -76,11 +106,8 @@ def progress_bar() -> Iterator[Progress | None]:
         )
 
 
-def _render(item: Text | Table, *, soft_wrap: bool = False) -> None:
-    console = Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)
-    with console.capture() as rendered:
-        console.print(item, soft_wrap=soft_wrap)
-    _write("\n".join(line.rstrip() for line in rendered.get().splitlines()))
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)
 
 
 def _write(text: str) -> None:
@@ -94,6 +121,6 @@ def _write(text: str) -> None:
         raise InputError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
-def _cell(value: object) -> Text:
+def _cell(value: object) -> str:
     is_count = isinstance(value, int) and not isinstance(value, bool)
-    return Text(f"{value:,}" if is_count else printable(value))
+    return f"{value:,}" if is_count else printable(value)

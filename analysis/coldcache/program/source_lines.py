@@ -53,6 +53,12 @@ def source_line(image: Image, address: int) -> tuple[str, int] | None:
     return next(filter(None, (unit.place(address - image.bias) for unit in units)), None)
 
 
+def unit_file(image: Image, address: int) -> str | None:
+    """The file that was compiled to give an address. It needs no line table, and so is quick."""
+    units = _units(image).innermost(address - image.bias)
+    return units[0].file if units else None
+
+
 def debug_notes(image: Image) -> list[str]:
     """Why places are missing. Ask after looking them up: only what they need is ever parsed."""
     flaws = [*filter(None, [image.debug_file.flaw]), *_flaws.get(hash(image), ())]
@@ -115,6 +121,13 @@ class _Unit:
                 frames.append(Frame(name_of(scope) or function, self._file(file), line or None))
                 file, line = number(scope, "DW_AT_call_file"), number(scope, "DW_AT_call_line")
         return frames or [Frame(function, self._file(file), line or None)]
+
+    @cached_property
+    def file(self) -> str | None:
+        with noting_flaws(self._image):
+            names = (dwarf.text(self._top, name) or "" for name in ("DW_AT_comp_dir", "DW_AT_name"))
+            return os.path.normpath(posixpath.join(*names))
+        return None
 
     def place(self, address: int) -> tuple[str, int] | None:
         file, line = self._line_at(address) or (None, 0)

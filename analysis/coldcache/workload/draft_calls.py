@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from coldcache.program.image import Image
-from coldcache.program.ownership import places
+from coldcache.program.ownership import is_own_function
 from coldcache.program.signatures import Parameter, parameters_of
 from coldcache.program.symbols import Symbol
 from coldcache.workload.calls import IDENTIFIER, FunctionCall
@@ -25,8 +25,7 @@ _INPUT_BYTES, _OUTPUT_BYTES = 32, 256
 
 def own_functions(image: Image, functions: Sequence[Symbol]) -> Sequence[Symbol]:
     """Those that were written for this program, where debug information tells them apart."""
-    found = [(each, places(image, each.address)[-1]) for each in functions]
-    return [each for each, at in found if at.frame.file and not at.is_library] or functions
+    return [each for each in functions if is_own_function(image, each)] or functions
 
 
 class CallDrafter:
