@@ -6,8 +6,8 @@ from helpers import assembly_workload
 from scipy import stats
 
 import coldcache
+from coldcache.analyses.evidence.sampler import Sampler
 from coldcache.analyses.leak.noisy import LEVEL, noisy_tests
-from coldcache.analyses.leak.sampler import Sampler
 from coldcache.observers import OBSERVERS
 from coldcache.support.scope import Scope, within
 

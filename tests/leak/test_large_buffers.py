@@ -8,7 +8,7 @@ import pytest
 from helpers import call_workload, cli
 
 import coldcache
-from coldcache.analyses.leak import sampler
+from coldcache.analyses.evidence import sampler
 from coldcache.engines import simulate
 
 SOURCE = """
@@ -59,7 +59,7 @@ def test_no_result_depends_on_the_batches(tmp_path, monkeypatch, call):
 def test_pairs_that_differ_are_not_kept(calls, monkeypatch):
     small_batches(monkeypatch, 8 * PAIR_BYTES)
     subject = coldcache.experiment(calls, call="always", buffer="data=00")
-    monkeypatch.setattr("coldcache.analyses.leak.pairs._EDGE_BYTES", PAIR_BYTES)
+    monkeypatch.setattr("coldcache.analyses.evidence.pairs._EDGE_BYTES", PAIR_BYTES)
     tracemalloc.start()
     try:
         result = coldcache.leak(subject, trials=100, observers="address", verdicts_only=True)

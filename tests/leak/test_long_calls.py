@@ -8,7 +8,7 @@ import pytest
 from helpers import c_workload, cli
 
 import coldcache
-from coldcache.analyses.leak import blame
+from coldcache.analyses.evidence import blame
 from coldcache.engines import event_logs
 from coldcache.observers import OBSERVERS
 from coldcache.observers.watching import outline

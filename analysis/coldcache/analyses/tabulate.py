@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from coldcache.analyses.analysis import Analysis, Column, count_columns
+from coldcache.analyses.evidence.sampler import Stream
 from coldcache.analyses.leak import leak
 from coldcache.analyses.leak.figures import Exposure
 from coldcache.analyses.leak.result import Leakage
-from coldcache.analyses.leak.sampler import Stream
 from coldcache.analyses.profile import profile
 from coldcache.analyses.profile.result import Profile
 from coldcache.analyses.run import run

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from coldcache.analyses.leak.findings import Finding
+from coldcache.analyses.evidence.findings import Finding
 
 
 def finding_row(finding: Finding, remark: str) -> list[str]:

@@ -269,9 +269,8 @@ class _Writer:
         if self._scenario.os != "linux":
             return polluter
         machine = self._experiment.machine
-        is_spared = machine.minicache.locked or not machine.linux.flushes_minicache
         flush = do.KernelFlush(
-            spared=(CacheId.MINICACHE,) if is_spared else (),
+            spared=(CacheId.MINICACHE,) if machine.linux_spares_minicache else (),
             cycles=machine.linux.flush_cycles,
             dirty_line_cycles=machine.linux.dirty_line_cycles,
         )

@@ -95,6 +95,11 @@ class Machine(Schema):
         return {name: tlb for name in ("itlb", "dtlb") if (tlb := getattr(self, name)).entries}
 
     @property
+    def linux_spares_minicache(self) -> bool:
+        """Whether its lines outlast the flush of a context switch."""
+        return self.minicache.locked or not self.linux.flushes_minicache
+
+    @property
     def probed(self) -> dict[str, int]:
         """The caches that any process shares, and how many counts Prime+Probe gets from each.
 

@@ -9,11 +9,15 @@ from coldcache.analyses.breakeven.pairing import share_options
 from coldcache.analyses.check import check
 from coldcache.analyses.check.result import Check
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
+from coldcache.analyses.evidence.exact import FEWEST_TRIALS
+from coldcache.analyses.evidence.sampler import (
+    FEWEST_DEFAULT_TRIALS,
+    checked_trials,
+    require_secret,
+)
 from coldcache.analyses.harden import harden
 from coldcache.analyses.harden.judge import with_own_phase
-from coldcache.analyses.leak import checked_trials, leak
-from coldcache.analyses.leak.exact import FEWEST_TRIALS
-from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS, require_secret
+from coldcache.analyses.leak import leak
 from coldcache.analyses.profile import profile
 from coldcache.engines.simulate import abilities
 from coldcache.errors import GuestError, InputError

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from coldcache.analyses.breakeven.result import BreakEven
+from coldcache.analyses.evidence.exact import LEAK
+from coldcache.analyses.evidence.findings import Finding
 from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH, Countermeasure
-from coldcache.analyses.leak.exact import LEAK
-from coldcache.analyses.leak.findings import Finding
 from coldcache.analyses.proof.coverage import PROVED
 from coldcache.study.figures import StudyFigures
 from coldcache.study.pollution import PollutionMap

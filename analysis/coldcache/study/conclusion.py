@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from coldcache.analyses.breakeven.result import BreakEven
+from coldcache.analyses.evidence.exact import INCONCLUSIVE, LEAK, NONE_SEEN, worst
 from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH, Countermeasure
 from coldcache.analyses.harden.result import Hardening
-from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN, worst
 from coldcache.analyses.proof.coverage import PROVED
 from coldcache.study.figures import StudyFigures
 from coldcache.study.pollution import PollutionMap, Setting

@@ -15,7 +15,7 @@ from coldcache.analyses.check.scope import idle_functions, scope
 from coldcache.analyses.check.uncovered import uncovered
 from coldcache.analyses.check.witnesses import find_witnesses
 from coldcache.analyses.document import joined
-from coldcache.analyses.leak.sampler import require_secret
+from coldcache.analyses.evidence.sampler import require_secret
 from coldcache.analyses.proof.coverage import Proof, cover
 from coldcache.analyses.proof.gaps import UNCERTAIN, Gap
 from coldcache.analyses.proof.places import line_of, some

@@ -13,7 +13,7 @@ from coldcache.analyses.check.findings import CheckFinding
 from coldcache.analyses.check.identity import Way
 from coldcache.analyses.check.result import CheckedCall
 from coldcache.analyses.check.uncovered import Uncovered
-from coldcache.analyses.leak.exact import LEAK
+from coldcache.analyses.evidence.exact import LEAK
 from coldcache.analyses.proof.places import some
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, image_of

@@ -10,12 +10,12 @@ import numpy as np
 
 from coldcache.analyses.check.identity import Way, code_of, fingerprint, names_of, ways_to
 from coldcache.analyses.check.witnesses import Key
+from coldcache.analyses.evidence.causes import ADDRESS, BRANCH, Site
+from coldcache.analyses.evidence.exact import LEAK
+from coldcache.analyses.evidence.findings import Finding, by_line
+from coldcache.analyses.evidence.tables import Regions
+from coldcache.analyses.evidence.witness import Witness
 from coldcache.analyses.instructions import decision
-from coldcache.analyses.leak.causes import ADDRESS, BRANCH, Site
-from coldcache.analyses.leak.exact import LEAK
-from coldcache.analyses.leak.findings import Finding, by_line
-from coldcache.analyses.leak.tables import Regions
-from coldcache.analyses.leak.witness import Witness
 from coldcache.analyses.proof.coverage import Proof
 from coldcache.engines.taint import Reach
 from coldcache.experiments.guest import Guest

@@ -7,9 +7,9 @@ from typing import Any
 from coldcache.analyses.check.findings import SUSPECT, CheckFinding
 from coldcache.analyses.check.uncovered import Uncovered
 from coldcache.analyses.document import attributes, header
-from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK
-from coldcache.analyses.leak.sarif import finding_result, frame_location, log_of, plain_result
-from coldcache.analyses.leak.witness import Witness
+from coldcache.analyses.evidence.exact import INCONCLUSIVE, LEAK
+from coldcache.analyses.evidence.sarif import finding_result, frame_location, log_of, plain_result
+from coldcache.analyses.evidence.witness import Witness
 from coldcache.analyses.proof.coverage import PARTIAL, PROVED
 from coldcache.experiments.experiment import Experiment
 from coldcache.program.source_lines import Frame

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
+from coldcache.analyses.evidence.causes import BRANCH
+from coldcache.analyses.evidence.pairs import EdgePairs, Pairs, RandomPairs, SteeredPairs
+from coldcache.analyses.evidence.sampler import Sampler
+from coldcache.analyses.evidence.steering import steer
+from coldcache.analyses.evidence.witness import Witness, witness
 from coldcache.analyses.expectations import unmet
-from coldcache.analyses.leak.causes import BRANCH
-from coldcache.analyses.leak.pairs import EdgePairs, Pairs, RandomPairs, SteeredPairs
-from coldcache.analyses.leak.sampler import Sampler
-from coldcache.analyses.leak.steering import steer
-from coldcache.analyses.leak.witness import Witness, witness
 from coldcache.analyses.proof.coverage import Proof, Run
 from coldcache.analyses.proof.places import failure_of
 from coldcache.analyses.proof.tracking import track

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Unpack
 from coldcache.analyses.breakeven import breakeven
 from coldcache.analyses.crosscheck.cases import RIVALS, TIMER, VERDICTS, Case
 from coldcache.analyses.document import versions
-from coldcache.analyses.leak.pairs import RandomPairs
-from coldcache.analyses.leak.sampler import Sampler
+from coldcache.analyses.evidence.pairs import RandomPairs
+from coldcache.analyses.evidence.sampler import Sampler
 from coldcache.engines.measurements import ACCESSES, COUNTS
 from coldcache.engines.simulate import simulate
 from coldcache.experiments.experiment import Experiment, experiment

@@ -4,6 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Unpack
 
 from coldcache.analyses.document import versions
+from coldcache.analyses.evidence.blame import lay_blame
+from coldcache.analyses.evidence.exact import VERDICTS
+from coldcache.analyses.evidence.notes import blame_notes, scope_notes
+from coldcache.analyses.evidence.sampler import SECRETS, Sampler, checked_trials, require_secret
+from coldcache.analyses.evidence.tables import Table
 from coldcache.analyses.harden.countermeasure import (
     AS_GIVEN,
     LEAK_ON_SWITCH,
@@ -13,12 +18,6 @@ from coldcache.analyses.harden.countermeasure import (
 from coldcache.analyses.harden.judge import Judge, Test
 from coldcache.analyses.harden.result import Hardening
 from coldcache.analyses.harden.variants import tables_to_protect, variants
-from coldcache.analyses.leak import checked_trials
-from coldcache.analyses.leak.blame import lay_blame
-from coldcache.analyses.leak.exact import VERDICTS
-from coldcache.analyses.leak.notes import blame_notes, scope_notes
-from coldcache.analyses.leak.sampler import SECRETS, Sampler, require_secret
-from coldcache.analyses.leak.tables import Table
 from coldcache.engines.simulate import refusal
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN, worst
+from coldcache.analyses.evidence.exact import INCONCLUSIVE, LEAK, NONE_SEEN, worst
 from coldcache.analyses.proof.coverage import PROVED
 
 AS_GIVEN = "as given"

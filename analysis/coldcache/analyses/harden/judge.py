@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS, cycle_curve, trial_count
+from coldcache.analyses.evidence.exact import FEWEST_TRIALS, LEAK, Evidence
+from coldcache.analyses.evidence.sampler import FEWEST_DEFAULT_TRIALS, Sampler
+from coldcache.analyses.evidence.verdicts import judge
 from coldcache.analyses.footprint import footprint
 from coldcache.analyses.harden.countermeasure import Countermeasure
-from coldcache.analyses.leak.exact import FEWEST_TRIALS, LEAK, Evidence
-from coldcache.analyses.leak.sampler import FEWEST_DEFAULT_TRIALS, Sampler
-from coldcache.analyses.leak.verdicts import judge
 from coldcache.engines.simulate import drawn_counts
 from coldcache.experiments.experiment import Experiment, experiment
 from coldcache.experiments.scenario import SWITCH_FIELDS

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from coldcache.analyses.document import header
+from coldcache.analyses.evidence.tables import Table
 from coldcache.analyses.harden.countermeasure import Countermeasure
-from coldcache.analyses.leak.tables import Table
 from coldcache.experiments.experiment import Experiment
 from coldcache.support.lazy import DataFrame, Figure, data_frame
 from coldcache.support.text import counted

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from coldcache.analyses.leak.tables import Table
+from coldcache.analyses.evidence.tables import Table
 from coldcache.ciphers import CIPHERS
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, experiment

@@ -5,21 +5,21 @@ amount.py and a cipher's own attacks measure what it found.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Unpack
 
+from coldcache.analyses.evidence.blame import lay_blame
+from coldcache.analyses.evidence.exact import INCONCLUSIVE, LEAK, NONE_SEEN, Evidence
+from coldcache.analyses.evidence.notes import blame_notes, scope_notes
+from coldcache.analyses.evidence.sampler import SECRETS, Sampler, checked_trials, require_secret
+from coldcache.analyses.evidence.verdicts import judge
+from coldcache.analyses.evidence.witness import witness
 from coldcache.analyses.leak.amount import information
-from coldcache.analyses.leak.blame import lay_blame
-from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK, NONE_SEEN, Evidence
 from coldcache.analyses.leak.figures import Exposure
 from coldcache.analyses.leak.noisy import noisy_tests
-from coldcache.analyses.leak.notes import blame_notes, measure_notes, scope_notes
 from coldcache.analyses.leak.result import Leakage
-from coldcache.analyses.leak.sampler import MAX_TRIALS, SECRETS, Sampler, require_secret
-from coldcache.analyses.leak.verdicts import judge
 from coldcache.analyses.leak.victim import SimulatedVictim
-from coldcache.analyses.leak.witness import witness
 from coldcache.ciphers import CIPHERS
 from coldcache.errors import InputError
 from coldcache.experiments.experiment import Experiment, Subject, experiment, image_of
@@ -85,19 +85,13 @@ def leak(
 
     findings, tables = lay_blame(sampler, evidence) if sampler.engine.logs_events else ((), ())
     exposures = _measure(sampler, exposures, evidence, trials, traces)
-    notes += (*blame_notes(sampler, verdicts, tables), *measure_notes(sampler, exposures))
+    notes += (*blame_notes(sampler, verdicts, tables), *_measure_notes(sampler, exposures))
     notes += (*debug_notes(image_of(subject)),)
     return Leakage(exposures, findings, tables, trials, notes, quiet_sampler)
 
 
 def with_default_phase(subject: Experiment) -> Experiment:
     return subject if "phase" in subject.options else experiment(subject, phase="block")
-
-
-def checked_trials(trials: int) -> int:
-    if not 1 <= trials <= MAX_TRIALS:
-        raise InputError(f"--trials must be from 1 to {MAX_TRIALS:,}, not {trials:,}.")
-    return int(trials)
 
 
 def _choose_observers(names: str | Sequence[str] | None, subject: Experiment) -> list[Observer]:
@@ -161,3 +155,17 @@ def _measure(
             exposure = exposure if exposure.proved else replace(exposure, verdict=INCONCLUSIVE)
         measured[name] = exposure
     return measured
+
+
+def _measure_notes(sampler: Sampler, exposures: Mapping[str, Exposure]) -> Iterator[str]:
+    subject = sampler.experiment
+    if subject.cipher and subject.scenario.phase == "setup":
+        yield "The key-bit analyses need a block, so --phase setup has none."
+    elif subject.cipher and subject.key_bytes > 16:
+        yield "One round key does not give a key of over 128 bits, so traces_to_key is not sought."
+    for name, exposure in exposures.items():
+        if exposure.welch and exposure.welch.detected and exposure.verdict == INCONCLUSIVE:
+            yield (
+                f"For {name}, a Welch test fired but no pair of runs differed. It is a rare leak "
+                "or a false alarm: raise --trials."
+            )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.analyses.leak.sampler import Sampler, Stream
+from coldcache.analyses.evidence.sampler import Sampler, Stream
 from coldcache.analyses.statistics.information import Information, mutual_information
 from coldcache.experiments.trials import Trials, as_array
 from coldcache.observers.base import Observer
@@ -25,7 +25,9 @@ def information(sampler: Sampler, observer: Observer, public: Trials, trials: in
     )
     runs = repeats if is_noisy else 1  # with no randomness, every repeat is the first
     rng, digests, totals = sampler.rng(Stream.REPEATS), [], []
-    for span in sampler.batches("information", count * runs, events=observer.needs_events):
+    for span in sampler.batches(
+        "information", count * runs, events=observer.needs_events, digests=True
+    ):
         numbers, rows = np.unique(as_array(span) // runs, return_inverse=True)
         secrets = sampler.draw(Stream.SAMPLED_SECRETS, numbers)
         base = sampler.with_secrets(public[np.zeros(len(numbers), np.intp)], secrets)[rows]

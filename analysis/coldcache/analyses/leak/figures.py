@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from coldcache.analyses.leak.exact import (
+from coldcache.analyses.evidence.exact import (
     CONFIDENCE,
     INCONCLUSIVE,
     LEAK,
     probability_ruled_out,
     worst,
 )
-from coldcache.analyses.leak.findings import Finding
+from coldcache.analyses.evidence.findings import Finding
+from coldcache.analyses.evidence.sampler import Sampler
+from coldcache.analyses.evidence.tables import Table
+from coldcache.analyses.evidence.witness import WitnessRun
 from coldcache.analyses.leak.noisy import NoisyTest
-from coldcache.analyses.leak.sampler import Sampler
-from coldcache.analyses.leak.tables import Table
-from coldcache.analyses.leak.witness import WitnessRun
 from coldcache.analyses.statistics.information import Information
 from coldcache.ciphers.key_curve import KeyCurve
 from coldcache.experiments.experiment import Experiment

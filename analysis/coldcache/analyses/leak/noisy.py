@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coldcache.analyses.leak.sampler import Sampler, Stream
+from coldcache.analyses.evidence.sampler import Sampler, Stream
 from coldcache.analyses.statistics.welch import Moments, samples_needed, welch
 from coldcache.experiments.trials import Trials, as_array
 from coldcache.observers.base import Observer, View, needs_events
@@ -90,7 +90,9 @@ def watch_classes(
 ) -> Iterator[dict[str, View]]:
     """Batches of the views' totals: every value's fixed class, then every value's random class."""
     events = needs_events(observers)
-    for span in sampler.batches("fixed against random", size, runs=2 * values, events=events):
+    for span in sampler.batches(
+        "fixed against random", size, runs=2 * values, events=events, digests=True
+    ):
         totals: dict[str, list[View]] = {each.name: [] for each in observers}
         for own in sampler.spans(values * len(span), runs=2):
             base = sampler.draw_pinned(Stream.FIXED_VALUES, as_array(own) // len(span))

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.document import attributes, header, versions
+from coldcache.analyses.evidence.sampler import Stream
 from coldcache.analyses.leak import samples
 from coldcache.analyses.leak.figures import LeakFigures
-from coldcache.analyses.leak.sampler import Stream
 from coldcache.analyses.leak.sarif import sarif_log
 from coldcache.support.entry import entry_point
 from coldcache.support.files import PathLike, atomic_path

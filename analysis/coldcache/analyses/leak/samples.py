@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.document import FORMAT
+from coldcache.analyses.evidence.pairs import RandomPairs
+from coldcache.analyses.evidence.sampler import Sampler, Stream
+from coldcache.analyses.evidence.tables import Table
 from coldcache.analyses.leak.noisy import watch_classes
-from coldcache.analyses.leak.pairs import RandomPairs
-from coldcache.analyses.leak.sampler import Sampler, Stream
-from coldcache.analyses.leak.tables import Table
 from coldcache.engines.measurements import EventKind, Events, Log, starts_instruction
 from coldcache.engines.simulate import stream_events
 from coldcache.errors import InputError

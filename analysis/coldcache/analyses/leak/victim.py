@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from coldcache.analyses.leak.sampler import Sampler, Stream
+from coldcache.analyses.evidence.sampler import Sampler, Stream
 from coldcache.ciphers.cipher import ABSENT, Lines, Traces
 from coldcache.engines.measurements import EventKind, Events, Log, committed
 from coldcache.engines.simulate import stream_events

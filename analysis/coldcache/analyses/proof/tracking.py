@@ -85,5 +85,4 @@ def may_declassify(guest: Guest) -> bool:
 def _spares_minicache(subject: Experiment) -> bool:
     """No polluter is routed through it, so only a kernel can empty it."""
     machine = subject.machine
-    is_kept = machine.minicache.locked or not machine.linux.flushes_minicache
-    return subject.scenario.os != "linux" or is_kept
+    return subject.scenario.os != "linux" or machine.linux_spares_minicache

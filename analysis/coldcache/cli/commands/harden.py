@@ -3,10 +3,10 @@ from typing import Any
 
 import typer
 
+from coldcache.analyses.evidence.exact import NONE_SEEN, probability_ruled_out
 from coldcache.analyses.harden import harden
 from coldcache.analyses.harden.countermeasure import LEAK_ON_SWITCH, Countermeasure
 from coldcache.analyses.harden.result import Hardening
-from coldcache.analyses.leak.exact import NONE_SEEN, probability_ruled_out
 from coldcache.analyses.proof.coverage import PROVED
 from coldcache.cli.analysis_command import analysis_command
 from coldcache.cli.options import Secret, TrialCount, WorkloadArgument

@@ -5,8 +5,8 @@ from typing import Any
 
 import typer
 
+from coldcache.analyses.evidence.exact import INCONCLUSIVE, LEAK
 from coldcache.analyses.leak import leak
-from coldcache.analyses.leak.exact import INCONCLUSIVE, LEAK
 from coldcache.analyses.leak.figures import Exposure
 from coldcache.analyses.leak.noisy import NoisyTest
 from coldcache.analyses.leak.result import Leakage

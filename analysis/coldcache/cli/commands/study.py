@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from coldcache.analyses.curve import DEFAULT_MAX_BLOCKS
-from coldcache.analyses.leak.exact import FEWEST_TRIALS
+from coldcache.analyses.evidence.exact import FEWEST_TRIALS
 from coldcache.cli.options import OUTPUT, AsJson, Jobs, MaxBlocks, Seed, with_options
 from coldcache.cli.output import print_json, print_notes, progress_bar, say
 from coldcache.errors import InputError

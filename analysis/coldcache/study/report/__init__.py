@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from coldcache.analyses.breakeven.plots import draw_gap
-from coldcache.analyses.leak.exact import probability_ruled_out
+from coldcache.analyses.evidence.exact import probability_ruled_out
 from coldcache.analyses.leak.plots import draw_lookups, draw_timing
 from coldcache.experiments.experiment import Experiment
 from coldcache.experiments.own_sources import is_own_source, source_lines

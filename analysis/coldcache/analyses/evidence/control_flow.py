@@ -10,8 +10,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.analyses.leak.call_stacks import CALL_LEVELS
-from coldcache.analyses.leak.pieces import END, Piece
+from coldcache.analyses.evidence.call_stacks import CALL_LEVELS
+from coldcache.analyses.evidence.pieces import END, Piece
 
 _RETURN = 2  # stands for leaving a function; no pc is even and unaligned
 _FIRST_LOOK = 256  # instructions; a search widens from here, so its cost follows its length

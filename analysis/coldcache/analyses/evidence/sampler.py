@@ -47,6 +47,7 @@ _SAMPLED_RUNS, _SAMPLED_WORK = 256, 1 << 24  # to find what a trial costs
 _FEW_RUNS = 8
 _BATCH_RUNS = 1 << 15
 _SLOW_RUNS = 32
+_RUNS_IN_LANES = 128
 _BATCH_WORK = 1 << 27  # instructions, so that progress shows
 _BATCH_LOGGED = 1 << 21  # instructions
 _BATCH_VALUES = 1 << 23  # counts and cache sets
@@ -72,6 +73,12 @@ class Stream(IntEnum):
 
     def places(self, numbers: Numbers) -> NDArray[np.intp]:
         return as_array(numbers) + (self << 40)
+
+
+def checked_trials(trials: int) -> int:
+    if not 1 <= trials <= MAX_TRIALS:
+        raise InputError(f"--trials must be from 1 to {MAX_TRIALS:,}, not {trials:,}.")
+    return int(trials)
 
 
 def require_secret(subject: Experiment) -> None:
@@ -286,15 +293,20 @@ class Sampler:
     def noise_of(self, observer: Observer) -> float:
         return self.noise if observer.unit == "cycles" else 0.0
 
-    def batches(self, label: str, total: int, *, runs: int = 1, events: bool) -> Iterator[range]:
-        """`total` items of `runs` runs each, in spans that fit in memory. Reports progress."""
+    def batches(
+        self, label: str, total: int, *, runs: int = 1, events: bool, digests: bool = False
+    ) -> Iterator[range]:
+        """`total` items of `runs` runs each, in spans that fit in memory. Reports progress.
+
+        With `digests`, no event leaves the engine, so even long calls can fill its lanes.
+        """
         machine = self.experiment.machine
         values = len(self.pilot.counts[0, 0]) * (self.blocks + 1)
         values += sum(machine.probed.values())
         limits = [_BATCH_RUNS, _BATCH_VALUES // values, self._runs_in_memory]
         limits.append(_BATCH_WORK // (self.instructions + self._polluter_work))
         if events:
-            limits.append(_BATCH_LOGGED // self.instructions)
+            limits.append(max(_BATCH_LOGGED // self.instructions, _RUNS_IN_LANES * digests))
         if self.engine.is_slow:  # where it stops must not depend on the cores
             limits.append(_SLOW_RUNS * (1 if self.is_for_verdicts else core_count(self.jobs)))
         advance = counter(self.progress, f"{self.experiment.workload.name}: {label}", total)

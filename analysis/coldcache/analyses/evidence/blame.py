@@ -8,16 +8,16 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from coldcache.analyses.evidence.call_stacks import CallChains
+from coldcache.analyses.evidence.causes import BRANCH, Causes, Site
+from coldcache.analyses.evidence.control_flow import ControlFlow, line_up
+from coldcache.analyses.evidence.exact import Evidence
+from coldcache.analyses.evidence.findings import Finding, describe
+from coldcache.analyses.evidence.pairs import Pair, trials_of
+from coldcache.analyses.evidence.pieces import Piece, pieces_of, whole_pieces
+from coldcache.analyses.evidence.sampler import Sampler
+from coldcache.analyses.evidence.tables import Regions, Table
 from coldcache.analyses.instructions import decision
-from coldcache.analyses.leak.call_stacks import CallChains
-from coldcache.analyses.leak.causes import BRANCH, Causes, Site
-from coldcache.analyses.leak.control_flow import ControlFlow, line_up
-from coldcache.analyses.leak.exact import Evidence
-from coldcache.analyses.leak.findings import Finding, describe
-from coldcache.analyses.leak.pairs import Pair, trials_of
-from coldcache.analyses.leak.pieces import Piece, pieces_of, whole_pieces
-from coldcache.analyses.leak.sampler import Sampler
-from coldcache.analyses.leak.tables import Regions, Table
 from coldcache.engines.replay import replay
 from coldcache.engines.simulate import simulate
 from coldcache.experiments.trials import Trials

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldcache.analyses.alternatives import Alternative
-from coldcache.analyses.leak.pairs import (
+from coldcache.analyses.evidence.pairs import (
     EdgePairs,
     Pair,
     Pairs,
@@ -16,8 +16,8 @@ from coldcache.analyses.leak.pairs import (
     SteeredPairs,
     trials_of,
 )
-from coldcache.analyses.leak.sampler import Sampler
-from coldcache.analyses.leak.steering import steer
+from coldcache.analyses.evidence.sampler import Sampler
+from coldcache.analyses.evidence.steering import steer
 from coldcache.analyses.proof.tracking import may_declassify, track
 from coldcache.errors import GuestError
 from coldcache.experiments.experiment import on_default_engine
@@ -156,7 +156,7 @@ def _tally(
 ) -> None:
     sampler = series.sampler
     before = sampler.watched.instructions
-    for span in sampler.batches(label, count, runs=2, events=needs_events(tallies)):
+    for span in sampler.batches(label, count, runs=2, events=needs_events(tallies), digests=True):
         spent = sampler.watched.instructions - before
         spent = _ENOUGH_WORK if sampler.is_for_verdicts and sampler.engine.is_slow else spent
         unsettled = [each for each in tallies if not tallies[each].is_settled(spent)]

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from coldcache.analyses.leak.call_stacks import CallChains, Calls
-from coldcache.analyses.leak.causes import Site
-from coldcache.analyses.leak.tables import Regions, Table
+from coldcache.analyses.evidence.call_stacks import CallChains, Calls
+from coldcache.analyses.evidence.causes import Site
+from coldcache.analyses.evidence.tables import Regions, Table
 from coldcache.experiments.guest import Guest
 from coldcache.observers import OBSERVERS
 from coldcache.program.disassembly import disassemble

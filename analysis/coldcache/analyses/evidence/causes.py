@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from coldcache.analyses.leak.control_flow import Stretch
-from coldcache.analyses.leak.pieces import Piece
-from coldcache.analyses.leak.tables import Regions
+from coldcache.analyses.evidence.control_flow import Stretch
+from coldcache.analyses.evidence.pieces import Piece
+from coldcache.analyses.evidence.tables import Regions
 from coldcache.engines.measurements import EventKind, Log, is_arithmetic
 from coldcache.machine.model import Machine
 from coldcache.observers.base import Observer

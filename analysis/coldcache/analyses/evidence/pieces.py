@@ -6,7 +6,7 @@ from copy import copy
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.analyses.leak.call_stacks import CallChains, Path, StackWalker
+from coldcache.analyses.evidence.call_stacks import CallChains, Path, StackWalker
 from coldcache.engines.measurements import Events, Log, committed, starts_instruction
 
 END = -(1 << 62)  # the level after a run's last instruction

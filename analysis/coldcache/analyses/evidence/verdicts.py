@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from coldcache.analyses.alternatives import Alternative, alternatives
-from coldcache.analyses.leak.exact import LEAK, NONE_SEEN, Evidence, exact_test
-from coldcache.analyses.leak.sampler import Sampler
+from coldcache.analyses.evidence.exact import LEAK, NONE_SEEN, Evidence, exact_test
+from coldcache.analyses.evidence.sampler import Sampler
 from coldcache.analyses.proof.standing import Standing
 from coldcache.errors import GuestError
 from coldcache.experiments.experiment import Experiment, on_default_engine, with_drawn

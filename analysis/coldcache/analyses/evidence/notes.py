@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from coldcache.analyses.leak.exact import FEWEST_TRIALS, INCONCLUSIVE, LEAK, NONE_SEEN
-from coldcache.analyses.leak.figures import Exposure
-from coldcache.analyses.leak.sampler import Sampler
-from coldcache.analyses.leak.tables import Table
+from coldcache.analyses.evidence.exact import FEWEST_TRIALS, INCONCLUSIVE, LEAK, NONE_SEEN
+from coldcache.analyses.evidence.sampler import Sampler
+from coldcache.analyses.evidence.tables import Table
 from coldcache.machine.model import Machine
 from coldcache.observers import OBSERVERS, USUAL, is_available
 from coldcache.workload.block_cipher import DIRECTIONS
@@ -93,18 +92,4 @@ def blame_notes(
                 f"{table.symbol} is misaligned: it does not start on a {line_bytes}-byte line. "
                 "The lines at its ends are touched less often than the rest, and each boundary "
                 "gives away low bits of the index."
-            )
-
-
-def measure_notes(sampler: Sampler, exposures: Mapping[str, Exposure]) -> Iterator[str]:
-    subject = sampler.experiment
-    if subject.cipher and subject.scenario.phase == "setup":
-        yield "The key-bit analyses need a block, so --phase setup has none."
-    elif subject.cipher and subject.key_bytes > 16:
-        yield "One round key does not give a key of over 128 bits, so traces_to_key is not sought."
-    for name, exposure in exposures.items():
-        if exposure.welch and exposure.welch.detected and exposure.verdict == INCONCLUSIVE:
-            yield (
-                f"For {name}, a Welch test fired but no pair of runs differed. It is a rare leak "
-                "or a false alarm: raise --trials."
             )

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coldcache.analyses.leak.sampler import Sampler, Stream
-from coldcache.analyses.leak.steering import Route, follow
+from coldcache.analyses.evidence.sampler import Sampler, Stream
+from coldcache.analyses.evidence.steering import Route, follow
 from coldcache.engines.measurements import EventKind, Events
 from coldcache.engines.simulate import stream_events
 from coldcache.experiments.trials import Bytes, Numbers, Trials, as_array, pin

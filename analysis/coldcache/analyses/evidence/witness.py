@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from coldcache.analyses.leak.sampler import Sampler
+from coldcache.analyses.evidence.sampler import Sampler
 from coldcache.errors import EngineError
 from coldcache.experiments.options import as_flags
 from coldcache.experiments.trials import Trials, draw_trials, is_given

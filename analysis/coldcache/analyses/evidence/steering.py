@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coldcache.analyses.leak.sampler import Sampler, Stream
+from coldcache.analyses.evidence.sampler import Sampler, Stream
 from coldcache.analyses.proof.tracking import track
 from coldcache.engines.taint import Answer
 from coldcache.experiments.trials import Trials, pin

@@ -1,0 +1,1 @@
+"""What `leak`, `check` and `harden` share: pairs of runs, verdicts, witnesses and findings."""
