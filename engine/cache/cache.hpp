@@ -32,6 +32,12 @@ struct CacheConfig {
 
 class Cache {
   public:
+    // Host code reads these, to hit lines inline.
+    struct Clock {
+        uint64_t now = Line::kAbsent + 1;
+        uint64_t epoch = now; // the time of the last flush
+    };
+
     explicit Cache(const CacheConfig& config);
     Cache(const Cache&) = delete;
     Cache& operator=(const Cache&) = delete;
@@ -39,7 +45,7 @@ class Cache {
 
     [[nodiscard]] const CacheConfig& config() const { return config_; }
     [[nodiscard]] Tracks tracks() const { return tracks_; }
-    [[nodiscard]] uint64_t epoch() const { return clock_.epoch; }
+    [[nodiscard]] const Clock& clock() const { return clock_; }
 
     // O(1) at any associativity. The line stays where it is until `forget_absent_lines`.
     COLDCACHE_INLINE Line& line(uint64_t number) {
@@ -150,11 +156,6 @@ class Cache {
     // Neighbours are mostly met together, so they share an allocation.
     static constexpr uint64_t kGroupLines = 8;
     using Group = std::array<Line, kGroupLines>;
-
-    struct Clock {
-        uint64_t now = Line::kAbsent + 1;
-        uint64_t epoch = now; // the time of the last flush
-    };
 
     struct Set {
         Line** lines;

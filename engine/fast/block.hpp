@@ -38,7 +38,7 @@ struct MicroOp {
 using HostCode = uint32_t* (*)(const void* unused, Task& task, RunAhead& ahead, uint32_t* record);
 
 struct Block {
-    static constexpr size_t kMostInstructions = 32; // few, as one miss costs a block its stride
+    static constexpr size_t kMostInstructions = 32; // few, as the memo's code starts only there
     static constexpr size_t kMostWords = 36 * (kMostInstructions + 4);
     static constexpr uint32_t kRunsUntilHot = 32;
 

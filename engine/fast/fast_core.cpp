@@ -12,14 +12,14 @@ constexpr uint32_t kMostChangesOfCode = 16; // after which writable code is step
 
 // All that is known of one address space.
 struct FastCore::Code {
-    Code(Hardware& hardware, Translator translate, bool trusts_writable_code)
-        : ahead(hardware, translate, trusts_writable_code) {}
+    Code(Hardware& hardware, const Translator* translator, bool trusts_writable_code)
+        : ahead(hardware, translator, trusts_writable_code) {}
 
     Memo& memo_for(const Watchers& it) {
         std::optional<Memo>& memo =
             memos[(it.recorder != nullptr ? 4 : 0) + (it.profile != nullptr ? 2 : 0) +
                   (it.coverage != nullptr ? 1 : 0)];
-        return memo ? *memo : memo.emplace(ahead.hardware, it.profile);
+        return memo ? *memo : memo.emplace(ahead.hardware, it.profile, ahead.translator);
     }
 
     void for_each_memo(void (Memo::*act)()) {
@@ -43,8 +43,8 @@ struct FastCore::Backlog {
 };
 
 FastCore::FastCore(const MachineConfig& config, const std::vector<Segment>& segments,
-                   Translator translate)
-    : hardware_(config, segments), translate_(translate), decoded_(config, {}),
+                   const Translator* translator)
+    : hardware_(config, segments), translator_(translator), decoded_(config, {}),
       words_(RunAhead::kMostWords) {}
 
 void FastCore::run_as_foreign(bool is_foreign) {
@@ -100,7 +100,8 @@ FastCore::Code& FastCore::code() {
         code.reset();
     }
     if (!code) {
-        code = std::make_shared<Code>(hardware_, translate_, changes_of_code_ < kMostChangesOfCode);
+        code =
+            std::make_shared<Code>(hardware_, translator_, changes_of_code_ < kMostChangesOfCode);
     }
     return *code;
 }

@@ -15,7 +15,7 @@ class FastCore final : public Core {
   public:
     // With no translator, no host code is made.
     FastCore(const MachineConfig& config, const std::vector<Segment>& segments,
-             Translator translate);
+             const Translator* translator);
 
     Hardware& hardware() override { return hardware_; }
     void run_as_foreign(bool is_foreign) override;
@@ -32,7 +32,7 @@ class FastCore final : public Core {
     void forget_lines();
 
     Hardware hardware_;
-    Translator translate_;
+    const Translator* translator_;
     DecodeCache decoded_;
     std::array<std::shared_ptr<Code>, 2> codes_; // of each address space
     std::vector<uint32_t> words_;

@@ -11,6 +11,7 @@ namespace coldcache {
 class KnownLines {
   public:
     static constexpr uint32_t kBytes = 32; // shorter lines go without
+    static constexpr uint32_t kSpans = 2048;
 
     // Of a cached line.
     struct Span {
@@ -57,7 +58,7 @@ class KnownLines {
         return cache->access(line, request, time);
     }
 
-    std::array<Span, 2048> spans_{};
+    std::array<Span, kSpans> spans_{};
 };
 
 } // namespace coldcache

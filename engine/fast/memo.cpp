@@ -8,14 +8,15 @@ using Question = TimingQuestion;
 constexpr size_t kMostNodes = 1 << 17;
 constexpr uint64_t kLongestLead = 1 << 14;
 
-constexpr uint32_t kMostBlocksInAStride = 16;
-constexpr int32_t kMostCredit = 12;
-// The visits to a block's root before its stride is first laid, and the most between two layings.
-constexpr uint32_t kFirstWait = 16, kLongestWait = 1 << 14;
+// How often a block is walked without code, before its code is first made, and at most before it
+// is made again.
+constexpr uint32_t kFirstWait = 16, kLongestWait = 1 << 16;
 
 } // namespace
 
-Memo::Memo(const Hardware& hardware, Profile* profile) : profile_(profile) {
+Memo::Memo(const Hardware& hardware, Profile* profile, const Translator* translator)
+    : translator_(translator), profile_(profile) {
+    watched_.reserve(profile != nullptr ? 2 * kMostNodes : 0); // host code counts visits there
     const std::vector<CacheLevel*>& caches = hardware.hierarchy.caches;
     needs_pc_ = profile != nullptr || std::any_of(caches.begin(), caches.end(), [](auto* it) {
                     return it->config.prefetcher != nullptr;
@@ -63,7 +64,7 @@ Memo::Node* Memo::root_for(TracePort& port) {
     if (root == nullptr) {
         root = &add_node(&key);
         if (position.op == nullptr) {
-            root->question.kind = Question::kStride;
+            root->question.kind = Question::kHead;
             root->question.number = root->answer = kFirstWait;
             root->other = &add_node(&key);
         }
@@ -83,7 +84,7 @@ void Memo::restore(const std::string& key, TracePort& port) {
                                           port.hardware, port.task);
 }
 
-// The trace can end only where a block does, and each block's root is a stride's head.
+// The trace can end only where a block does, and each block's root is behind a head.
 template <bool kIsWatched>
 [[gnu::noinline]] Memo::Stop Memo::walk(Node* node, TracePort& port) {
     Hardware& hardware = port.hardware;
@@ -91,6 +92,10 @@ template <bool kIsWatched>
     const uint32_t* record = port.record;
     uint64_t now = hardware.now;
     PackedCounts counts;
+    Walk own{};
+    own.end = port.end;
+    own.until = until;
+    own.spans = &port.lines.place_of(0);
     const auto stop = [&](std::optional<uint32_t> answer) COLDCACHE_INLINE_LAMBDA {
         counts.add_to(hardware.counts);
         hardware.now = now;
@@ -98,18 +103,16 @@ template <bool kIsWatched>
         return Stop{node, answer};
     };
     while (true) {
-        if (node->question.kind == Question::kStride) {
+        if (node->question.kind == Question::kHead) {
             if (rarely(record == port.end)) {
                 return stop({});
             }
-            if (Stride* const stride = try_stride(*node, port, record, now, until)) {
-                if (kIsWatched) {
-                    stride->watched.tell(port.recorder, record);
-                }
-                now += stride->cycles;
-                record += stride->words;
-                counts += stride->counts;
-                node = stride->next;
+            if (node->question.code == nullptr) {
+                count_down(*node, port);
+            } else if (now + node->advance < until && is_quiet(hardware.hierarchy, now)) {
+                std::tie(own.record, own.now, own.counts) = std::tie(record, now, counts);
+                node = run_code(*node, own, port);
+                std::tie(record, now, counts) = std::tie(own.record, own.now, own.counts);
                 continue;
             }
             node = node->other;
@@ -135,33 +138,39 @@ template <bool kIsWatched>
     }
 }
 
-// A head's `answer` counts down to the next laying, and its `number` is the wait after that.
-COLDCACHE_INLINE Stride* Memo::try_stride(Node& head, TracePort& port, const uint32_t* record,
-                                          uint64_t now, uint64_t until) {
-    if (rarely(--head.answer == 0)) {
-        head.answer = head.question.number = std::min(4 * head.question.number, kLongestWait);
-        lay_stride(head, port, record, kMostBlocksInAStride);
-    }
-    Stride* const it = head.question.stride;
-    if (head.question.offset == 0 || it->words > port.end - record || now + it->cycles >= until) {
-        return nullptr;
-    }
-    if (it->passes(port.lines, record, now)) {
-        it->credit = std::min(it->credit + 1, kMostCredit);
-        return it;
-    }
-    if (rarely((it->credit -= 2) < -kMostCredit)) {
-        lay_stride(head, port, record, it->blocks / 2);
-    }
-    return nullptr;
+// Whether no line is still being filled.
+COLDCACHE_INLINE bool Memo::is_quiet(const Hierarchy& hierarchy, uint64_t now) {
+    const auto is_ready = [now](const CacheLevel* it) {
+        return now >= it->hits_are_free_from || it->watches_hits();
+    };
+    return hierarchy.memory.config.fill == Fill::Blocking ||
+           std::all_of(hierarchy.caches.begin(), hierarchy.caches.end(), is_ready);
 }
 
-void Memo::lay_stride(Node& head, TracePort& port, const uint32_t* record, uint32_t most_blocks) {
-    Stride*& it = head.question.stride;
-    it = it != nullptr ? it : &strides_.emplace_back();
-    it->watched.settle(profile_);
-    it->lay(head.other, port, record, most_blocks, watched_);
-    head.question.offset = it->blocks != 0 ? 1 : 0;
+COLDCACHE_INLINE Memo::Node* Memo::run_code(Node& head, Walk& walk, TracePort& port) {
+    Recorder* const recorder = port.recorder;
+    if (recorder != nullptr) {
+        walk.events = recorder->room(size_t{4} * Walk::kMostEvents);
+        walk.last_event = walk.events + size_t{3} * Walk::kMostEvents;
+    }
+    Node* const node = reinterpret_cast<Node* (*)(Walk&)>(head.question.code - head.lead)(walk);
+    if (recorder != nullptr) {
+        recorder->size = walk.events - recorder->begin();
+    }
+    if (node->question.kind != Question::kHead) {
+        count_down(*walk.head, port);
+    }
+    return node;
+}
+
+COLDCACHE_INLINE void Memo::count_down(Node& head, TracePort& port) {
+    if (rarely(--head.answer == 0)) {
+        head.answer = head.question.number = std::min(4 * head.question.number, kLongestWait);
+        if (translator_ != nullptr && std::exchange(head.cycles, nodes_.size()) != nodes_.size()) {
+            translator_->translate(head, {port.hardware, watched_, port.recorder != nullptr},
+                                   host_code_);
+        }
+    }
 }
 
 COLDCACHE_INLINE uint32_t Memo::ask(const Node& node, TracePort& port, const uint32_t* record,
@@ -303,7 +312,7 @@ Memo::Node* Memo::learn(const Stop& stop, TracePort& port) {
         watched.counted = lesson_.counted;
     }
     if (recorder != nullptr) {
-        watched.add_events(recorder->begin() + first_event, recorder->size - first_event);
+        watched.set_events(recorder->begin() + first_event, recorder->end());
         watched.patches = lesson_.patches;
         for (Lesson::Patch& patch : watched.patches) {
             patch.event -= first_event;
@@ -343,7 +352,8 @@ void Memo::prefer(Node& first, Node& added, bool is_watched) {
     const auto outcome = [](Node& it) {
         return std::tie(it.advance, it.cycles, it.counts, it.next);
     };
-    if (first.question.kind != Question::kWord && added.answer < first.answer) {
+    if (first.question.kind != Question::kWord && profile_ == nullptr &&
+        added.answer < first.answer) {
         std::swap(first.answer, added.answer);
         std::swap(first.advance, added.advance);
         std::swap(first.cycles, added.cycles);
@@ -363,16 +373,13 @@ void Memo::settle() {
     for (Watched& it : watched_) {
         it.settle(profile_);
     }
-    for (Stride& it : strides_) {
-        it.watched.settle(profile_);
-    }
 }
 
 void Memo::clear() {
     settle();
     roots_.clear();
     nodes_.clear();
-    strides_.clear();
+    host_code_.reset();
     details_.clear();
     watched_.clear();
 }

@@ -8,14 +8,14 @@
 #include <string>
 #include <unordered_map>
 
-#include "fast/stride.hpp"
+#include "fast/node.hpp"
 
 namespace coldcache {
 
 // It serves one address space, and one choice of watchers.
 class Memo {
   public:
-    Memo(const Hardware& hardware, Profile* profile);
+    Memo(const Hardware& hardware, Profile* profile, const Translator* translator);
 
     // Times as much of the trace as it can, and sets the port's patience for what follows.
     void run(TracePort& port);
@@ -54,18 +54,19 @@ class Memo {
     Stop walk(Node* node, TracePort& port);
     uint32_t ask(const Node& node, TracePort& port, const uint32_t* record, uint64_t start);
     static Node* find_other(Node& first, uint32_t answer);
-    void lay_stride(Node& head, TracePort& port, const uint32_t* record, uint32_t most_blocks);
-    Stride* try_stride(Node& head, TracePort& port, const uint32_t* record, uint64_t now,
-                       uint64_t until);
+    [[nodiscard]] static bool is_quiet(const Hierarchy& hierarchy, uint64_t now);
+    Node* run_code(Node& head, Walk& walk, TracePort& port);
+    void count_down(Node& head, TracePort& port);
     Node* learn(const Stop& stop, TracePort& port);
     Node& add_path(Node& first, size_t known);
     void prefer(Node& first, Node& added, bool is_watched);
 
+    const Translator* translator_;
+    std::shared_ptr<void> host_code_;
     Profile* profile_;
     bool needs_pc_; // as a level is asked
     std::unordered_map<std::string, Node*> roots_;
     std::deque<Node> nodes_;
-    std::deque<Stride> strides_;
     std::vector<Detail> details_;
     std::vector<Watched> watched_;
     std::string key_;

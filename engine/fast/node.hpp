@@ -43,6 +43,11 @@ struct PackedCounts {
 // A question, and what follows one answer to it. A root's is the first from a state. Its tree runs
 // up to the end of the first instruction that asks anything, or of the block. Each leaf has all the
 // counts since the root, and leads to another root.
+//
+// A head only leads to a block's root, or to host code for that block, and puts its fields to other
+// uses. `lead` is the bytes before its `code` that only a call needs, and `advance` the most cycles
+// that the code takes. `answer` counts down to making it, the question's `number` is the wait so
+// far, and `cycles` is how many nodes there were when it was last made.
 struct alignas(64) TimingNode {
     TimingQuestion question;
     uint16_t lead = 0;    // a root's: the cycles until its tree's last instruction starts
@@ -55,7 +60,7 @@ struct alignas(64) TimingNode {
     TimingNode* other = nullptr; // for another answer
 };
 
-// What watchers get from a leaf, or from a stride.
+// What watchers get from a leaf.
 struct Watched {
     static constexpr size_t kEventsInACopy = 4;
 
@@ -75,20 +80,10 @@ struct Watched {
         recorder->size += event_count;
     }
 
-    void add_events(const Event* first, size_t count) {
-        events.resize(event_count + count + kEventsInACopy - 1);
-        std::copy_n(first, count, &events[std::exchange(event_count, event_count + count)]);
-    }
-
-    // Those of a leaf whose record starts so many words further on.
-    void append(const Watched& leaf, uint32_t words) {
-        for (const Lesson::Patch& it : leaf.patches) {
-            patches.push_back({event_count + it.event, words + it.word, it.offset});
-        }
-        if (leaf.event_count != 0) {
-            add_events(leaf.events.data(), leaf.event_count);
-        }
-        counted.insert(counted.end(), leaf.counted.begin(), leaf.counted.end());
+    void set_events(const Event* first, const Event* end) {
+        events.assign(first, end);
+        event_count = events.size();
+        events.resize(event_count + kEventsInACopy - 1);
     }
 
     void settle(Profile* profile) {
@@ -103,6 +98,29 @@ struct Watched {
     std::vector<Event> events; // padded, to be copied several at a time
     std::vector<Lesson::Patch> patches;
     std::vector<Lesson::Counted> counted; // only for a profile
+};
+
+// A walk's state, as host code takes it and leaves it.
+struct Walk {
+    static constexpr uint32_t kMostEvents = 512; // of one block's code
+
+    const uint32_t* record;
+    uint64_t now;
+    PackedCounts counts;
+    Event* events;
+    TimingNode* head; // whose code ran last
+
+    // No block starts at or after these, or could end after `until`.
+    const uint32_t* end;
+    uint64_t until;
+    Event* last_event;
+    const KnownLines::Span* spans;
+};
+
+struct MemoParts {
+    Hardware& hardware;
+    std::vector<Watched>& watched;
+    bool records;
 };
 
 } // namespace coldcache

@@ -5,13 +5,11 @@
 
 namespace coldcache {
 
-class Stride;
-
 struct TimingQuestion {
     // clang-format off
     enum Kind : uint8_t {
         kUnknown, kNothing,
-        kStride,             // not a question: `stride` may lead on from this block's root
+        kHead,               // not a question: a block's root is its `other`, unless it has `code`
         kWord,               // of the record, under the mask `number`
         kFetch,              // `word` bytes into `line` of the cache `offset`, `number` cycles on
         kUncachedFetch,      // from the start of `extent`
@@ -36,7 +34,7 @@ struct TimingQuestion {
         BranchPredictor::Entry<uint32_t>* entry;
         Extent extent;
         FlashRead read;
-        Stride* stride;
+        uint8_t* code;
     };
 };
 

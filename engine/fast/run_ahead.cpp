@@ -2,8 +2,8 @@
 
 namespace coldcache {
 
-RunAhead::RunAhead(Hardware& hardware, Translator translate, bool trusts_writable_code)
-    : hardware(hardware), translate_(translate), trusts_writable_code_(trusts_writable_code) {
+RunAhead::RunAhead(Hardware& hardware, const Translator* translator, bool trusts_writable_code)
+    : hardware(hardware), translator(translator), trusts_writable_code_(trusts_writable_code) {
     links[Link::place_of(0)].pc = 1; // each empty link has a pc whose place is another
 }
 
@@ -30,8 +30,8 @@ Trace RunAhead::run(Task& task, uint32_t* words) {
 
 uint32_t* RunAhead::run(Block& block, Task& task, uint32_t* record) {
     running_ = &block;
-    if (!block.is_hot() && ++block.runs == Block::kRunsUntilHot && translate_ != nullptr) {
-        block.host_code = translate_(block, *this, host_code_);
+    if (!block.is_hot() && ++block.runs == Block::kRunsUntilHot && translator != nullptr) {
+        block.host_code = translator->translate(block, *this, host_code_);
     }
     if (block.host_code != nullptr) {
         if (block.writable_bytes.empty()) {

@@ -12,9 +12,19 @@
 
 namespace coldcache {
 
-// The whole interface to host code, which lasts as long as `storage`. It may give null.
-using Translator = HostCode (*)(const Block& block, RunAhead& ahead,
-                                std::shared_ptr<void>& storage);
+struct MemoParts;
+struct TimingNode;
+
+// The whole interface to host code, which lasts as long as `storage`. The host may refuse it.
+class Translator {
+  public:
+    virtual ~Translator() = default;
+
+    virtual HostCode translate(const Block& block, RunAhead& ahead,
+                               std::shared_ptr<void>& storage) const = 0;
+    virtual void translate(TimingNode& head, const MemoParts& parts,
+                           std::shared_ptr<void>& storage) const = 0;
+};
 
 struct RunAhead {
     static constexpr uint32_t kPageBytes = Memory::kPageBytes;
@@ -39,7 +49,7 @@ struct RunAhead {
         HostCode code = nullptr;
     };
 
-    RunAhead(Hardware& hardware, Translator translate, bool trusts_writable_code);
+    RunAhead(Hardware& hardware, const Translator* translator, bool trusts_writable_code);
 
     // From the task's pc, which it leaves as it was, into `words`.
     Trace run(Task& task, uint32_t* words);
@@ -68,6 +78,7 @@ struct RunAhead {
     std::array<std::array<Page, kPages>, 2> pages{}; // for loads, and for stores
     std::array<Link, 1 << kLinkBits> links{};
     Hardware& hardware;
+    const Translator* translator;   // or null
     bool has_changed_code = false;  // it runs nothing more
     bool has_new_unaligned = false; // in a hot block, whose timing must be learnt again
 
@@ -80,7 +91,6 @@ struct RunAhead {
     uint8_t* learn(uint32_t address, uint32_t bytes, bool is_store);
     void forget_stores();
 
-    Translator translate_;
     std::shared_ptr<void> host_code_;
     std::unordered_map<uint32_t, Block> blocks_;
     std::array<Block*, 1 << kLinkBits> recent_{};

@@ -6,7 +6,8 @@
 
 #include <sys/mman.h>
 
-#include "host/emitter.hpp"
+#include "host/block_emitter.hpp"
+#include "host/memo_emitter.hpp"
 
 namespace coldcache {
 namespace {
@@ -35,8 +36,11 @@ struct Arena {
     size_t used = 0;
 };
 
-// Null if the host does not allow it.
+// Null if there is none, or the host does not allow it.
 uint8_t* make_executable(const std::vector<uint8_t>& code, std::shared_ptr<void>& memory) {
+    if (code.empty()) {
+        return nullptr;
+    }
     auto* arena = static_cast<Arena*>(memory.get());
     if (arena == nullptr || arena->used + code.size() > arena->size) {
         memory = std::make_shared<Arena>(std::max(Arena::kBytes, code.size()), memory);
@@ -61,14 +65,25 @@ uint8_t* make_executable(const std::vector<uint8_t>& code, std::shared_ptr<void>
     return nullptr;
 }
 
+class X86Translator final : public Translator {
+    HostCode translate(const Block& block, RunAhead& ahead,
+                       std::shared_ptr<void>& storage) const override {
+        return reinterpret_cast<HostCode>(
+            make_executable(x86_64::BlockEmitter(block, ahead).emit(), storage));
+    }
+
+    void translate(TimingNode& head, const MemoParts& parts,
+                   std::shared_ptr<void>& storage) const override {
+        uint8_t* const code = make_executable(x86_64::MemoEmitter(head, parts).emit(), storage);
+        head.question.code = code != nullptr ? code + head.lead : nullptr;
+    }
+};
+
 } // namespace
 
-HostCode translate(const Block& block, RunAhead& ahead, std::shared_ptr<void>& storage) {
-    if (!kIsHostSupported) {
-        return nullptr;
-    }
-    return reinterpret_cast<HostCode>(
-        make_executable(x86_64::Emitter(block, ahead).emit(), storage));
+const Translator* host_translator() {
+    static const X86Translator kTranslator;
+    return kIsHostSupported ? &kTranslator : nullptr;
 }
 
 } // namespace coldcache

@@ -1,10 +1,10 @@
-// The Translator for x86-64 Linux. On any other host it makes no code.
+// The Translator for x86-64 Linux. On any other host it is null.
 #pragma once
 
-#include "fast/block.hpp"
+#include "fast/run_ahead.hpp"
 
 namespace coldcache {
 
-HostCode translate(const Block& block, RunAhead& ahead, std::shared_ptr<void>& storage);
+const Translator* host_translator();
 
 } // namespace coldcache

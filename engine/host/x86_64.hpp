@@ -118,6 +118,13 @@ class Assembler {
         const auto distance = static_cast<int32_t>(code.size() - label);
         std::memcpy(&code[label - sizeof distance], &distance, sizeof distance);
     }
+    // Returns whether there were any.
+    bool land(const std::vector<size_t>& labels) {
+        for (const size_t label : labels) {
+            land(label);
+        }
+        return !labels.empty();
+    }
 
     std::vector<uint8_t> code;
 

@@ -26,7 +26,7 @@ std::unique_ptr<Core> make_core(const Job& job) {
         return std::make_unique<Stepper>(job.machine, job.workload.segments);
     }
     return std::make_unique<FastCore>(job.machine, job.workload.segments,
-                                      job.method >= Method::HostCode ? translate : nullptr);
+                                      job.method >= Method::HostCode ? host_translator() : nullptr);
 }
 
 } // namespace

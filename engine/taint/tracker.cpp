@@ -11,7 +11,7 @@ constexpr uint32_t kMostHistories = 64;
 
 // It changes with each fill and each flush.
 std::pair<uint64_t, uint64_t> fills_of(const CacheLevel& level) {
-    return {level.tags.epoch(), level.tags.fills()};
+    return {level.tags.clock().epoch, level.tags.fills()};
 }
 
 } // namespace
@@ -123,7 +123,7 @@ void Tracker::weigh_access(const Footprint& it, const Task& task, Source source)
     if (reordered != nullptr) {
         static_cast<void>(it.all(level->config.line_bytes, [&](uint32_t address) {
             const uint32_t set = level->line_at(address).set;
-            const Reordering fresh{own, level->tags.evictions_from(set), level->tags.epoch()};
+            const Reordering fresh{own, level->tags.evictions_from(set), level->tags.clock().epoch};
             Reordering& first = reordered_sets_.try_emplace({level, set}, fresh).first->second;
             first = first.epoch == fresh.epoch ? first : fresh;
             first.choice = first.choice.what.secret != 0 ? first.choice : own;
@@ -165,7 +165,7 @@ void Tracker::follow(const Flow& flow) {
 void Tracker::check_evictions() {
     for (auto each = reordered_sets_.begin(); each != reordered_sets_.end();) {
         const auto& [level, set] = each->first;
-        const bool is_current = each->second.epoch == level->tags.epoch();
+        const bool is_current = each->second.epoch == level->tags.clock().epoch;
         const uint64_t evictions = is_current ? level->tags.evictions_from(set) : 0;
         if (evictions > each->second.evictions) {
             const Choice& choice = each->second.choice;

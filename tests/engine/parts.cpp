@@ -117,7 +117,7 @@ void methods_agree(const char* name, const std::vector<LevelConfig>& levels,
     timing.rrx_cycles = 1;
     timing.taken_branch_cycles = timing.indirect_branch_cycles = 2;
     Stepper stepper(machine, segments);
-    FastCore fast(machine, segments, translate);
+    FastCore fast(machine, segments, host_translator());
     const Counts expected = run_loop(stepper);
     std::printf("%s %d %d %s\n", name, static_cast<int>(expected[Count::Instructions]),
                 static_cast<int>(expected[Count::InterlockCycles]),

@@ -43,7 +43,7 @@ CALL = 'buffers = { key = 16 }\n[calls.work]\nsecret = ["key"]\ncall = "work(key
 FLUSH = KernelFlush(spared=(), cycles=0, dirty_line_cycles=1)
 
 
-@pytest.mark.parametrize("seed", seeds(40))
+@pytest.mark.parametrize("seed", [*seeds(40), 1186])  # there a tick falls as host code leaves
 def test_random_code_that_mostly_hits(seed):
     draw = random.Random(seed)
     segments = random_program(draw, 2048)

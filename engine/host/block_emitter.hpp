@@ -12,9 +12,9 @@
 
 namespace coldcache::x86_64 {
 
-class Emitter {
+class BlockEmitter {
   public:
-    Emitter(const Block& block, const RunAhead& ahead) : block_(block), ahead_(ahead) {}
+    BlockEmitter(const Block& block, const RunAhead& ahead) : block_(block), ahead_(ahead) {}
 
     // The slow paths come last.
     std::vector<uint8_t> emit() {
@@ -31,13 +31,13 @@ class Emitter {
             slow_paths_.push_back({&op, std::exchange(slow_jumps_, {}), out_.code.size()});
         }
         for (const SlowPath& it : slow_paths_) {
-            if (land(it.jumps)) {
+            if (out_.land(it.jumps)) {
                 op_ = it.op;
                 call_handler();
                 op_->record_words != 0 ? leave(std::nullopt) : void(out_.jump(it.resumes_at));
             }
         }
-        land(returns_);
+        out_.land(returns_);
         out_.op(Op::Mov, rax, kRecord, Size::Qword);
         out_.leave_function();
         return out_.code;
@@ -59,13 +59,6 @@ class Emitter {
     }
     static At word(size_t place) {
         return {kRecord, static_cast<ptrdiff_t>(place * sizeof(uint32_t))};
-    }
-
-    bool land(const std::vector<size_t>& jumps) {
-        for (const size_t label : jumps) {
-            out_.land(label);
-        }
-        return !jumps.empty();
     }
 
     // A handler that is jumped to does the whole instruction again.
