@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from common import Row, seconds, size
+from common import Row, Work, seconds, size
 
 from coldcache.analyses.profile import profile
 from coldcache.engines.simulate import simulate
@@ -19,7 +19,7 @@ def measure() -> Iterator[Row]:
         subject = experiment("aes-ttable", machine=machine, ram=ram)
         trial = draw_trials(subject, 1, blocks=blocks)
         instructions = int(simulate(subject, trial).total("instructions")[0])
-        watchers = {
+        watchers: dict[str, Work] = {
             "the `address` observer": partial(
                 watch_digests, subject, [OBSERVERS["address"]], trial, 1
             ),

@@ -89,7 +89,10 @@ def test_the_finding_has_the_line_and_the_witness_replays(calls):
 @pytest.mark.slow
 @pytest.mark.parametrize(("call", "verdict"), [("ready", "none-seen"), ("early", "inconclusive")])
 def test_on_gem5(calls, call, verdict):
-    assert coldcache.leak(calls, call=call, trials=100, **engine_options("gem5")).verdict == verdict
+    result = coldcache.leak(
+        calls, call=call, trials=100, observers="time", **engine_options("gem5")
+    )
+    assert result.verdict == verdict
 
 
 def test_harden_hides_the_table_and_passes_no_error_path(calls):
