@@ -20,8 +20,10 @@ struct Sums {
 #if defined(__x86_64__) && defined(__GLIBC__)
 [[gnu::target_clones("avx2", "default")]]
 #endif
-[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")]] Sums
-hash(const Values& values, uint32_t first_place, uint32_t has_times) {
+#ifndef __clang__ // which needs no telling
+[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")]]
+#endif
+Sums hash(const Values& values, uint32_t first_place, uint32_t has_times) {
     Sums sums;
     for (uint32_t index = 0; index < values.count; ++index) {
         const uint32_t value = values.value[index];

@@ -85,7 +85,7 @@ Block::Block(uint32_t pc, Hardware& hardware, bool may_be_writable) : pc(pc), en
     size_t words = 0;
     const auto take = [&words](size_t count) { return std::exchange(words, words + count); };
     for (const Decoded& it : code) {
-        MicroOp& op = ops.emplace_back(MicroOp{it, end});
+        MicroOp& op = ops.emplace_back(MicroOp{it, end, {}});
         end += it.instruction.length;
         find_accesses_and_target(op);
         op.condition = take(it.is_conditional() ? 1 : 0);

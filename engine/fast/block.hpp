@@ -19,8 +19,8 @@ using Handler = bool (*)(const MicroOp& op, Task& task, RunAhead& ahead, uint32_
 struct MicroOp {
     Decoded decoded;
     uint32_t pc;
+    std::vector<DataAccess> accesses;
     Handler handler = nullptr;
-    std::vector<DataAccess> accesses{};
 
     // Places in the record, which has room for those that it needs. A jump's target is the last.
     uint16_t condition = 0, operands = 0, addresses = 0, target = 0;

@@ -38,12 +38,9 @@ class TracePort : public Port, public Trace {
     // After an instruction: whether to replay the next one too.
     COLDCACHE_INLINE bool goes_on(bool is_common) {
         advance();
-        if (!is_common) {
-            patience = kPatience;
-        } else if (patience != 0 && --patience == 0) {
-            return false;
-        }
-        return op != nullptr && hardware.now < until && !is_empty();
+        const bool is_time_to_try = is_common && patience == 1;
+        patience = is_common ? patience - (patience != 0 ? 1 : 0) : kPatience;
+        return !is_time_to_try && op != nullptr && hardware.now < until && !is_empty();
     }
 
     [[nodiscard]] bool is_skipped() const { return record[op->condition] == 0; }

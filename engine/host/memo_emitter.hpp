@@ -23,7 +23,7 @@ class MemoEmitter {
             out_.op(Op::Mov, kept, At{kWalk, offset}, Size::Qword);
         }
         head_.lead = out_.code.size();
-        Exit& at_head = exits_.emplace_back(Exit{&head_, {}});
+        Exit& at_head = exits_.emplace_back(Exit{&head_, {}, {}});
         const auto unless_below = [&](Register value, ptrdiff_t limit) {
             out_.op(Op::Cmp, value, At{kWalk, limit}, Size::Qword);
             at_head.jumps.push_back(out_.jump_if(If::NotBelow));
@@ -73,7 +73,7 @@ class MemoEmitter {
     struct Exit {
         const TimingNode* node;
         Sums sums;
-        std::vector<size_t> jumps{};
+        std::vector<size_t> jumps;
     };
 
     static At word(size_t place) {
@@ -87,7 +87,7 @@ class MemoEmitter {
             if ((it.kind == Question::kWord && it.number != 0) || it.kind == Question::kBranch) {
                 return fork(*node, sums);
             }
-            exits_.push_back({node, sums});
+            exits_.push_back({node, sums, {}});
             const TimingNode* const edge = check(*node, sums);
             if (edge == nullptr) {
                 return leave(node, sums);
@@ -112,7 +112,7 @@ class MemoEmitter {
             }
         }
         const Question& it = node.question;
-        exits_.push_back({&node, sums});
+        exits_.push_back({&node, sums, {}});
         if (it.kind == Question::kBranch) {
             predict(it);
             sums.at_r8 = nullptr;
@@ -164,17 +164,23 @@ class MemoEmitter {
         const TimingNode* edge = nullptr;
         if (it.kind == Question::kNothing || it.kind == Question::kWord) {
             edge = find(node, 0);
-        } else if (it.kind == Question::kPlace && (edge = find(node, it.number)) != nullptr) {
-            exit_if_within(it, {it.extent.start, it.extent.size, 0}, false);
-        } else if (it.kind == Question::kFetch && is_plain(it.offset) &&
-                   (edge = find(node, it.offset)) != nullptr) {
-            out_.set(rcx, it.line);
-            use_line(*hierarchy_.cache(it.offset), sums);
+        } else if (it.kind == Question::kPlace) {
+            edge = find(node, it.number);
+            if (edge != nullptr) {
+                exit_if_within(it, {it.extent.start, it.extent.size, 0}, false);
+            }
+        } else if (it.kind == Question::kFetch && is_plain(it.offset)) {
+            edge = find(node, it.offset);
+            if (edge != nullptr) {
+                out_.set(rcx, it.line);
+                use_line(*hierarchy_.cache(it.offset), sums);
+            }
         } else if (it.kind == Question::kFlashCode) {
             edge = check_flash(node, sums);
         } else if (it.kind == Question::kLoad || it.kind == Question::kStore) {
-            for (uint8_t id = 0; edge == nullptr && id < sums.accesses.size(); ++id) {
-                if (is_plain(id) && (edge = find(node, id)) != nullptr) {
+            for (size_t id = 0; edge == nullptr && id < sums.accesses.size(); ++id) {
+                edge = is_plain(id) ? find(node, id) : nullptr;
+                if (edge != nullptr) {
                     check_data(it, id, sums);
                     sums.accesses.at(id) += id != kNoCache ? 1 : 0;
                 }
@@ -350,7 +356,7 @@ class MemoEmitter {
         add(kEvents, sums.events * sizeof(Event));
         add(r10, sums.counts.first);
         add(r11, sums.counts.second);
-        for (uint8_t id = 0; id < sums.accesses.size(); ++id) {
+        for (size_t id = 0; id < sums.accesses.size(); ++id) {
             if (sums.accesses.at(id) != 0) {
                 out_.set(rax, &hierarchy_.cache(id)->accesses);
                 out_.op(Op::Add, At{rax}, sums.accesses.at(id), Size::Qword);

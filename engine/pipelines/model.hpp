@@ -14,8 +14,6 @@
 // It may also replace any function of BasicModel.
 #pragma once
 
-#include <cstring>
-
 #include "core/live_port.hpp"
 #include "fast/learning_port.hpp"
 #include "taint/timing_rules.hpp"
@@ -38,7 +36,7 @@ struct BasicModel {
         key.append(reinterpret_cast<const char*>(&state), sizeof state);
     }
     static void unpack(std::string_view key, const Hardware& /*hardware*/, State& state) {
-        std::memcpy(&state, key.data(), sizeof state);
+        key.copy(reinterpret_cast<char*>(&state), sizeof state);
     }
 };
 

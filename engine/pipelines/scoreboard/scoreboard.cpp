@@ -41,7 +41,7 @@ struct Model : BasicModel<ScoreboardState> {
         const uint32_t shifter_delay = hardware.config.timing.shifted_operand_delay;
         state = {};
         for (Pending it{}; !key.empty(); key.remove_prefix(sizeof it)) {
-            std::memcpy(&it, key.data(), sizeof it);
+            key.copy(reinterpret_cast<char*>(&it), sizeof it);
             const uint64_t time = hardware.now + it.hazard_cycles - shifter_delay;
             if (it.is_outstanding) {
                 state.expect(it.number, time, shifter_delay, false);
